@@ -1,0 +1,1 @@
+"""What runs beside the code: the `truegreen` command and the Action."""

@@ -1,0 +1,1 @@
+"""The service: webhooks, GitHub access, the evidence store, jobs, the API and the pages."""

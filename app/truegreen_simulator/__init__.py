@@ -1,0 +1,1 @@
+"""A stateful GitHub on loopback, for the tests, the benchmarks and the demo."""
