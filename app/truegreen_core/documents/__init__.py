@@ -1,0 +1,1 @@
+"""Files that users write, read into plain data that remembers its lines."""
