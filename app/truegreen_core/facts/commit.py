@@ -1,0 +1,37 @@
+"""The whole input of one verdict."""
+
+from datetime import datetime
+
+from pydantic import ConfigDict
+
+from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
+from truegreen_core.facts.subjects import Subject
+from truegreen_core.model import Frozen, GitId
+
+
+class Repository(Frozen):
+    id: int
+    full_name: str
+    default_branch: str
+
+
+class CommitFacts(Frozen):
+    """A check run belongs to a commit, so one verdict covers every subject with this head.
+
+    Stored facts must always load again: a new field needs a default.
+    """
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    repository: Repository
+    head_sha: GitId
+    head_message: str = ""
+    head_committed_at: datetime | None = None
+    now: datetime
+    start_grace_seconds: float
+    subjects: tuple[Subject, ...]
+    runs: tuple[WorkflowRun, ...] = ()  # every run ever seen on this commit
+    external_checks: tuple[ExternalCheck, ...] = ()
+    disabled_workflows: tuple[str, ...] = ()  # paths
+    # The content of each policy, workflow and action.yml, by blob id. One too large is absent.
+    sources: dict[GitId, bytes] = {}

@@ -1,0 +1,41 @@
+"""What people decided about a pull request."""
+
+from datetime import datetime
+from typing import Literal
+
+from truegreen_core.model import Frozen, GitId
+
+
+class Decision(Frozen):
+    """Recorded whoever made it: the rules say whether that person's word counts."""
+
+    user: str
+    permission: str  # as GitHub reports it: admin, write, read or none
+    head_sha: GitId
+    decided_at: datetime
+
+    @property
+    def by_admin(self) -> bool:
+        return self.permission == "admin"
+
+    @property
+    def by_writer(self) -> bool:
+        return self.permission in ("admin", "write")
+
+
+class Approval(Decision):
+    """Consent to the definition files as they stood at `head_sha`."""
+
+    via: Literal["review", "button", "comment"]
+    files: dict[str, GitId]  # `Definitions.files` of that head
+
+
+class Override(Decision):
+    reason: str
+
+
+class RefusedCommand(Decision):
+    """A comment or button that had no effect. The check tells its sender why."""
+
+    command: str
+    cause: str

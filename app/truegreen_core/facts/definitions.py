@@ -1,0 +1,41 @@
+"""The files that define verification, at the commits that matter to a change."""
+
+from truegreen_core.model import Frozen, GitId
+
+WORKFLOW_FOLDER = ".github/workflows/"
+
+
+def is_workflow_path(path: str) -> bool:
+    name = path.removeprefix(WORKFLOW_FOLDER)
+    return name != path and "/" not in name and name.endswith((".yml", ".yaml"))
+
+
+class Definitions(Frozen):
+    """The definition files of one commit.
+
+    `files` holds the policy, the workflows, and every file of the local actions that a workflow at
+    any of the change's commits uses. `remote` holds what those files name in other repositories:
+    called workflows by their `parse_call` key, and an inherited policy by its `extends` text.
+    A remote file that cannot be read is absent. Both map to blob ids.
+    """
+
+    commit: GitId
+    files: dict[str, GitId] = {}
+    remote: dict[str, GitId] = {}
+
+
+class ChangedFiles(Frozen):
+    """The paths that differ between two commits. A rename gives both of its names."""
+
+    paths: tuple[str, ...] = ()
+    complete: bool = True
+    renamed_from: tuple[str, ...] = ()  # those of `paths` that are only the old name of a file
+
+
+class Change(Frozen):
+    """What a pull request or merge group does, measured from its merge base to its head."""
+
+    merge_base: Definitions
+    base_tip: Definitions
+    head: Definitions
+    files: ChangedFiles

@@ -1,0 +1,1 @@
+"""What the gate answers, and how the answer reads."""

@@ -1,0 +1,66 @@
+"""One thing that the gate found, and what it does to the verdict."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import StrEnum
+
+from truegreen_core.model import Frozen
+
+MAX_QUOTED_LENGTH = 400
+# Line breaks would end a Markdown span, and direction marks can make one name look like another.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+
+
+class Effect(StrEnum):
+    BLOCKS = "blocks"
+    NEEDS_PERSON = "needs_person"
+    WAITS = "waits"
+    PROVES = "proves"
+    STALE = "stale"  # evidence that no longer counts; another finding says what is now lacking
+    NOT_REQUIRED = "not_required"
+    BROADENS = "broadens"
+    INFORMS = "informs"
+
+
+class Finding(Frozen):
+    """Its texts are the gate's own words, in which everything a user wrote went through `quote`."""
+
+    code: str
+    effect: Effect
+    headline: str
+    expected: str = ""
+    found: str = ""
+    remedy: str = ""
+    url: str = ""
+    rerun: int | None = None  # the workflow run whose failed jobs could be run again
+    until: datetime | None = None  # when time alone changes this finding
+
+    @property
+    def blocks(self) -> bool:
+        return self.effect in (Effect.BLOCKS, Effect.NEEDS_PERSON)
+
+
+def quote(text: object) -> str:
+    """Set a user's text between backticks that it cannot break out of."""
+    line = _UNPRINTABLE.sub(" ", str(text)).replace("`", "'").strip()
+    if len(line) > MAX_QUOTED_LENGTH:
+        line = line[: MAX_QUOTED_LENGTH - 1] + "…"
+    return f"`{line or '(empty)'}`"
+
+
+def quote_some(texts: Iterable[object], most: int = 5) -> str:
+    listed = list(texts)
+    shown = ", ".join(quote(text) for text in listed[:most])
+    return f"{shown} and {len(listed) - most} more" if len(listed) > most else shown
+
+
+def spans(text: str) -> Iterator[tuple[str, bool]]:
+    """Split a finding's text into its parts, each with whether it is quoted."""
+    for index, part in enumerate(text.split("`")):
+        if part:
+            yield part, index % 2 == 1
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
