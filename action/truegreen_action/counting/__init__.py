@@ -1,0 +1,1 @@
+"""Finds out how many tests a command really executed."""

@@ -1,0 +1,1 @@
+"""Reads the report files that test runners write."""

@@ -1,0 +1,1 @@
+"""What a run proves, and how far it is trusted."""
