@@ -1,0 +1,169 @@
+"""The service's settings and the App's credentials, from `TRUEGREEN_…` variables."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from truegreen_core.errors import TruegreenError
+
+PREFIX = "TRUEGREEN_"
+_FROM_ENVIRONMENT = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
+_GITHUB_COM = "https://github.com"
+_GITHUB_COM_API = "https://api.github.com"
+_GITHUB_COM_ISSUER = "https://token.actions.githubusercontent.com"
+
+
+class SettingsError(TruegreenError):
+    """A setting or credential that cannot be used. Its text never holds the value."""
+
+
+def _web_address(text: str) -> str:
+    parts = urlsplit(text)
+    if text and (parts.scheme not in ("http", "https") or not parts.hostname):
+        raise ValueError("must be an address that starts with https:// or http://")
+    return text.rstrip("/")
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Settings(BaseSettings):
+    model_config = _FROM_ENVIRONMENT
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("truegreen"))
+    database_url: str = Field("", repr=False)
+    public_url: WebAddress = ""
+    manual_url: WebAddress = ""  # the page that explains finding codes
+    github_url: WebAddress = _GITHUB_COM
+    github_api_url: WebAddress = ""
+    oidc_issuer: WebAddress = ""
+    start_grace_seconds: float = Field(300, ge=0, le=86_400)
+    sweep_seconds: float = Field(60, gt=0, le=86_400)
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_a_supported_database(cls, url: str) -> str:
+        if url and not url.startswith(("sqlite:///", "postgresql://", "postgresql+psycopg://")):
+            raise ValueError("must start with sqlite:/// or postgresql://")
+        if url in ("sqlite:///", "sqlite:///:memory:"):
+            raise ValueError("must name a file, because evidence has to outlive the process")
+        return url
+
+    @model_validator(mode="after")
+    def _derive_defaults(self) -> Self:
+        """Enterprise Server has its API and its issuer under its own address."""
+        on_github_com = self.github_url == _GITHUB_COM
+        self.data_dir = self.data_dir.expanduser().absolute()
+        self.database_url = self.database_url or f"sqlite:///{self.data_dir / 'truegreen.db'}"
+        self.github_api_url = self.github_api_url or (
+            _GITHUB_COM_API if on_github_com else f"{self.github_url}/api/v3"
+        )
+        self.oidc_issuer = self.oidc_issuer or (
+            _GITHUB_COM_ISSUER if on_github_com else f"{self.github_url}/_services/token"
+        )
+        return self
+
+    @property
+    def credentials_file(self) -> Path:
+        return self.data_dir / "credentials.json"
+
+
+class Credentials(BaseModel):
+    """What GitHub issued for the App. `credentials.json` holds the same names."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    app_id: PositiveInt
+    private_key: SecretStr
+    webhook_secret: SecretStr = Field(min_length=1)
+    client_id: str = ""
+    client_secret: SecretStr = SecretStr("")
+
+    @field_validator("private_key")
+    @classmethod
+    def _is_an_rsa_key(cls, key: SecretStr) -> SecretStr:
+        # Many hosts allow one line for a variable, so people write its line breaks as \n.
+        pem = key.get_secret_value().replace("\\n", "\n")
+        try:
+            loaded = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            loaded = None
+        if not isinstance(loaded, RSAPrivateKey):
+            raise ValueError("must be the whole text of the .pem file that GitHub generated")
+        return SecretStr(pem)
+
+
+class _CredentialVariables(BaseSettings):
+    model_config = _FROM_ENVIRONMENT
+
+    app_id: str | None = None
+    private_key: str | None = None
+    private_key_file: Path | None = None
+    webhook_secret: str | None = None
+    client_id: str | None = None
+    client_secret: str | None = None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise SettingsError(_describe(error)) from None
+
+
+def load_credentials(settings: Settings) -> Credentials | None:
+    """The environment's if it has any, else those that the setup page stored, else None."""
+    if variables := _CredentialVariables().model_dump(exclude_none=True):
+        return _from_variables(variables)
+    stored = settings.credentials_file
+    if not stored.exists():
+        return None
+    try:
+        return Credentials.model_validate_json(_read(stored))
+    except ValidationError as error:
+        raise SettingsError(_describe(error, stored)) from None
+
+
+def _from_variables(variables: dict[str, Any]) -> Credentials:
+    if key_file := variables.pop("private_key_file", None):
+        if "private_key" in variables:
+            raise SettingsError(f"Set {PREFIX}PRIVATE_KEY or {PREFIX}PRIVATE_KEY_FILE, not both.")
+        variables["private_key"] = _read(key_file.expanduser())
+    try:
+        return Credentials(**variables)
+    except ValidationError as error:
+        raise SettingsError(_describe(error)) from None
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _describe(error: ValidationError, file: Path | None = None) -> str:
+    lines = []
+    for fault in error.errors():
+        field = "_".join(map(str, fault["loc"]))
+        where = f"{file}: {field}".removesuffix(": ") if file else PREFIX + field.upper()
+        cause = "not set" if fault["type"] == "missing" else fault["msg"]
+        lines.append(f"{where}: {cause.removeprefix('Value error, ')}.")
+    return "\n".join(lines)
