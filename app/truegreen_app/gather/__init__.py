@@ -1,0 +1,1 @@
+"""Builds the facts of a verdict from GitHub and from what the store already knows."""

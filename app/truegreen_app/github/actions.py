@@ -1,0 +1,146 @@
+"""Workflows, their runs and their jobs."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from truegreen_app.github.replies import Identified, Reply
+from truegreen_app.github.session import PAGE_SIZE, Session
+from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
+
+
+class ReferencedWorkflow(Reply):
+    path: str  # "owner/repo/.github/workflows/f.yml@ref"
+    sha: str
+
+
+class Run(Reply):
+    """A workflow run, as both the API and the `workflow_run` webhook give it."""
+
+    id: int
+    path: str = ""
+    event: str
+    head_sha: str
+    head_branch: str | None = None
+    head_repository: Identified | None = None
+    run_attempt: int = 1
+    status: str | None = None
+    conclusion: str | None = None
+    created_at: datetime
+    updated_at: datetime | None = None
+    run_started_at: datetime | None = None
+    html_url: str = ""
+    referenced_workflows: tuple[ReferencedWorkflow, ...] | None = None
+
+    def as_fact(self) -> WorkflowRun:
+        """The run without its jobs."""
+        return WorkflowRun(
+            id=self.id,
+            path=_without_ref(self.path),
+            event=self.event,
+            head_sha=self.head_sha,
+            head_branch=self.head_branch,
+            head_repository_id=self.head_repository.id if self.head_repository else None,
+            attempt=self.run_attempt,
+            status=self.status or "queued",
+            conclusion=self.conclusion,
+            created_at=self.created_at,
+            started_at=self.run_started_at or self.created_at,
+            url=self.html_url,
+        )
+
+
+def _without_ref(path: str) -> str:
+    for ending in (".yml", ".yaml"):
+        name, found, _ = path.partition(f"{ending}@")
+        if found:
+            return name + ending
+    return path
+
+
+class _Step(Reply):
+    name: str
+    conclusion: str | None = None
+
+
+class Job(Reply):
+    """A job, as both the API and the `workflow_job` webhook give it."""
+
+    id: int
+    run_id: int
+    run_attempt: int = 1
+    head_sha: str
+    name: str
+    status: str
+    conclusion: str | None = None
+    check_run_url: str = ""
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    runner_name: str | None = None
+    labels: tuple[str, ...] = ()
+    steps: tuple[_Step, ...] | None = None
+    html_url: str | None = None
+
+    def as_fact(self) -> JobReceipt:
+        check_run_id = self.check_run_url.rpartition("/")[2]
+        return JobReceipt(
+            id=self.id,
+            attempt=self.run_attempt,
+            name=self.name,
+            status=self.status,
+            conclusion=self.conclusion,
+            check_run_id=int(check_run_id) if check_run_id.isdecimal() else None,
+            started_at=self.started_at,
+            completed_at=self.completed_at,
+            runner=self.runner_name,
+            labels=self.labels,
+            steps=tuple(Step(name=s.name, conclusion=s.conclusion) for s in self.steps or ()),
+            url=self.html_url or "",
+        )
+
+
+class Workflow(Reply):
+    id: int
+    path: str
+    state: str
+
+    @property
+    def is_disabled(self) -> bool:
+        return self.state.startswith("disabled")
+
+
+class Actions:
+    def __init__(self, session: Session, root: str) -> None:
+        self._session = session
+        self._root = f"{root}/actions"
+
+    def run(self, run_id: int) -> Run:
+        return self._session.get(f"{self._root}/runs/{run_id}", Run)
+
+    def runs_on(self, head_sha: str) -> list[Run]:
+        return list(self._runs(head_sha=head_sha))
+
+    def recent_runs(self, limit: int = PAGE_SIZE) -> list[Run]:
+        """The repository's newest runs, by when they were created: a re-run does not move up."""
+        return list(islice(self._runs(), limit))
+
+    def push_runs(self, branch: str) -> Iterator[Run]:
+        """Newest first, read page by page as far as the caller goes."""
+        return self._runs(branch=branch, event="push")
+
+    def _runs(self, **query: str) -> Iterator[Run]:
+        return self._session.pages(f"{self._root}/runs", Run, "workflow_runs", **query)
+
+    def jobs(self, run_id: int) -> list[Job]:
+        """The jobs of all attempts."""
+        path = f"{self._root}/runs/{run_id}/jobs"
+        return list(self._session.pages(path, Job, "jobs", filter="all"))
+
+    def workflows(self) -> list[Workflow]:
+        return list(self._session.pages(f"{self._root}/workflows", Workflow, "workflows"))
+
+    def rerun(self, run_id: int) -> None:
+        self._session.send("POST", f"{self._root}/runs/{run_id}/rerun")
+
+    def rerun_failed_jobs(self, run_id: int) -> None:
+        self._session.send("POST", f"{self._root}/runs/{run_id}/rerun-failed-jobs")

@@ -1,0 +1,130 @@
+"""The entry to GitHub: the App, and a client for each repository that it is installed on."""
+
+import threading
+
+from truegreen_app.github.access import Access
+from truegreen_app.github.actions import Actions
+from truegreen_app.github.cache import Memo, SizedCache
+from truegreen_app.github.checks import Checks
+from truegreen_app.github.git import Git
+from truegreen_app.github.pulls import Pulls
+from truegreen_app.github.replies import Reply, RepositoryReply
+from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.tokens import InstallationTokens
+from truegreen_app.github.wire import TIMEOUT_SECONDS, Observer, Wire
+
+REPLY_CACHE_BYTES = 24 * 2**20
+GIT_CACHE_BYTES = 32 * 2**20
+
+
+class App(Reply):
+    id: int
+    slug: str = ""
+    name: str = ""
+    html_url: str = ""
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+
+
+class WebhookConfig(Reply):
+    url: str = ""
+    secret: str | None = None  # masked, and absent when none is set
+    insecure_ssl: str | int = "0"
+
+
+class _Account(Reply):
+    login: str = ""  # an enterprise has none
+
+
+class Installation(Reply):
+    id: int
+    account: _Account | None = None
+    html_url: str = ""
+    permissions: dict[str, str] = {}
+    events: tuple[str, ...] = ()
+    suspended_at: str | None = None
+
+    @property
+    def login(self) -> str:
+        return self.account.login if self.account else ""
+
+
+class RepositoryClient:
+    """Cheap to make: tokens, connections and caches belong to the `GitHubApp`."""
+
+    def __init__(self, session: Session, repository_id: int, full_name: str, memo: Memo) -> None:
+        self.id = repository_id
+        self.full_name = full_name
+        self.memo = memo
+        self._session = session
+        self._root = f"repos/{quoted(full_name)}"
+        self.git = Git(session, self._root, memo)
+        self.pulls = Pulls(session, self._root)
+        self.actions = Actions(session, self._root)
+        self.checks = Checks(session, self._root)
+        self.access = Access(session, self._root)
+
+    def describe(self) -> RepositoryReply:
+        return self._session.get(self._root, RepositoryReply)
+
+
+class GitHubApp:
+    """One for the process; safe to share between threads."""
+
+    def __init__(
+        self,
+        app_id: int,
+        private_key: str,
+        api_url: str,
+        *,
+        observer: Observer | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> None:
+        self.app_id = app_id
+        self._wire = Wire(api_url, observer, timeout)
+        self._replies = SizedCache(REPLY_CACHE_BYTES)
+        self._git_objects = SizedCache(GIT_CACHE_BYTES)
+        self._as_app = Session(
+            self._wire, lambda _refused: self._wire.app_jwt(app_id, private_key), self._replies
+        )
+        self._sessions: dict[int, Session] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._wire.close()
+
+    def describe(self) -> App:
+        return self._as_app.get("app", App)
+
+    def webhook_config(self) -> WebhookConfig:
+        return self._as_app.get("app/hook/config", WebhookConfig)
+
+    def installations(self) -> list[Installation]:
+        return list(self._as_app.pages("app/installations", Installation))
+
+    def installation_on(self, full_name: str) -> Installation:
+        return self._as_app.get(f"repos/{quoted(full_name)}/installation", Installation)
+
+    def repositories(self, installation_id: int) -> list[RepositoryReply]:
+        session = self._as_installation(installation_id)
+        return list(session.pages("installation/repositories", RepositoryReply, "repositories"))
+
+    def repository(
+        self, installation_id: int, repository_id: int, full_name: str
+    ) -> RepositoryClient:
+        memo = Memo(self._git_objects, repository_id)
+        session = self._as_installation(installation_id)
+        return RepositoryClient(session, repository_id, full_name, memo)
+
+    def seconds_to_wait(self, installation_id: int) -> float:
+        """How long GitHub's rate limit still holds this installation back."""
+        return self._as_installation(installation_id).back_off.seconds_left
+
+    def _as_installation(self, installation_id: int) -> Session:
+        with self._lock:
+            if installation_id not in self._sessions:
+                tokens = InstallationTokens(self._as_app, installation_id)
+                self._sessions[installation_id] = Session(
+                    self._wire, tokens, self._replies, installation_id
+                )
+            return self._sessions[installation_id]

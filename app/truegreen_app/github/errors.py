@@ -1,0 +1,43 @@
+"""The ways in which a call to GitHub fails. Jobs decide from the type whether to retry."""
+
+from truegreen_core.errors import TruegreenError
+
+
+class GitHubError(TruegreenError):
+    """A call that GitHub did not carry out, or whose outcome is unknown."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFoundError(GitHubError):
+    """It does not exist, or the App may not know that it does."""
+
+
+class ForbiddenError(GitHubError):
+    """The App lacks a permission for this call."""
+
+
+class BadCredentialsError(ForbiddenError):
+    """GitHub does not accept the App's id and private key."""
+
+
+class InstallationError(ForbiddenError):
+    """No token can be had: the installation is removed or suspended, or the key is refused."""
+
+
+class RejectedError(GitHubError):
+    """GitHub understood the request and refuses its content. Sending it again will not help."""
+
+
+class RateLimitedError(GitHubError):
+    """No call may be made for `retry_after` seconds."""
+
+    def __init__(self, retry_after: float) -> None:
+        super().__init__(f"GitHub's rate limit is reached. Try again in {retry_after:.0f} s.")
+        self.retry_after = retry_after
+
+
+class UnavailableError(GitHubError):
+    """An outage, a timeout or an unreadable reply. A write may have been applied all the same."""
