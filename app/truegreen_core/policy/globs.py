@@ -37,6 +37,8 @@ def expand_glob(pattern: str) -> tuple[str, ...]:
     expanded: list[str] = []
     for alternative in _alternatives(pattern):
         expanded.extend(_from_root(alternative, pattern))
+    # Web frameworks name folders `[id]`, so brackets also stand for themselves.
+    expanded += [re.sub(r"(?<!\\)([][])", r"\\\1", each) for each in expanded if "[" in each]
     return tuple(expanded)
 
 

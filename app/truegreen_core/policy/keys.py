@@ -51,6 +51,8 @@ def _positive_duration(text: str) -> float:
 
 def _extends(text: str) -> policy.Extends:
     repository, path, ref = re.findall(_EXTENDS, text)[0]
+    if ".." in ref:
+        raise ValueError(f"`{ref[:80]}` is not a ref. Name a branch, a tag or a commit.")
     return policy.Extends(
         repository=_relative_path(repository),
         path=_relative_path(path or policy.DEFAULT_PATH),
