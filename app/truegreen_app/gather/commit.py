@@ -1,19 +1,32 @@
-"""Gathers the facts of one commit."""
+"""Gathers the facts of one commit, and confirms them before a pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from truegreen_app.gather.known import Known
+from truegreen_app.gather.definitions import DefinitionReader
+from truegreen_app.gather.earlier_pushes import earlier_push_runs
+from truegreen_app.gather.known import Known, KnownGroup
+from truegreen_app.gather.remote import resolved_calls
+from truegreen_app.gather.runs import RunReader, matters, progress
+from truegreen_app.gather.shortcut import advance
+from truegreen_app.gather.subjects import SubjectReader, branch_name
 from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.pulls import Pull
-from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.commit import CommitFacts, Repository
+from truegreen_core.facts.definitions import is_workflow_path
+from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
+from truegreen_core.facts.subjects import Subject
+from truegreen_core.gate import wants
 
 
 @dataclass(frozen=True)
 class Gathered:
     facts: CommitFacts | None  # None when no open pull request or merge group has this head
     pulls: tuple[Pull, ...] = ()  # as just read, the moved and the closed ones too
-    # GitHub's API is behind its webhooks. No event will say when it has caught up: look again soon.
+    # GitHub's API is behind its webhooks, and no event will say when it has caught up.
+    # Publish no pass, and look again soon.
     api_lags: bool = False
     # False when `known.previous` was reused. Such facts may only be published as waiting:
     # for any other verdict, gather again without `previous`.
@@ -23,9 +36,153 @@ class Gathered:
 def gather_commit(
     client: RepositoryClient, known: Known, now: datetime, start_grace_seconds: float
 ) -> Gathered:
-    raise NotImplementedError
+    grace = timedelta(seconds=start_grace_seconds)
+    runs = RunReader(client, now, grace, reread_jobs=known.reread_jobs)
+    if facts := advance(known, runs, now):
+        return Gathered(facts, api_lags=runs.api_lags, fresh=False)
+
+    pulls = {pull.number: _read_pull(client, pull.number) for pull in known.pulls}
+    found = tuple(pull for pull in pulls.values() if pull)
+    current = [pull for pull in found if pull.is_open and pull.head.sha == known.head_sha]
+    group = known.merge_group
+    if group and not _is_queued(client, group.head_ref, known.head_sha):
+        group = None
+    # What was announced a moment ago and cannot be found may not have reached the API yet.
+    unfound = [pull.seen_at for pull in known.pulls if pulls[pull.number] is None]
+    unfound += [known.merge_group.seen_at] if known.merge_group and not group else []
+    subject_lags = any(now - seen_at < grace for seen_at in unfound)
+    if not current and not group:
+        return Gathered(None, found, subject_lags)
+
+    facts = _read_facts(client, known, current, group, runs, now, start_grace_seconds)
+    facts = _with_what_the_rules_want(client, facts, runs, known.branch_runs)
+    return Gathered(facts, found, subject_lags or runs.api_lags)
 
 
 def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
     """The last look before a pass is published. False means: gather again."""
-    raise NotImplementedError
+    if not all(_still_stands(client, subject, facts.head_sha) for subject in facts.subjects):
+        return False
+    tips = {subject.base_ref: subject.change.base_tip.commit for subject in facts.subjects}
+    if any(client.git.branch_tip(branch) != tip for branch, tip in tips.items()):
+        return False
+    judged = {run.id: progress(run) for run in facts.runs}
+    listed = (reply.as_fact() for reply in client.actions.runs_on(facts.head_sha))
+    return all(
+        run.id in judged and progress(run) <= judged[run.id] for run in listed if matters(run)
+    )
+
+
+def _still_stands(client: RepositoryClient, subject: Subject, head_sha: str) -> bool:
+    if subject.kind == "merge_group":
+        return _is_queued(client, subject.head_ref, head_sha)
+    pull = client.pulls.get(subject.number)
+    judged = (head_sha, subject.base_ref, subject.draft)
+    return pull.is_open and (pull.head.sha, pull.base.ref, pull.draft) == judged
+
+
+def _read_pull(client: RepositoryClient, number: int) -> Pull | None:
+    try:
+        return client.pulls.get(number)
+    except NotFoundError:
+        return None
+
+
+def _is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
+    try:
+        return client.git.branch_tip(branch_name(head_ref)) == head_sha
+    except NotFoundError:
+        return False
+
+
+def _read_facts(
+    client: RepositoryClient,
+    known: Known,
+    pulls: Sequence[Pull],
+    group: KnownGroup | None,
+    runs: RunReader,
+    now: datetime,
+    start_grace_seconds: float,
+) -> CommitFacts:
+    repository = _repository(client, pulls)
+    listed = client.actions.runs_on(known.head_sha)
+    definitions = DefinitionReader(client, resolved_calls(listed))
+    reader = SubjectReader(client, definitions)
+    recorded = {pull.number: pull for pull in known.pulls}
+    subjects: list[Subject] = [
+        reader.pull_request(pull, recorded[pull.number])
+        for pull in sorted(pulls, key=lambda pull: pull.number)
+    ]
+    if group:
+        subjects.append(reader.merge_group(group, known.head_sha, known.queued_approvals))
+    head = client.git.commit(known.head_sha)
+    imported = {run.id: run for run in known.runs}
+    announced = {news.run_id: news for news in known.announcements}
+    return CommitFacts(
+        repository=repository,
+        head_sha=known.head_sha,
+        head_message=head.message,
+        head_committed_at=head.committer.date if head.committer else None,
+        now=now,
+        start_grace_seconds=start_grace_seconds,
+        subjects=tuple(subjects),
+        runs=tuple(
+            run
+            for run in runs.read_all(listed, imported, announced)
+            if run.head_sha == known.head_sha
+        ),
+        sources=definitions.sources,
+    )
+
+
+def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:
+    reply = (pulls[0].base.repo if pulls else None) or client.describe()
+    if reply.id != client.id:
+        raise NotFoundError(f"{client.full_name} is now the name of another repository.")
+    return Repository(id=reply.id, full_name=reply.full_name, default_branch=reply.default_branch)
+
+
+def _with_what_the_rules_want(
+    client: RepositoryClient, facts: CommitFacts, runs: RunReader, imported: Sequence[WorkflowRun]
+) -> CommitFacts:
+    """Adds the facts that cost calls and seldom matter."""
+
+    def completed(subject: Subject) -> Subject:
+        if subject.kind == "pull_request" and (
+            paths := wants.earlier_push_runs_wanted(facts, subject)
+        ):
+            earlier = earlier_push_runs(client, runs, subject, paths, imported)
+            return subject.model_copy(update={"earlier_push_runs": earlier})
+        return subject
+
+    more: dict[str, object] = {"subjects": tuple(map(completed, facts.subjects))}
+    if wants.external_checks_wanted(facts):
+        more["external_checks"] = _external_checks(client, facts.head_sha)
+    if _a_run_may_be_overdue(facts):
+        workflows = client.actions.workflows()
+        more["disabled_workflows"] = tuple(sorted(w.path for w in workflows if w.is_disabled))
+    return facts.model_copy(update=more)
+
+
+def _external_checks(client: RepositoryClient, head_sha: str) -> tuple[ExternalCheck, ...]:
+    return tuple(
+        ExternalCheck(
+            id=check.id,
+            name=check.name,
+            app_id=check.app.id,
+            status=check.status,
+            conclusion=check.conclusion,
+            url=check.html_url or "",
+        )
+        for check in client.checks.list_on(head_sha)
+        if check.app
+    )
+
+
+def _a_run_may_be_overdue(facts: CommitFacts) -> bool:
+    started = {run.path for run in facts.runs if matters(run)}
+    return any(
+        (facts.now - subject.seen_at).total_seconds() >= facts.start_grace_seconds
+        and not started.issuperset(filter(is_workflow_path, subject.change.head.files))
+        for subject in facts.subjects
+    )

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from pydantic import Field
+
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
 from truegreen_core.facts.runs import WorkflowRun
@@ -13,6 +15,7 @@ class KnownPull(Frozen):
 
     number: int
     seen_at: datetime  # when this head was first seen on it
+    base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
     approvals: tuple[Approval, ...] = ()  # by comment or button; reviews are read from GitHub
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
@@ -43,7 +46,7 @@ class Known(Frozen):
     # Runs imported for other commits of the pull requests' branches, in case they were deleted.
     branch_runs: tuple[WorkflowRun, ...] = ()
     # Recorded approvals of the pull requests that a merge group may hold, by number.
-    queued_approvals: dict[int, tuple[Approval, ...]] = {}
+    queued_approvals: dict[int, tuple[Approval, ...]] = Field(default_factory=dict)
     # The last facts. Give them only if nothing but run and job events has arrived since.
     previous: CommitFacts | None = None
     # Read the jobs of finished runs again. For when a verdict misses a job that it expected.

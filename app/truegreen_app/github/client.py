@@ -2,6 +2,8 @@
 
 import threading
 
+from pydantic import Field
+
 from truegreen_app.github.access import Access
 from truegreen_app.github.actions import Actions
 from truegreen_app.github.cache import Memo, SizedCache
@@ -22,7 +24,7 @@ class App(Reply):
     slug: str = ""
     name: str = ""
     html_url: str = ""
-    permissions: dict[str, str] = {}
+    permissions: dict[str, str] = Field(default_factory=dict)
     events: tuple[str, ...] = ()
 
 
@@ -40,7 +42,7 @@ class Installation(Reply):
     id: int
     account: _Account | None = None
     html_url: str = ""
-    permissions: dict[str, str] = {}
+    permissions: dict[str, str] = Field(default_factory=dict)
     events: tuple[str, ...] = ()
     suspended_at: str | None = None
 
@@ -57,15 +59,16 @@ class RepositoryClient:
         self.full_name = full_name
         self.memo = memo
         self._session = session
-        self._root = f"repos/{quoted(full_name)}"
-        self.git = Git(session, self._root, memo)
-        self.pulls = Pulls(session, self._root)
-        self.actions = Actions(session, self._root)
-        self.checks = Checks(session, self._root)
-        self.access = Access(session, self._root)
+        root = f"repos/{quoted(full_name)}"
+        self.git = Git(session, root, memo)
+        self.pulls = Pulls(session, root)
+        self.actions = Actions(session, root)
+        self.checks = Checks(session, root)
+        self.access = Access(session, root)
 
-    def describe(self) -> RepositoryReply:
-        return self._session.get(self._root, RepositoryReply)
+    def describe(self, full_name: str | None = None) -> RepositoryReply:
+        """This repository, or another one as this installation sees it."""
+        return self._session.get(f"repos/{quoted(full_name or self.full_name)}", RepositoryReply)
 
 
 class GitHubApp:

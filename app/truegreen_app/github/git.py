@@ -126,7 +126,7 @@ class Git:
         )
 
     def foreign_file(self, full_name: str, path: str, ref: str | None) -> tuple[str, bytes]:
-        """The blob id and content of a file in another repository, by default on its main branch."""
+        """The blob id and content of a file in any repository. No `ref` means its default."""
         url = f"repos/{quoted(full_name)}/contents/{quoted(path)}"
         file = self._session.get_unless_list(url, _File, ref=ref)
         # A folder comes as a list, and a file over 1 MB without its content.

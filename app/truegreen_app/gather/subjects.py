@@ -1,0 +1,139 @@
+"""Builds the facts of a pull request or a merge group."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from truegreen_app.gather.definitions import DefinitionReader
+from truegreen_app.gather.known import KnownGroup, KnownPull
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.github.pulls import Pull, Review
+from truegreen_core.facts.decisions import Approval
+from truegreen_core.facts.definitions import Change
+from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest
+
+_BASE_CHANGES = ("base_ref_changed", "automatic_base_change_succeeded")
+_DRAFT_TOGGLES = ("convert_to_draft", "ready_for_review")
+# A review that only comments leaves its author's earlier decision standing.
+_DECIDING_REVIEWS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+_QUEUE_ENTRY = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+")
+
+
+def branch_name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/")
+
+
+class SubjectReader:
+    """Serves one evaluation, in which each base branch has one tip."""
+
+    def __init__(self, client: RepositoryClient, definitions: DefinitionReader) -> None:
+        self._client = client
+        self._definitions = definitions
+        self._tips: dict[str, str] = {}
+
+    def pull_request(self, pull: Pull, known: KnownPull) -> PullRequest:
+        change = self._change_of(pull)
+        events = [(e.event, e.created_at) for e in self._client.pulls.timeline(pull.number)]
+        base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
+        # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
+        base_changes += [known.base_changed_at] if known.base_changed_at else []
+        return PullRequest(
+            number=pull.number,
+            author=pull.author,
+            head_ref=pull.head.ref,
+            head_repository_id=pull.head.repo.id if pull.head.repo else None,
+            head_repository=pull.head.repo.full_name if pull.head.repo else None,
+            base_ref=pull.base.ref,
+            stack_base_ref=pull.stack_base_ref,
+            draft=pull.draft,
+            has_conflict=pull.mergeable is False,
+            created_at=pull.created_at,
+            seen_at=known.seen_at,
+            base_changed_at=max(base_changes, default=None),
+            draft_toggled_at=tuple(sorted(at for e, at in events if at and e in _DRAFT_TOGGLES)),
+            change=change,
+            approvals=(*known.approvals, *self._approving_reviews(pull.number, change)),
+            overrides=known.overrides,
+            refused_commands=known.refused_commands,
+        )
+
+    def merge_group(
+        self, group: KnownGroup, head_sha: str, recorded: Mapping[int, tuple[Approval, ...]]
+    ) -> MergeGroup:
+        head_ref, base_ref = branch_name(group.head_ref), branch_name(group.base_ref)
+        change = self._definitions.change(self._tip(base_ref), head_sha)
+        # Members matter only for their approvals.
+        numbers = (
+            self._member_numbers(head_ref, base_ref, head_sha) if _may_need_approval(change) else ()
+        )
+        return MergeGroup(
+            head_ref=head_ref,
+            base_ref=base_ref,
+            seen_at=group.seen_at,
+            change=change,
+            members=tuple(self._member(n, recorded.get(n, ())) for n in sorted(set(numbers))),
+        )
+
+    def _tip(self, branch: str) -> str:
+        if branch not in self._tips:
+            self._tips[branch] = self._client.git.branch_tip(branch)
+        return self._tips[branch]
+
+    def _change_of(self, pull: Pull) -> Change:
+        from_fork = pull.head.repo is None or pull.head.repo.id != self._client.id
+        tip = self._tip(pull.base.ref)
+        return self._definitions.change(tip, pull.head.sha, from_fork=from_fork)
+
+    def _member_numbers(self, head_ref: str, base_ref: str, head_sha: str) -> Iterator[int]:
+        """The group's own pull request, and those of the entries that it is built on."""
+        git = self._client.git
+        tips = {ref.branch: ref.object.sha for ref in git.merge_queue_refs(base_ref)}
+        for branch, tip in (tips | {head_ref: head_sha}).items():
+            entry = _QUEUE_ENTRY.fullmatch(branch)
+            if entry is None or entry["base"] != base_ref:
+                continue
+            if tip == head_sha or git.compare(tip, head_sha).merge_base_commit.sha == tip:
+                yield int(entry["number"])
+
+    def _member(self, number: int, recorded: tuple[Approval, ...]) -> QueuedPullRequest:
+        pull = self._client.pulls.get(number)
+        change = self._change_of(pull)
+        return QueuedPullRequest(
+            number=number,
+            author=pull.author,
+            head_ref=pull.head.ref,
+            change=change,
+            approvals=(*recorded, *self._approving_reviews(number, change)),
+        )
+
+    def _approving_reviews(self, number: int, change: Change) -> Iterator[Approval]:
+        if not _may_need_approval(change):
+            return
+        latest = {
+            review.user.login: review
+            for review in self._client.pulls.reviews(number)
+            if review.user and review.state in _DECIDING_REVIEWS
+        }
+        for login, review in latest.items():
+            if approval := self._approval(login, review, change):
+                yield approval
+
+    def _approval(self, login: str, review: Review, change: Change) -> Approval | None:
+        if review.state != "APPROVED" or not review.commit_id or not review.submitted_at:
+            return None
+        try:
+            files = self._definitions.files_at(review.commit_id, change)
+        except (NotFoundError, RejectedError):  # nobody can tell any more what was approved
+            return None
+        return Approval(
+            user=login,
+            permission=self._client.access.permission(login),
+            head_sha=review.commit_id,
+            decided_at=review.submitted_at,
+            via="review",
+            files=files,
+        )
+
+
+def _may_need_approval(change: Change) -> bool:
+    return change.merge_base.files != change.head.files
