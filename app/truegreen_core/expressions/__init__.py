@@ -1,0 +1,1 @@
+"""The GitHub Actions expression language, evaluated over contexts that are partly known."""

@@ -1,0 +1,201 @@
+"""Derive the jobs that a run of a workflow should have."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from truegreen_core.errors import InvalidFileError, Problem
+from truegreen_core.expressions.conditions import decide
+from truegreen_core.expressions.templates import resolve
+from truegreen_core.expressions.values import UNKNOWN, Known, Truth, truth_of
+from truegreen_core.workflows.inputs import call_inputs
+from truegreen_core.workflows.matrix import MatrixError, combinations
+from truegreen_core.workflows.names import ANYTHING, JobName, Segment
+from truegreen_core.workflows.naming import leg_segment, skipped_segment
+from truegreen_core.workflows.workflow import Job, Workflow
+
+MAX_LEVELS = 10  # GitHub's own limit, counting the top workflow
+MAX_TOTAL_LEGS = 10_000
+
+UNKNOWN_IDENTITY = "*"
+
+Context = Mapping[str, object]
+CalledWorkflows = Callable[[str, str], Workflow | None]
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One run of a job. `matrix` is empty without a matrix, and None when it is unknown."""
+
+    identity: str
+    matrix: Mapping[str, object] | None = field(hash=False)
+    name: JobName
+    continue_on_error: Truth
+    called: "tuple[ExpectedJob, ...] | None" = None
+
+
+@dataclass(frozen=True)
+class ExpectedJob:
+    """A job, with the legs that it has whenever it runs.
+
+    `optional_legs` may or may not appear: an unknown value decides whether they are excluded.
+    """
+
+    job: Job
+    legs: tuple[Leg, ...]
+    legs_known: bool
+    skipped_name: JobName
+    context: Context = field(hash=False, repr=False)
+    optional_legs: tuple[Leg, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.job.key
+
+    @property
+    def line(self) -> int | None:
+        return self.job.line
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.job.needs
+
+    @property
+    def condition(self) -> str | None:
+        return self.job.condition
+
+    def should_run(self, results: Mapping[str, str | None]) -> Truth:
+        """Whether GitHub starts this job, given the result of each direct and indirect need."""
+        # The status functions look at every ancestor; the `needs` context has only the parents.
+        ancestors = {results.get(key) for key in self.job.ancestors}
+        # A cancelled need may have timed out, or the whole run may have been cancelled.
+        in_doubt = Truth.UNKNOWN if ancestors & {None, "cancelled"} else Truth.FALSE
+        status = {
+            "success": Truth.all(
+                Truth.UNKNOWN if result is None else Truth.of(result == "success")
+                for result in ancestors
+            ),
+            "failure": Truth.of("failure" in ancestors) | in_doubt,
+            "cancelled": in_doubt,
+        }
+        needs = Known({key: {"result": results.get(key) or UNKNOWN} for key in self.needs})
+        return decide(self.condition, {**self.context, "needs": needs}, status)
+
+
+def expand(
+    workflow: Workflow, context: Context, called: CalledWorkflows
+) -> tuple[ExpectedJob, ...]:
+    """The workflow's jobs in dependency order. `called(caller_path, uses)` finds a workflow."""
+    return _Expansion(called).jobs(_Scope(workflow, {"inputs": Known(), **context}, JobName()))
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """A workflow as one caller sees it. `prefix` has one segment for each level above it."""
+
+    workflow: Workflow
+    context: Context
+    prefix: JobName
+
+    def refuse(self, job: Job, cause: str, fix: str) -> InvalidFileError:
+        return InvalidFileError([Problem(self.workflow.path, job.line, cause, fix)])
+
+
+@dataclass(frozen=True)
+class _Variant:
+    """A leg before any workflow that it calls is opened."""
+
+    identity: str
+    matrix: Mapping[str, object] | None
+    segment: Segment
+    context: Context
+    certain: bool = True
+
+
+class _Expansion:
+    def __init__(self, called: CalledWorkflows) -> None:
+        self._called = called
+        self._total_legs = 0
+
+    def jobs(self, scope: _Scope) -> tuple[ExpectedJob, ...]:
+        return tuple(self._job(job, scope) for job in scope.workflow.jobs.values())
+
+    def _job(self, job: Job, scope: _Scope) -> ExpectedJob:
+        variants = _variants(job, scope.context)
+        self._count(len(variants), job, scope)
+        skipped_name = scope.prefix.then(skipped_segment(job, scope.context))
+        callee = self._called(scope.workflow.path, job.uses) if job.uses else None
+        if job.uses and callee is None:
+            leg = _unreadable_call(job, variants, scope)
+            return ExpectedJob(job, (leg,), False, skipped_name, scope.context)
+        legs = [(self._leg(job, variant, callee, scope), variant.certain) for variant in variants]
+        return ExpectedJob(
+            job,
+            legs=tuple(leg for leg, certain in legs if certain),
+            legs_known=variants[0].matrix is not None,
+            skipped_name=skipped_name,
+            context=scope.context,
+            optional_legs=tuple(leg for leg, certain in legs if not certain),
+        )
+
+    def _count(self, legs: int, job: Job, scope: _Scope) -> None:
+        self._total_legs += legs
+        if self._total_legs > MAX_TOTAL_LEGS:
+            raise scope.refuse(
+                job,
+                f"With job `{job.key}`, one run has more than {MAX_TOTAL_LEGS:,} legs.",
+                "Split the workflow.",
+            )
+
+    def _leg(self, job: Job, variant: _Variant, callee: Workflow | None, scope: _Scope) -> Leg:
+        name = scope.prefix.then(variant.segment)
+        may_fail = _continues_on_error(job, variant.context)
+        if callee is None:
+            return Leg(variant.identity, variant.matrix, name, may_fail)
+        if len(name.segments) >= MAX_LEVELS:
+            raise scope.refuse(
+                job,
+                f"Job `{job.key}` calls workflows more than {MAX_LEVELS} levels deep.",
+                "Check that no workflow calls itself.",
+            )
+        inputs = call_inputs(callee.inputs, resolve(job.inputs, variant.context), scope.context)
+        called = self.jobs(_Scope(callee, {**scope.context, "inputs": inputs}, name))
+        return Leg(variant.identity, variant.matrix, name, may_fail, called)
+
+
+def _variants(job: Job, context: Context) -> Sequence[_Variant]:
+    try:
+        found = () if job.matrix is None else combinations(resolve(job.matrix, context))
+    except MatrixError:
+        # The fault comes from an expression. The job's `if` may well guard against it.
+        found = None
+    if found is None or (found and not any(combination.certain for combination in found)):
+        return [_unknown_variant(job, context)]
+    if not found:
+        # With every combination excluded, GitHub still runs the job once.
+        plain = {**context, "matrix": None, "strategy": {"job-index": 0, "job-total": 1}}
+        return [_Variant("", Known(), leg_segment(job, None, plain), plain)]
+    all_certain = all(combination.certain for combination in found)
+    variants = []
+    for index, leg in enumerate(found):
+        strategy = {"job-index": index, "job-total": len(found)} if all_certain else UNKNOWN
+        own = {**context, "matrix": leg.values, "strategy": strategy}
+        segment = leg_segment(job, leg.named, own)
+        variants.append(_Variant(leg.identity, leg.values, segment, own, leg.certain))
+    return variants
+
+
+def _unknown_variant(job: Job, context: Context) -> _Variant:
+    return _Variant(UNKNOWN_IDENTITY, None, leg_segment(job, UNKNOWN, context), context)
+
+
+def _unreadable_call(job: Job, variants: Sequence[_Variant], scope: _Scope) -> Leg:
+    """One pattern for every job of every leg."""
+    whole = variants[0] if len(variants) == 1 else _unknown_variant(job, scope.context)
+    readings = frozenset().union(*(variant.segment.readings for variant in variants))
+    name = scope.prefix.then(Segment(whole.segment.shown, readings)).then(ANYTHING)
+    return Leg(whole.identity, whole.matrix, name, Truth.FALSE)
+
+
+def _continues_on_error(job: Job, context: Context) -> Truth:
+    value = resolve(job.continue_on_error, context)
+    return Truth.of(value.lower() == "true") if isinstance(value, str) else truth_of(value)
