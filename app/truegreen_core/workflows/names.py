@@ -37,16 +37,12 @@ class Segment:
         return ends
 
 
-ANYTHING = Segment.of(("", ""))
+ANYTHING = Segment(("", ""), frozenset({("", "")}))
 
 
 @dataclass(frozen=True)
 class JobName:
     segments: tuple[Segment, ...] = ()
-
-    @staticmethod
-    def literal(text: str) -> "JobName":
-        return JobName((Segment.of((text,)),))
 
     def then(self, segment: Segment) -> "JobName":
         return JobName((*self.segments, segment))

@@ -20,6 +20,7 @@ from truegreen_core.workflows.workflow import Job
 
 # Each unknown value doubles the readings of a name, as it may be empty.
 _MAX_DROPPABLE = 3
+_WORD = re.compile(r"[^\s(),]+")
 _PLAIN_REFERENCE = re.compile(r"[\w.-]+")
 
 
@@ -54,7 +55,10 @@ def skipped_segment(job: Job, context: Mapping[str, object]) -> Segment:
 def _reprinted(template: Template) -> Iterator[object]:
     """GitHub may print a name from its parsed form, with its own spacing and parentheses."""
     if len(template.pieces) == 1:
-        yield template.expressions[0].source
+        source = template.expressions[0].source
+        yield source
+        if not _PLAIN_REFERENCE.fullmatch(source):
+            yield Unknown(fragments=("", *_WORD.findall(source), ""))
     pieces: list[object] = []
     for piece in template.pieces:
         if isinstance(piece, str):
