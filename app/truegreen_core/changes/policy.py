@@ -130,7 +130,7 @@ def _new_claims(check: Check, before: Policy) -> tuple[str, ...]:
     if not scoped:
         return ()
     claimed = {*before.no_impact, *(pattern for each in scoped for pattern in each.inputs)}
-    folders = tuple(pattern.removesuffix("**") for pattern in claimed if pattern.endswith("/**"))
+    folders = tuple(each.removesuffix("**") for each in claimed if f"/{each}".endswith("/**"))
     return tuple(
         pattern
         for pattern in check.inputs

@@ -8,7 +8,7 @@ from truegreen_core.changes.alignment import fingerprint, same
 from truegreen_core.changes.behaviour import workflow_behaviour
 from truegreen_core.changes.change import DefinitionChange
 from truegreen_core.changes.differences import Difference, Keys, change_at, describe, differences
-from truegreen_core.changes.legs import Leg, lost_legs, matrix_of
+from truegreen_core.changes.legs import Leg, lost_legs
 from truegreen_core.changes.names import new_namesakes
 from truegreen_core.documents.yaml import Document
 
@@ -27,7 +27,7 @@ def workflow_weakenings(
     old = workflow_behaviour(before.data, repository)
     new = workflow_behaviour(after.data, repository)
     found = dict(_changes(old, new))
-    for key, other in new_namesakes(_jobs(before.data), _jobs(after.data)):
+    for key, other in new_namesakes(before, after):
         found["jobs", key, "name"] = f"gives job {key} the same name as job {other}"
     if _renames_what_conditions_read(before.data, after.data):
         found["name",] = "renames the workflow, and a condition reads its name"
@@ -59,7 +59,7 @@ def _describe_outside_jobs(difference: Difference) -> str:
 
 def _matrix_changes(job: str, before: Any, after: Any) -> Iterator[_Found]:
     keys = ("jobs", job, *_MATRIX)
-    lost = lost_legs(matrix_of(before), matrix_of(after))
+    lost = lost_legs(before["strategy"]["matrix"], after["strategy"]["matrix"])
     if lost is None:
         yield keys, f"changes the matrix of job {job}, whose legs are not known in advance"
     elif lost:

@@ -14,7 +14,7 @@ from truegreen_core.errors import InvalidFileError, Problem
 
 MAX_DEPTH = 64
 # Both count every use of an alias in full.
-MAX_VALUES = 100_000
+MAX_VALUES = 60_000
 MAX_CHARACTERS = 10_000_000
 
 _CORE = "tag:yaml.org,2002:"
@@ -61,7 +61,7 @@ def _malformed(path: str, error: MarkedYAMLError) -> Problem:
     if context and error.context_mark and error.context_mark.line != mark.line:
         context = f"{context} that starts on line {error.context_mark.line + 1}"
     cause = ", ".join(part for part in (context, error.problem) if part)
-    fix = "Indent with spaces, and quote text that holds ': ' or starts with a symbol."
+    fix = "Use plain spaces, not tabs or no-break ones. Quote text with `: ` or a leading symbol."
     return Problem(path, mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", fix)
 
 

@@ -8,6 +8,7 @@ from truegreen_core.documents.outline import Outline
 from truegreen_core.errors import InvalidFileError, Problem
 
 MAX_BYTES = 1024 * 1024
+_SMALL_BYTES = 16 * 1024
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,12 @@ def load_yaml(path: str, content: bytes | str) -> Document:
     if len(content) > MAX_BYTES:
         cause = f"The file is larger than {MAX_BYTES // 1024**2} MiB."
         raise InvalidFileError([Problem(path, None, cause, "Make it smaller.")])
-    parsed = _parse(path, content)
+    parsed = (_parse_small if len(content) <= _SMALL_BYTES else _parse_large)(path, content)
     if isinstance(parsed, Problem):
         raise InvalidFileError([parsed])
     return parsed
 
 
-@lru_cache(maxsize=256)
 def _parse(path: str, content: bytes | str) -> Document | Problem:
     # The parser is imported late, so that a command that reads no YAML starts sooner.
     from truegreen_core.documents.composer import compose
@@ -51,3 +51,8 @@ def _parse(path: str, content: bytes | str) -> Document | Problem:
     except InvalidFileError as error:
         # Refusals are remembered too: a broken file is read as often as a sound one.
         return error.problems[0]
+
+
+# A parsed file takes many times its own size, so fewer of the large ones are kept.
+_parse_small = lru_cache(maxsize=256)(_parse)
+_parse_large = lru_cache(maxsize=48)(_parse)

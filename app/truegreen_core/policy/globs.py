@@ -10,6 +10,14 @@ MAX_LENGTH = 512
 MAX_WILDCARDS = 8
 MAX_ALTERNATIVES = 64
 
+# wcmatch's `**` steps by character and looks for `.` and `..` at each, which git's paths never
+# hold. These forms match the same files several times faster.
+_GLOBSTAR = r"(?:(?!(?:[/]|^)(?:\.{1,2})(?:\Z|[/])).)*?"
+_FASTER = {
+    _GLOBSTAR + r"(?:^|[/]+)": r"(?:[^/]*+/)*?",
+    _GLOBSTAR + r"(?:^|\Z|[/]+))\Z": r".*)\Z",
+}
+
 
 class InvalidGlobError(TruegreenError, ValueError):
     """A pattern that is refused before it is matched against anything."""
@@ -85,4 +93,7 @@ def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.CASE
     expressions, _ = glob.translate(expanded, flags=flags, limit=0)
-    return re.compile("|".join(expressions))
+    joined = "|".join(expressions)
+    for slow, fast in _FASTER.items():
+        joined = joined.replace(slow, fast)
+    return re.compile(joined)

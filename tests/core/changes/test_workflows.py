@@ -52,6 +52,7 @@ def edit(old, new, text=WORKFLOW, find=workflow_weakenings, **options):
         ("- run: make lint", "- name: Lint\n        run: |\n          make lint"),
         ("jobs:", "jobs:\n  new: {steps: [{run: x}]}"),
         ("jobs:", "jobs:\n  new: {name: test, strategy: {matrix: {os: [bsd]}}}"),
+        ("jobs:", "jobs:\n  new: {name: '${{ vars.NAME }}'}"),
         ("needs: lint", "needs: &first [lint]"),
         ("runs-on: linux", "runs-on: [linux]"),
         ("[main, next]", "[next, main]"),
@@ -208,3 +209,14 @@ def test_an_actions_image_may_change_its_tag_only():
 def test_a_deleted_action():
     (change,) = action_weakenings(load_yaml("action.yml", ACTION), None)
     assert (change.path, change.description) == ("action.yml", "deletes the action")
+
+
+ODD_VALUES = ["", "1", "x", "[]", "[[1]]", "{}", "{a: {b: 1}}", "'${{ x'"]
+
+
+@pytest.mark.parametrize("value", ODD_VALUES)
+@pytest.mark.parametrize(
+    "old", ["[linux, mac]", "[{os: linux, cover: true}]", "[{run: make test}]", "[main, next]"]
+)
+def test_a_value_of_the_wrong_shape_is_a_weakening(old, value):
+    assert edit(old, value)

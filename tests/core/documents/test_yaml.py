@@ -83,7 +83,7 @@ REFUSALS = {
     "cannot be read as text": (b"a: 1\nb: caf\xe9\n", 2),
     "nested more than 64": ("[" * 100_000, 1),
     "more than 64 deep": (TOWER, 64),
-    "100,000 values": (BOMB, 15),
+    "60,000 values": (BOMB, 14),
     "10,000,000 characters": (f"a: &a {'x' * 20_000}\nb: [{'*a, ' * 600}]", 2),
     "larger than 1 MiB": ("#" * (MAX_BYTES + 1), None),
     "version": ("%YAML 1.7\n---\na: 1", None),

@@ -1,8 +1,11 @@
 """Path patterns and durations."""
 
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from wcmatch import glob
 
 from truegreen_core.policy.durations import InvalidDurationError, parse_duration
 from truegreen_core.policy.globs import GlobSet, InvalidGlobError, expand_glob
@@ -30,6 +33,19 @@ def test_a_pattern_starts_at_the_root_and_matches_dotfiles(pattern, matched, unm
     globs = GlobSet(["other", pattern])
     assert globs.matches(matched)
     assert not globs.matches(unmatched)
+
+
+def test_the_faster_globstar_matches_what_wcmatch_does():
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
+    paths = [
+        "/".join(parts) for size in (1, 2, 3, 4) for parts in product(("a", ".b"), repeat=size)
+    ]
+    for size in (1, 2, 3, 4):
+        for parts in product(("**", "*", "a", "?b"), repeat=size):
+            if set(parts) != {"a"}:
+                pattern = "/".join(parts)
+                matched = list(filter(GlobSet([pattern]).matches, paths))
+                assert matched == glob.globfilter(paths, pattern, flags=flags), pattern
 
 
 def test_no_patterns_match_nothing():
