@@ -1,0 +1,5 @@
+"""Runs the `truegreen` command as `python -m truegreen_action.cli`."""
+
+from truegreen_action.cli.main import main
+
+raise SystemExit(main())

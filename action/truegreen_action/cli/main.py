@@ -1,0 +1,113 @@
+"""The `truegreen` command: finds the named command's module, and is the boundary for errors.
+
+Only that module is imported, so a command starts as fast as its own imports allow. A command that
+sets the default `takes_command=True` receives the words after `--`, untouched, as `command`.
+"""
+
+import argparse
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from truegreen_action.cli import commands, exit_codes
+from truegreen_action.cli.output import print_json, print_text
+from truegreen_core.errors import InvalidFileError, TruegreenError
+
+_DESCRIPTION = "Run checks, and keep receipts of what really ran on which tree."
+
+
+class UsageError(TruegreenError):
+    """The words on the command line make no sense."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        code = _run_guarded(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes standard output again on its way out, and would complain once more.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return exit_codes.PIPE_CLOSED
+    return code
+
+
+def _run_guarded(words: list[str]) -> int:
+    split = words.index("--") if "--" in words else len(words)
+    own, passed_on = words[:split], words[split:]
+    try:
+        return _dispatch(own, passed_on)
+    except BrokenPipeError:
+        raise
+    except (TruegreenError, OSError) as error:
+        if os.environ.get("TRUEGREEN_TRACEBACK"):
+            raise
+        _report(error, as_json="--json" in own)
+        return int(getattr(error, "exit_code", exit_codes.REFUSED))
+    except KeyboardInterrupt:
+        _report(TruegreenError("Interrupted."), as_json="--json" in own)
+        return exit_codes.INTERRUPTED
+
+
+def _dispatch(own: list[str], passed_on: list[str]) -> int:
+    name = next((word for word in own if word != "--json"), None)
+    if name is None or name not in _command_modules():
+        return _run_without_command(own)
+    module = import_module(_command_modules()[name])
+    parser = _Parser(prog=f"truegreen {name}", description=module.SUMMARY, allow_abbrev=False)
+    parser.add_argument("--json", action="store_true", help="print JSON, and only that, on stdout")
+    module.add_arguments(parser)
+    rest = list(own)
+    rest.remove(name)
+    return int(module.run(_parse(parser, rest, passed_on)))
+
+
+def _parse(parser: _Parser, own: list[str], passed_on: list[str]) -> argparse.Namespace:
+    # argparse would mix the words after `--` with other positionals, and drop a second `--`.
+    if parser.get_default("takes_command"):
+        arguments = parser.parse_intermixed_args(own)
+        arguments.command = passed_on[1:]
+        if passed_on and not arguments.command:
+            parser.error("a command must follow `--`")
+        return arguments
+    return parser.parse_args([*own, *passed_on])
+
+
+def _command_modules() -> dict[str, str]:
+    return {
+        module.name.replace("_", "-"): f"{commands.__name__}.{module.name}"
+        for module in pkgutil.iter_modules(commands.__path__)
+    }
+
+
+def _run_without_command(words: list[str]) -> int:
+    parser = _Parser(prog="truegreen", description=_DESCRIPTION, allow_abbrev=False)
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
+    listed = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, module in _command_modules().items():
+        listed.add_parser(name, help=import_module(module).SUMMARY)
+    arguments = parser.parse_args(words)
+    if not arguments.version:
+        parser.error(f"name a command: {', '.join(_command_modules())}")
+    version = import_module("importlib.metadata").version("truegreen")
+    if arguments.json:
+        print_json({"version": version})
+    else:
+        print_text(f"truegreen {version}")
+    return exit_codes.GREEN
+
+
+def _report(error: Exception, *, as_json: bool) -> None:
+    print_text(f"truegreen: {error}", sys.stderr)
+    if as_json:
+        problems = error.problems if isinstance(error, InvalidFileError) else ()
+        print_json({"error": {"message": str(error), "problems": [vars(p) for p in problems]}})

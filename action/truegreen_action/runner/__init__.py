@@ -1,0 +1,1 @@
+"""Runs a command and writes down what it did to which tree."""

@@ -1,0 +1,1 @@
+"""Which files a check depends on, and the digest that identifies them."""

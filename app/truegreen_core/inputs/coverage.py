@@ -1,0 +1,128 @@
+"""Which files each check's input digest covers, and why."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from truegreen_core.inputs.listing import Listing
+from truegreen_core.policy.globs import GlobSet, expand_glob
+from truegreen_core.policy.policy import Policy
+
+AUTOMATION = (".github/workflows/**", ".github/actions/**")
+
+_SPECIAL = re.compile(r"[][*?\\]")
+
+
+class Covered(StrEnum):
+    INPUT = "input"
+    DEPENDENCY = "dependency"
+    AUTOMATION = "automation"
+    WHOLE_TREE = "whole-tree"  # the check, or one that it depends on, lists no `inputs`
+    UNCLAIMED = "impact-confidence-low"
+
+
+@dataclass(frozen=True)
+class Reason:
+    covered: Covered
+    through: str | None = None  # the check that this one depends on
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """Covers the files that match one of `patterns` or, if `inverted`, none of them."""
+
+    reason: Reason
+    patterns: int
+    inverted: bool = False
+
+    def holds(self, matched: int) -> bool:
+        return bool(matched & self.patterns) != self.inverted
+
+
+class Coverage:
+    """A policy's rules. A set of patterns is a bit mask, so each is matched only once."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        inputs = [pattern for check in policy.checks.values() for pattern in check.inputs]
+        patterns = dict.fromkeys([*AUTOMATION, *policy.no_impact, *inputs])
+        self._bits = {pattern: 1 << place for place, pattern in enumerate(patterns)}
+
+    def why(self, check: str, path: str) -> Reason | None:
+        """Why the check's digest covers this path; None if it does not."""
+        matched = self._mask(pattern for pattern in self._bits if GlobSet([pattern]).matches(path))
+        return next((rule.reason for rule in self._rules(check) if rule.holds(matched)), None)
+
+    def covers_everything(self, check: str) -> bool:
+        """True if no file could be left out, whatever the tree holds."""
+        return any(rule.inverted and not rule.patterns for rule in self._rules(check))
+
+    def masks(self, checks: Sequence[str], listing: Listing) -> list[int]:
+        """For each file, a mask whose bit N says that `checks[N]` covers it."""
+        rules = [(1 << n, rule) for n, check in enumerate(checks) for rule in self._rules(check)]
+        matched = [0] * len(listing.files)
+        for pattern, bit in self._bits.items():
+            if any(rule.patterns & bit for _, rule in rules):
+                for position in _matching(pattern, listing):
+                    matched[position] |= bit
+        covering = {
+            patterns: sum({check for check, rule in rules if rule.holds(patterns)})
+            for patterns in set(matched)
+        }
+        return [covering[patterns] for patterns in matched]
+
+    def _rules(self, name: str) -> list[_Rule]:
+        checks, no_impact = self._policy.checks, self._mask(self._policy.no_impact)
+        family = [(None if each == name else each, checks[each]) for each in self._family(name)]
+        rules = [
+            _Rule(
+                Reason(Covered.DEPENDENCY if through else Covered.INPUT, through),
+                self._mask(check.inputs),
+            )
+            for through, check in family
+        ]
+        rules.append(_Rule(Reason(Covered.AUTOMATION), self._mask(AUTOMATION)))
+        rules.extend(
+            _Rule(Reason(Covered.WHOLE_TREE, through), no_impact, inverted=True)
+            for through, check in family
+            if not check.inputs
+        )
+        claimed = no_impact | self._mask(self._claims(name))
+        return [*rules, _Rule(Reason(Covered.UNCLAIMED), claimed, inverted=True)]
+
+    def _family(self, name: str) -> list[str]:
+        """The check, then all that it depends on, nearest first."""
+        family = [name]
+        for member in family:
+            family.extend(
+                each for each in self._policy.checks[member].depends_on if each not in family
+            )
+        return family
+
+    def _claims(self, name: str) -> Iterator[str]:
+        kind = self._policy.checks[name].kind
+        for other, check in self._policy.checks.items():
+            if check.kind is kind and other not in self._policy.added_checks:
+                yield from check.inputs
+
+    def _mask(self, patterns: Iterable[str]) -> int:
+        return sum({self._bits[pattern] for pattern in patterns})
+
+
+def _matching(pattern: str, listing: Listing) -> Iterator[int]:
+    """The positions of the matching files. Only those with the literal start and end are tried."""
+    files = listing.files
+    for glob in expand_glob(pattern):
+        start, end = (_SPECIAL.split(glob)[place] for place in (0, -1))
+        candidates = listing.starting_with(start)
+        if glob == "**" or (start.endswith("/") and glob == f"{start}**"):
+            yield from candidates
+        elif glob == start:
+            yield from (each for each in candidates[:1] if files[each].path == glob)
+        else:
+            # A `**/` may stand for no folder at all, and then its slash is not in the path.
+            end = end.lstrip("/")
+            likely = [each for each in candidates if files[each].path.endswith(end)]
+            matches = GlobSet([pattern]).matches
+            yield from (each for each in likely if matches(files[each].path))

@@ -1,0 +1,120 @@
+"""The run receipt: what a command did to which tree.
+
+Stored receipts must always load again, so a new field needs a default.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field, StringConstraints
+
+from truegreen_core.model import Frozen, GitId
+from truegreen_core.policy.policy import CheckKind
+from truegreen_core.receipts.bounds import (
+    MAX_LISTED,
+    Amount,
+    CommandText,
+    FileList,
+    Name,
+    Note,
+    PathText,
+    Sha256,
+    Tail,
+)
+from truegreen_core.receipts.outcome import Cause, Outcome
+from truegreen_core.receipts.test_set import TestSet
+
+UNCONFINED = "none"
+CONTAINER = "container"
+HOSTED_RUNNER = "hosted-runner"
+
+
+class Label(StrEnum):
+    """Whether a failure also happens on the base commit. No label makes it green."""
+
+    NEW = "new"
+    PRE_EXISTING = "pre_existing"
+    UNVERIFIED = "unverified_as_pre_existing"
+
+
+class Baseline(Frozen):
+    """A failure compared with the base commit. `outcome` is None if nothing was run there."""
+
+    label: Label = Label.UNVERIFIED
+    commit: GitId | None = None
+    outcome: Outcome | None = None
+    tests: dict[Name, Label] = Field(default_factory=dict, max_length=MAX_LISTED)
+    note: Note = ""
+
+
+class Environment(Frozen):
+    platform: Name = ""  # such as `linux-x86_64`
+    # What each of the check's `toolchain` commands printed.
+    toolchain: dict[Name, Name] = Field(default_factory=dict, max_length=MAX_LISTED)
+    # The hash of each of the check's `env` variables; None for one that is not set.
+    env: dict[Name, Sha256 | None] = Field(default_factory=dict, max_length=MAX_LISTED)
+
+
+class RunReceipt(Frozen):
+    version: Literal[1] = 1
+    id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+
+    # What ran. An ad hoc command has no check and no definition.
+    check: Name | None = None
+    variant: Name = ""
+    kind: CheckKind
+    command: CommandText
+    working_directory: PathText = "."
+    definition: Sha256 | None = None
+    reports: Annotated[tuple[PathText, ...], Field(max_length=MAX_LISTED)] = ()  # globs
+    min_tests: Amount = 1
+
+    # How it ended. Only `no_tests` has no exit code.
+    outcome: Outcome
+    cause: Cause | None = None
+    returncode: Annotated[int, Field(ge=-(2**31), lt=2**32, strict=True)] | None
+    duration_ms: Amount
+    started_at: AwareDatetime
+    output_tail: Tail = ""
+    note: Note = ""  # why the tests could not be counted, or the tree could not be read
+
+    # The set.
+    tests: TestSet | None = None
+    # A format check's findings: in files changed since the base, and in all others.
+    findings: FileList = Field(default_factory=FileList)
+    inherited: FileList = Field(default_factory=FileList)
+    baseline: Baseline | None = None
+
+    # The reference. A run with no checkout has none; one before the first commit has only trees.
+    commit: GitId | None = None
+    base: GitId | None = None
+    tree_before: GitId | None = None
+    tree_after: GitId | None = None
+    inputs_digest: Sha256 | None = None
+    dirty: FileList = Field(default_factory=FileList)  # uncommitted when the run began
+    changed: FileList = Field(default_factory=FileList)  # changed while it ran
+    sparse_checkout: bool = False
+
+    # The confinement.
+    confinement: Name = UNCONFINED
+    environment: Environment = Field(default_factory=Environment)
+
+    # Why it ran, and for which work.
+    reason: Name | None = None
+    task_ref: Name | None = None
+    session_id: Name | None = None
+    plan_name: Name | None = None
+    plan_wave: Amount | None = None
+
+    @property
+    def is_green(self) -> bool:
+        return self.outcome is Outcome.PASS
+
+    @property
+    def is_bound(self) -> bool:
+        """An unbound receipt satisfies no named check and is never reused."""
+        return self.commit is not None
+
+    @property
+    def is_dirty(self) -> bool:
+        return self.dirty.count > 0 or (self.commit is None and self.tree_before is not None)
