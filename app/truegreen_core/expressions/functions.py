@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from truegreen_core.expressions.syntax import MAX_DEPTH
 from truegreen_core.expressions.values import (
-    MAX_TEXT_LENGTH,
     UNKNOWN,
     Known,
     Truth,
@@ -102,7 +101,7 @@ def _json_pieces(value: object, newline: str) -> Iterator[object]:
 
 
 def _from_json(text: object) -> object:
-    if isinstance(text, Unknown) or len(to_text(text)) > MAX_TEXT_LENGTH:
+    if isinstance(text, Unknown):
         return UNKNOWN
     try:
         value = json.loads(to_text(text), object_pairs_hook=Known, parse_int=to_number)

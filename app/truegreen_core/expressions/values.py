@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-MAX_TEXT_LENGTH = 100_000
+MAX_TEXT_LENGTH = 25_000
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|-?Infinity")
 _PREFIXED = re.compile(r"0x[0-9a-fA-F]{1,8}|0o[0-7]{1,11}")

@@ -1,5 +1,6 @@
 """The names that a job may appear under. The API gives no key and no matrix, only this name."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ SEPARATOR = " / "
 _ELLIPSIS = "..."
 _KEPT_UNITS = MAX_UNITS - len(_ELLIPSIS)
 _HALF_CHARACTER = "\ufffd"
+_LONGEST_READING = 1_000
+_SPACES = re.compile(r"\s+")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class Segment:
     @staticmethod
     def of(first: Fragments, *others: Fragments) -> "Segment":
         """A segment from its likeliest reading and the others, each before trimming and cutting."""
-        trimmed = [form for reading in (first, *others) for form in _trimmings(reading)]
-        readings = frozenset(form for reading in trimmed for form in _cuts(reading))
+        trimmed = [form for reading in (first, *others) for form in _trimmings(_bounded(reading))]
+        readings = frozenset(form for reading in set(trimmed) for form in _cuts(reading))
         return Segment(_cuts(trimmed[0])[0], readings)
 
     def ends(self, actual: str, starts: set[int]) -> set[int]:
@@ -104,9 +107,13 @@ def _cut_ends(head: str, actual: str, starts: set[int]) -> set[int]:
     return ends
 
 
+def _bounded(reading: Fragments) -> Fragments:
+    return reading if len("*".join(reading)) <= _LONGEST_READING else (reading[0][:MAX_UNITS], "")
+
+
 def _trimmings(reading: Fragments) -> list[Fragments]:
-    """Whether GitHub trims a name is not confirmed. Trimming also reaches past an empty gap."""
-    forms = [_strip(reading), reading]
+    """How GitHub treats a name's spaces is not confirmed. Trimming reaches past an empty gap."""
+    forms = [_strip(reading), reading, _strip(tuple(_SPACES.sub(" ", text) for text in reading))]
     for outer, inner, rest in ((-1, -2, slice(None, -1)), (0, 1, slice(1, None))):
         for form in list(forms):
             if len(form) > 1 and not form[outer].strip() and form[inner].strip():
