@@ -30,6 +30,14 @@ from truegreen_core.history.chain import (
 _LOCK_SECONDS = 60
 
 
+class DamagedLedgerError(TruegreenError):
+    def __init__(self, broken: BrokenChainError, folder: Path) -> None:
+        super().__init__(
+            f"{broken} Restore {folder} from a backup, or move it away and run the checks again."
+        )
+        self.sequence = broken.sequence
+
+
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
@@ -63,14 +71,31 @@ class Ledger:
         return entry
 
     def entries(self) -> Iterator[Entry]:
-        """Oldest first and unverified. Raises BrokenChainError at a line that is no entry."""
-        return self._entries(self._extent()[0])
+        """Oldest first and unverified. Raises DamagedLedgerError at a line that is no entry."""
+        with self._explained():
+            yield from self._entries(self._extent()[0])
 
     def newest_first(self) -> Iterator[Entry]:
         """Read from the end, each entry checked against the one after it.
 
-        Raises BrokenChainError, so that no reader acts on an edited entry or misses a removed one.
+        Raises DamagedLedgerError, so that nobody acts on an edited entry or misses a removed one.
         """
+        with self._explained():
+            yield from self._verified_backwards()
+
+    def verify(self) -> ChainHead:
+        """Check the whole chain in constant memory. Raises DamagedLedgerError."""
+        with self._explained():
+            return self._verified_head()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenChainError as broken:
+            raise DamagedLedgerError(broken, self.folder) from None
+
+    def _verified_backwards(self) -> Iterator[Entry]:
         size, recorded = self._extent()
         expected: ChainHead | None = None
         for line in self._lines(size, backwards=True):
@@ -88,8 +113,7 @@ class Ledger:
         if (expected or recorded) != ChainHead():
             raise BrokenChainError(1, "it was removed")
 
-    def verify(self) -> ChainHead:
-        """Check the whole chain in constant memory. Raises BrokenChainError."""
+    def _verified_head(self) -> ChainHead:
         size, recorded = self._extent()
         head = ChainHead()
         for entry in self._entries(size):

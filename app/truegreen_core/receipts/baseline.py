@@ -1,6 +1,8 @@
 """Labels a failure by what the same command did on the base commit."""
 
-from truegreen_core.policy.policy import CheckKind
+import re
+from collections import Counter
+
 from truegreen_core.receipts.bounds import MAX_NAME, fit
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import Baseline, Label, RunReceipt
@@ -8,6 +10,8 @@ from truegreen_core.receipts.test_set import TestSet
 
 # On the base the command finished and nothing failed, if only because the tests are new.
 _WITHOUT_FAILURE = (Outcome.PASS, Outcome.ZERO_TESTS, Outcome.NO_TEST_FILES)
+# Two checkouts differ in their folders, timings and line numbers even when they fail alike.
+_INCIDENTAL = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?[/\\]\S*[/\\]|\d+")
 
 
 def unmeasured(tests: TestSet | None, note: str = "") -> Baseline:
@@ -15,7 +19,7 @@ def unmeasured(tests: TestSet | None, note: str = "") -> Baseline:
 
 
 def compare_with_base(failed: RunReceipt, on_base: RunReceipt) -> Baseline:
-    """`pre_existing` needs every failure to be seen, by name, on the base as well."""
+    """`pre_existing` needs each failing test, or else each line of output, on the base too."""
     labels = {name: _label_of_test(name, on_base) for name in _failing(failed.tests)}
     return Baseline(
         label=_label_of_run(failed, on_base, set(labels.values())),
@@ -41,11 +45,15 @@ def _label_of_run(failed: RunReceipt, on_base: RunReceipt, labels: set[Label]) -
         return Label.NEW
     if on_base.outcome is not Outcome.FAIL:
         return Label.UNVERIFIED
-    if failed.kind is not CheckKind.TEST:
-        same = failed.returncode == on_base.returncode
-    else:
+    if labels:
         same = labels == {Label.PRE_EXISTING} and _names_every_failure(failed.tests)
+    else:
+        same = failed.returncode == on_base.returncode and _lines(failed) <= _lines(on_base)
     return Label.PRE_EXISTING if same else Label.UNVERIFIED
+
+
+def _lines(receipt: RunReceipt) -> Counter[str]:
+    return Counter(_INCIDENTAL.sub("", receipt.output_tail).splitlines())
 
 
 def _failing(tests: TestSet | None) -> list[str]:

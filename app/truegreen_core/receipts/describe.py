@@ -21,7 +21,7 @@ _CONFINEMENTS = {
 _LABELS = {
     Label.NEW: "new: it does not happen on the base commit",
     Label.PRE_EXISTING: "pre_existing: it also happens on the base commit",
-    Label.UNVERIFIED: "unverified_as_pre_existing: it was not measured on the base commit",
+    Label.UNVERIFIED: "unverified_as_pre_existing: the base commit was not seen to fail alike",
 }
 # What happened and what to do. A cause says more than its outcome, and is used instead.
 _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
@@ -140,7 +140,8 @@ def describe_outcome(receipt: RunReceipt) -> str:
         words.append(f"It asks for {receipt.min_tests}.")
     if receipt.inherited.count:
         words.append(f"Inherited from the base, not scored: {describe_files(receipt.inherited)}.")
-    if receipt.note and not receipt.is_green:
+    if receipt.note and receipt.outcome not in (Outcome.PASS, Outcome.PASS_DIRTY, Outcome.ERROR):
+        # The sender wrote the note, so it is quoted like any other text of theirs.
         words.append(quote(receipt.note))
     return " ".join(words)
 

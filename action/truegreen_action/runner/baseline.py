@@ -1,0 +1,31 @@
+"""Measures a failure again on the base commit."""
+
+from dataclasses import replace
+
+from truegreen_action.git.repository import GitError, without_git_locations
+from truegreen_action.git.worktrees import copy_submodules, detached_worktree
+from truegreen_action.runner.preflight import PreflightError, preflight
+from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.run import run_request
+from truegreen_action.runner.workspace import Workspace
+from truegreen_core.receipts.baseline import compare_with_base, unmeasured
+from truegreen_core.receipts.bounds import MAX_NOTE, fit
+from truegreen_core.receipts.receipt import Baseline, RunReceipt
+
+
+def measure_baseline(
+    workspace: Workspace, request: Request, terms: Terms, failed: RunReceipt
+) -> Baseline:
+    """What cannot be measured stays unverified, with a note that says why."""
+    repository, base = workspace.repository, workspace.base
+    if repository is None or base is None:
+        return unmeasured(failed.tests, "No base commit is known. Name one with `--base`.")
+    terms = replace(terms, variables=without_git_locations(terms.variables))
+    try:
+        with detached_worktree(repository, base) as worktree:
+            copy_submodules(repository, worktree)
+            preflight(worktree.root, [request], terms.variables)
+            there = replace(workspace, root=worktree.root, repository=worktree)
+            return compare_with_base(failed, run_request(there, request, terms))
+    except (GitError, PreflightError, OSError) as error:
+        return unmeasured(failed.tests, fit(f"On the base commit: {error}", MAX_NOTE))

@@ -1,0 +1,47 @@
+"""Runs several requests in order, and goes on after a failure so that no red hides another."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.runner.baseline import measure_baseline
+from truegreen_action.runner.preflight import preflight
+from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.run import run_request
+from truegreen_action.runner.workspace import Workspace
+from truegreen_core.history.run_events import VerificationExecuted
+from truegreen_core.receipts.outcome import Outcome
+from truegreen_core.receipts.receipt import RunReceipt
+
+# Told of each command as it starts, and whether that is on the base commit.
+Announce = Callable[[Request, bool], None]
+
+
+def run_requests(
+    workspace: Workspace,
+    requests: Sequence[Request],
+    terms: Terms,
+    *,
+    baseline: bool = False,
+    announce: Announce = lambda request, on_base: None,
+) -> Iterator[RunReceipt]:
+    """Yields each receipt as its run ends. Once `terms.stop` is set, nothing more starts.
+
+    Raises PreflightError before anything runs.
+    """
+    preflight(workspace.root, requests, terms.variables)
+    for request in requests:
+        if terms.stop.is_set():
+            return
+        announce(request, False)
+        receipt = run_request(workspace, request, terms)
+        if baseline and receipt.outcome is Outcome.FAIL and not terms.stop.is_set():
+            announce(request, True)
+            measured = measure_baseline(workspace, request, terms, receipt)
+            receipt = receipt.model_copy(update={"baseline": measured})
+        yield receipt
+
+
+def record(workspace: Workspace, receipt: RunReceipt) -> None:
+    """Append the receipt to the local ledger. A folder that is no checkout has none."""
+    if workspace.repository:
+        Ledger.of(workspace.repository).append(VerificationExecuted(receipt=receipt))

@@ -1,0 +1,65 @@
+"""Where a run took place: its platform, toolchain, declared variables and confinement."""
+
+import hashlib
+import os
+import platform
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Event
+
+from truegreen_action.runner.masking import Masker
+from truegreen_action.runner.process import run_process
+from truegreen_action.runner.shell import shell_arguments
+from truegreen_action.runner.tail import Tail
+from truegreen_core.policy.policy import Check
+from truegreen_core.receipts.bounds import fit_name
+from truegreen_core.receipts.receipt import CONTAINER, HOSTED_RUNNER, UNCONFINED, Environment
+
+_TOOLCHAIN_SECONDS = 30
+_CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
+_ARCHITECTURES = {"amd64": "x86_64", "aarch64": "arm64"}
+
+
+def measure_environment(
+    check: Check, root: Path, variables: Mapping[str, str], stop: Event | None = None
+) -> Environment:
+    """Runs the check's `toolchain` commands."""
+    machine = platform.machine().lower()
+    folder = root / check.working_directory
+    return Environment(
+        platform=f"{platform.system().lower()}-{_ARCHITECTURES.get(machine, machine)}",
+        toolchain={
+            fit_name(command): _answer_of(command, folder, variables, stop or Event())
+            for command in check.toolchain
+        },
+        env={fit_name(name): _hash_of(name, variables) for name in check.env},
+    )
+
+
+def detect_confinement(variables: Mapping[str, str]) -> str:
+    if variables.get("RUNNER_ENVIRONMENT") == "github-hosted":
+        return HOSTED_RUNNER
+    if any(Path(mark).exists() for mark in _CONTAINER_MARKS):
+        return CONTAINER
+    return UNCONFINED
+
+
+def _hash_of(name: str, variables: Mapping[str, str]) -> str | None:
+    if name not in variables:
+        return None
+    return hashlib.sha256(os.fsencode(f"{name}={variables[name]}")).hexdigest()
+
+
+def _answer_of(command: str, folder: Path, variables: Mapping[str, str], stop: Event) -> str:
+    tail = Tail()
+    ended = run_process(
+        # One stream keeps the lines in the same order on every run.
+        shell_arguments(f"exec 2>&1\n{command}", variables),
+        folder=folder,
+        environment=variables,
+        output=tail.feed,
+        timeout=_TOOLCHAIN_SECONDS,
+        stop=stop,
+    )
+    answer = " ".join(tail.text(Masker(variables)).split())
+    return fit_name(answer if ended.returncode == 0 else f"exit {ended.returncode}: {answer}")

@@ -1,0 +1,87 @@
+"""Runs a request's command, and reads its output and reports as evidence."""
+
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from truegreen_action.runner.formatting import Findings, FormatReader
+from truegreen_action.runner.masking import Masker
+from truegreen_action.runner.process import Ended, Output, run_process
+from truegreen_action.runner.reports import ReportWatch
+from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.shell import program_arguments, shell_arguments
+from truegreen_action.runner.tail import Tail
+from truegreen_core.policy.policy import CheckKind
+from truegreen_core.receipts.bounds import fit
+from truegreen_core.receipts.test_set import MAX_FILTER_LENGTH, MAX_NAME_LENGTH, TestSet
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Its texts are masked."""
+
+    ended: Ended
+    tail: str
+    findings: Findings
+    tests: TestSet | None = None
+    shows_failure: bool = False
+    nothing_to_collect: bool = False
+    nothing_selected: bool = False
+    note: str = ""
+
+
+def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None) -> Execution:
+    """`changed` holds the files that a format check scores, or is None for all."""
+    if request.check.kind is not CheckKind.TEST and not request.reports:
+        return _run(root, request, terms, changed)
+    # The readers of test output take long to import, and other kinds of check need none.
+    from truegreen_action.counting.console.reader import ConsoleReader
+    from truegreen_action.counting.count import count_tests
+
+    console, reports = ConsoleReader(), ReportWatch(root, request.reports)
+    ran = _run(root, request, terms, changed, console.feed)
+    count = count_tests(
+        request.check.run, ran.ended.returncode, console, reports.written(), terms.variables
+    )
+    masker = Masker(terms.variables)
+    return replace(
+        ran,
+        tests=count.tests and _masked(count.tests, masker),
+        shows_failure=count.shows_failure,
+        nothing_to_collect=count.nothing_to_collect,
+        nothing_selected=count.nothing_selected,
+        note=masker.mask(count.note),
+    )
+
+
+def _run(
+    root: Path, request: Request, terms: Terms, changed: Set[str] | None, *readers: Output
+) -> Execution:
+    check, tail = request.check, Tail()
+    folder = root / check.working_directory
+    outputs = [terms.output, tail.feed, *readers]
+    formatter = FormatReader(check.run, root, folder, changed)
+    if check.kind is CheckKind.FORMAT:
+        outputs.append(formatter.feed)
+
+    def output(chunk: bytes, stream: int) -> None:
+        for each in outputs:
+            each(chunk, stream)
+
+    ended = run_process(
+        program_arguments(request.words, terms.variables)
+        if request.words
+        else shell_arguments(check.run, terms.variables),
+        folder=folder,
+        environment=terms.variables,
+        output=output,
+        timeout=request.timeout,
+        stop=terms.stop,
+    )
+    return Execution(ended, tail.text(Masker(terms.variables)), formatter.findings())
+
+
+def _masked(tests: TestSet, masker: Masker) -> TestSet:
+    failing = tuple(fit(masker.mask(name), MAX_NAME_LENGTH) for name in tests.failing)
+    narrowed = tests.filter and fit(masker.mask(tests.filter), MAX_FILTER_LENGTH)
+    return tests.model_copy(update={"failing": failing, "filter": narrowed})

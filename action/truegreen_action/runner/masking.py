@@ -1,0 +1,47 @@
+"""Hides secrets in the texts that a receipt keeps."""
+
+import re
+from collections.abc import Mapping
+
+MASK = "***"
+_SHORTEST_SECRET = 6  # masking a shorter value would deface ordinary words and numbers
+
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE"
+    r"|(?:^|[_-])(?:KEY|PASS|PAT|AUTH|AUTHORIZATION|DSN)(?:$|[_-])|_PWD$",
+    re.IGNORECASE,
+)
+_PLACE_OF_A_SECRET = re.compile(r"_(?:SOCK|FILE|PATH|DIR)$", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"gh[pousr]_[\w.-]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}"
+    r"|pypi-[\w-]{50,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|xox[a-z]-[\w-]{10,}"
+    r"|\b[sr]k_(?:live|test)_\w{16,}|\bsk-[\w-]{20,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
+)
+# Each keeps the text that shows what was hidden.
+_INTRODUCED_SECRET = re.compile(
+    r"(://[^\s/:@]*:)[^\s/@]+(?=@)"
+    r"""|((?i:authorization["']?[:=] ?["']?(?:bearer|basic|token) ))[\w.~+/=-]+"""
+    r"|(::add-mask::).+"
+)
+
+
+class Masker:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        lines = {
+            line.strip()
+            for name, value in environment.items()
+            if _SECRET_NAME.search(name) and not _PLACE_OF_A_SECRET.search(name)
+            for line in value.splitlines()
+        }
+        secrets = (line for line in lines if len(line) >= _SHORTEST_SECRET)
+        self._secrets = sorted(secrets, key=len, reverse=True)
+
+    @property
+    def longest_secret(self) -> int:
+        return len(self._secrets[0]) if self._secrets else 0
+
+    def mask(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        return _INTRODUCED_SECRET.sub(rf"\1\2\3{MASK}", _TOKEN.sub(MASK, text))

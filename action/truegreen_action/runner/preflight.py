@@ -1,0 +1,43 @@
+"""Refuses a run whose requirements are missing, before any of its commands starts."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from truegreen_action.runner.request import Request
+from truegreen_core.errors import TruegreenError
+from truegreen_core.receipts.bounds import MAX_LISTED
+
+
+class PreflightError(TruegreenError):
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__("\n  ".join(["Nothing was run.", *problems]))
+        self.problems = problems
+
+
+def preflight(root: Path, requests: Iterable[Request], variables: Mapping[str, str]) -> None:
+    """Raises PreflightError with every problem of every request."""
+    problems = [
+        f"`{request.name or request.check.run}` {problem}"
+        for request in requests
+        for problem in _problems(root, request, variables)
+    ]
+    if problems:
+        raise PreflightError(problems)
+
+
+def _problems(root: Path, request: Request, variables: Mapping[str, str]) -> Iterator[str]:
+    check = request.check
+    if not (root / check.working_directory).is_dir():
+        yield f"runs in `{check.working_directory}`, which is no folder. Create or correct it."
+    for file in check.requires.files:
+        if not (root / file).exists():
+            yield f"requires the file `{file}`. Create it. Paths start at the root."
+    for tool in check.requires.tools:
+        program = str(root / tool) if "/" in tool else tool
+        if not shutil.which(program, path=variables.get("PATH")):
+            yield f"requires the tool `{tool}`. Install it, or put it on PATH."
+    if max(map(len, (request.reports, check.toolchain, check.env))) > MAX_LISTED:
+        yield f"lists over {MAX_LISTED} reports, toolchain commands or variables. List fewer."
+    if any("\0" in command for command in (check.run, *check.toolchain)):
+        yield "has a NUL character in a command. Remove it."

@@ -1,0 +1,135 @@
+"""Runs one request between two snapshots, and writes its receipt. It records nothing."""
+
+import os
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from truegreen_action.git.repository import GitError
+from truegreen_action.git.snapshot import Snapshot, paths_between
+from truegreen_action.runner.environment import detect_confinement, measure_environment
+from truegreen_action.runner.execution import Execution, execute
+from truegreen_action.runner.masking import Masker
+from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.workspace import Workspace
+from truegreen_core.inputs.digest import whole_tree_digest
+from truegreen_core.policy.policy import Check, CheckKind
+from truegreen_core.receipts.baseline import unmeasured
+from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
+from truegreen_core.receipts.outcome import Observation, Outcome, decide_outcome
+from truegreen_core.receipts.receipt import RunReceipt
+
+
+@dataclass(frozen=True)
+class _Aftermath:
+    tree: str | None = None
+    changed: frozenset[str] = frozenset()
+    note: str = ""
+
+
+def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
+    """Call `preflight` first. Whatever the command then does, there is a receipt."""
+    environment = measure_environment(request.check, workspace.root, terms.variables, terms.stop)
+    before = workspace.snapshot(request.reports)
+    known_before = {**_identity(request, terms), **_reference(workspace, request.name, before)}
+    is_format = request.check.kind is CheckKind.FORMAT
+    scored_files = workspace.changed_since_base(before) if is_format else None
+    started_at = datetime.now(UTC)
+    ran = execute(workspace.root, request, terms, scored_files)
+    after = _aftermath(workspace, request, before)
+    outcome, cause = decide_outcome(_observation(request.check, ran, before, after))
+    return RunReceipt(
+        **known_before,
+        outcome=outcome,
+        cause=cause,
+        returncode=ran.ended.returncode,
+        duration_ms=ran.ended.duration_ms,
+        started_at=started_at,
+        output_tail=ran.tail,
+        note=fit(after.note or ran.note, MAX_NOTE),
+        tests=ran.tests,
+        findings=FileList.of(ran.findings.scored),
+        inherited=FileList.of(ran.findings.inherited),
+        baseline=unmeasured(ran.tests) if outcome is Outcome.FAIL else None,
+        tree_after=after.tree,
+        changed=FileList.of(after.changed),
+        environment=environment,
+    )
+
+
+def no_tests_receipt(workspace: Workspace, terms: Terms) -> RunReceipt:
+    """What a run leaves under `tests: none`."""
+    request, state = Request(check=Check(run=""), timeout=None), workspace.snapshot()
+    return RunReceipt(
+        **_identity(request, terms),
+        **_reference(workspace, None, state),
+        outcome=Outcome.NO_TESTS,
+        returncode=None,
+        duration_ms=0,
+        started_at=datetime.now(UTC),
+        tree_after=state.tree if state else None,
+        environment=measure_environment(request.check, workspace.root, terms.variables),
+    )
+
+
+def _identity(request: Request, terms: Terms) -> dict[str, Any]:
+    check = request.check
+    return {
+        "id": os.urandom(16).hex(),
+        "check": request.name and fit_name(request.name),
+        "definition": check.definition if request.name else None,
+        "variant": fit_name(terms.variant),
+        "kind": check.kind,
+        "command": fit(Masker(terms.variables).mask(check.run), MAX_COMMAND),
+        "working_directory": fit(check.working_directory, MAX_PATH),
+        "reports": tuple(fit(pattern, MAX_PATH) for pattern in request.reports),
+        "min_tests": check.min_tests,
+        "confinement": fit_name(terms.confinement or detect_confinement(terms.variables)),
+        **{
+            name: fit_name(value) if isinstance(value, str) else value
+            for name, value in asdict(terms.work).items()
+        },
+    }
+
+
+def _reference(workspace: Workspace, check: str | None, state: Snapshot | None) -> dict[str, Any]:
+    if state is None:
+        return {}
+    return {
+        "commit": state.commit,
+        "base": workspace.base,
+        "tree_before": state.tree,
+        "inputs_digest": workspace.input_digests(state, [check])[check]
+        if check
+        else whole_tree_digest(state.tree),
+        "dirty": FileList.of(state.changes),
+        "sparse_checkout": state.sparse,
+    }
+
+
+def _aftermath(workspace: Workspace, request: Request, before: Snapshot | None) -> _Aftermath:
+    try:
+        after = workspace.snapshot(request.reports)
+        if not (workspace.repository and before and after):
+            return _Aftermath()
+        return _Aftermath(after.tree, frozenset(paths_between(workspace.repository, before, after)))
+    except (GitError, OSError) as error:
+        return _Aftermath(note=f"The tree could not be read after the run. {error}")
+
+
+def _observation(
+    check: Check, ran: Execution, before: Snapshot | None, after: _Aftermath
+) -> Observation:
+    return Observation(
+        returncode=ran.ended.returncode,
+        needs_tests=check.kind is CheckKind.TEST,
+        stopped_by=ran.ended.stopped_by,
+        dirty=before is not None and before.is_dirty,
+        tree_changed=before is not None and before.tree != after.tree,
+        tests=ran.tests,
+        min_tests=check.min_tests,
+        shows_failure=ran.shows_failure or bool(ran.findings.scored),
+        nothing_to_collect=ran.nothing_to_collect,
+        nothing_selected=ran.nothing_selected,
+        only_inherited_findings=ran.findings.explain_exit_code,
+    )

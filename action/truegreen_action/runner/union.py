@@ -1,0 +1,52 @@
+"""Runs checks on the branch merged onto trunk, where two green changes can make a red one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from truegreen_action.git.base import Trunk
+from truegreen_action.git.repository import GitError, Repository, without_git_locations
+from truegreen_action.git.worktrees import copy_submodules, detached_worktree, merge_into
+from truegreen_action.runner.batch import Announce, run_requests
+from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.workspace import Workspace, read_policy
+from truegreen_core.history.run_events import UnionVerdict, UnionVerified
+from truegreen_core.receipts.bounds import FileList, fit_name
+from truegreen_core.receipts.receipt import RunReceipt
+
+
+def run_union(
+    repository: Repository,
+    trunk: Trunk,
+    choose: Callable[[Workspace], Sequence[Request]],
+    terms: Terms,
+    announce: Announce = lambda request, on_base: None,
+) -> UnionVerified:
+    """`choose` picks what to run, under the merged tree's policy. It records nothing."""
+    head = repository.head()
+    if head is None:
+        raise GitError("This branch has no commit to merge yet. Commit first.")
+    pair = UnionVerified(
+        head_sha=head,
+        trunk_sha=trunk.commit,
+        trunk=fit_name(trunk.name),
+        verdict=UnionVerdict.CONFLICT,
+    )
+    terms = replace(terms, variables=without_git_locations(terms.variables))
+    with detached_worktree(repository, trunk.commit) as worktree:
+        if conflicts := merge_into(worktree, head):
+            return pair.model_copy(update={"conflicts": FileList.of(conflicts)})
+        copy_submodules(repository, worktree)
+        tree = worktree.tree_of("HEAD")
+        merged = Workspace(worktree.root, worktree, read_policy(worktree.root), trunk.commit)
+        requests = choose(merged)
+        receipts = tuple(run_requests(merged, requests, terms, announce=announce))
+    verdict = _verdict(merged, len(requests), receipts)
+    return pair.model_copy(update={"verdict": verdict, "tree": tree, "receipts": receipts})
+
+
+def _verdict(merged: Workspace, wanted: int, receipts: Sequence[RunReceipt]) -> UnionVerdict:
+    if sum(receipt.is_green for receipt in receipts) < wanted:
+        return UnionVerdict.NOT_GREEN
+    if merged.policy.tests == "none" or not receipts:
+        return UnionVerdict.UNGATED
+    return UnionVerdict.GREEN
