@@ -1,0 +1,1 @@
+"""The loopback server, and what it does around every endpoint."""

@@ -1,0 +1,1 @@
+"""State rendered as the JSON of replies and webhooks."""

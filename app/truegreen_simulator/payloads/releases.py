@@ -1,0 +1,68 @@
+"""Releases and deployments."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from truegreen_simulator.payloads.accounts import Json, identity, links, user
+from truegreen_simulator.payloads.actions import run_url
+
+if TYPE_CHECKING:
+    from truegreen_simulator.state.releases import Deployment, Release
+
+
+def release(made: Release) -> Json:
+    url = f"{made.repository.url}/releases/{made.id}"
+    return {
+        **identity("RE", made.id),
+        "tag_name": made.tag,
+        "name": made.tag,
+        "target_commitish": made.target,
+        "body": None,
+        "draft": made.published_at is None,
+        "prerelease": made.prerelease,
+        "immutable": False,
+        "author": user(made.github, "maintainer"),
+        "assets": [],
+        "created_at": made.created_at,
+        "updated_at": made.published_at or made.created_at,
+        "published_at": made.published_at,
+        "url": url,
+        "html_url": f"{made.repository.html_url}/releases/tag/{made.tag}",
+        **links(url, "assets upload tarball zipball"),
+    }
+
+
+def deployment(made: Deployment) -> Json:
+    repo, trigger = made.run.repository, made.run.trigger
+    url = f"{repo.url}/deployments/{made.id}"
+    return {
+        **identity("DE", made.id),
+        "sha": trigger.head_sha,
+        "ref": trigger.head_branch,
+        "task": "deploy",
+        "payload": {},
+        "environment": made.environment,
+        "original_environment": made.environment,
+        "description": None,
+        "creator": user(repo.github, trigger.actor),
+        "created_at": made.created_at,
+        "updated_at": made.created_at,
+        "url": url,
+        "statuses_url": f"{url}/statuses",
+        "repository_url": repo.url,
+    }
+
+
+def protection_rule_event(made: Deployment) -> Json:
+    trigger = made.run.trigger
+    return {
+        "action": "requested",
+        "environment": made.environment,
+        "event": trigger.event,
+        "sha": trigger.head_sha,
+        "ref": trigger.head_branch,
+        "deployment_callback_url": f"{run_url(made.run)}/deployment_protection_rule",
+        "deployment": deployment(made),
+        "pull_requests": [],
+    }

@@ -1,0 +1,1 @@
+"""What GitHub remembers, and the verbs by which a scenario changes it."""
