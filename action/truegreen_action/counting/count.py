@@ -4,8 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from truegreen_action.counting.command import Command, read_command
+from truegreen_action.counting.console.credible import credible
 from truegreen_action.counting.console.reader import ConsoleReader
+from truegreen_action.counting.console.summary import Summary
+from truegreen_action.counting.dry_run import mocha_dry_run
+from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
+from truegreen_action.counting.tally import Tally
 from truegreen_core.receipts.test_set import TestSet
+
+_MAX_NOTE = 600
+_NO_FRESH_REPORT = (
+    "The command wrote no file that matches `report`, and one from an earlier run never counts. "
+    "Check the pattern, and the flag that makes the runner write it."
+)
+_NO_SUMMARY = "The output has no summary of a known test runner."
+_GENERAL_REMEDY = (
+    "Have the command write a JUnit, TAP or other report and declare it with `report`, "
+    "or set `kind` to build, lint or format if it runs no tests."
+)
 
 
 @dataclass(frozen=True)
@@ -29,10 +46,119 @@ def count_tests(
     console: ConsoleReader,
     reports: Mapping[str, Path] | None,
     environment: Mapping[str, str],
+    directory: Path | None = None,
 ) -> Count:
     """Count the tests of a finished command.
 
     `reports` maps display names to the files that this run wrote. It is None when the check
-    declares no report, and empty when it declares one that the run did not write.
+    declares no report, and empty when it declares one that the run did not write. `directory` is
+    where the command ran, and is searched for configuration that turns a run into a dry one.
     """
-    return Count(note="No summary of a known test runner was found in the output.")
+    log = console.finish()
+    parsed = read_command(command, log.scripts, environment)
+    summaries = _own_summaries(log.summaries, parsed)
+    runners = {each.runner for each in summaries} | {i.runner.name for i in parsed.invocations}
+    if "mocha" in runners and (place := mocha_dry_run(command, parsed, environment, directory)):
+        summaries = _void_mocha(summaries, place)
+    said = from_console(summaries, log.names.failing)
+    evidence = said if reports is None else _weigh(from_reports(reports), said, summaries, parsed)
+    tally = evidence.tally
+    if reports is not None and not reports:
+        tally.doubt = _NO_FRESH_REPORT
+
+    if tally.shows_failure:
+        tests = evidence.test_set(parsed.filter) if evidence.sources else None
+        note = tally.doubt if tests is None else "" if tally.failed else tally.fault
+        return Count(tests, shows_failure=True, note=_tidy(note))
+    if tally.executed and not tally.doubt:
+        return Count(evidence.test_set(parsed.filter))
+    says_zero = _says_zero(said.tally, summaries, parsed)
+    if (tally.doubt or not reports) and not says_zero:
+        return Count(note=_tidy(tally.doubt or _why_uncounted(summaries, parsed)))
+    return _zero(evidence, summaries, parsed, returncode)
+
+
+def _own_summaries(summaries: list[Summary], command: Command) -> list[Summary]:
+    sole = command.sole
+    kept = credible(summaries, sole.runner.name if sole else None)
+    if sole and sole.runner.name == "pytest" and "-qq" in sole.arguments:
+        # With -qq pytest prints no summary, so a bare one came from a test.
+        return [each for each in kept if each.start is not None or not each.tally.truly_passed]
+    return kept
+
+
+def _void_mocha(summaries: list[Summary], place: str) -> list[Summary]:
+    reason = f"Mocha's dry run reports tests as passing and executes none. Remove it from {place}."
+    for summary in summaries:
+        if summary.runner == "mocha":
+            summary.tally.discount(summary.tally.passed, reason)
+    return summaries or [Summary("mocha", Tally(), advice=reason)]
+
+
+def _weigh(
+    reports: Evidence, said: Evidence, summaries: list[Summary], command: Command
+) -> Evidence:
+    """Reports give the numbers. The output and the command can only speak against them."""
+    tally = reports.tally
+    if said.tally.shows_failure and not tally.shows_failure:
+        tally.fault = said.tally.fault or "The output shows a failure that no report has."
+        tally.failing = said.tally.failing
+    tally.doubt = tally.doubt or said.tally.doubt
+    if _says_zero(said.tally, summaries, command):
+        tally.discount(tally.passed, _why_zero(said.tally, summaries, command))
+    return reports
+
+
+def _says_zero(said: Tally, summaries: list[Summary], command: Command) -> bool:
+    """Whether the output or the command shows that no test was executed."""
+    if said.executed or said.doubt:
+        return False
+    if summaries and all(each.counted for each in summaries):
+        return True
+    all_idle = all(each.idle_flag for each in command.invocations)
+    return bool(command.invocations) and all_idle and not command.opaque_parts
+
+
+def _zero(evidence: Evidence, summaries: list[Summary], command: Command, returncode: int) -> Count:
+    # Any other exit code has a cause of its own, and the run is a failure.
+    explained = returncode == 0 or any(returncode in each.empty_codes for each in summaries)
+    no_files = (
+        bool(summaries)
+        and all(each.empty == "no files" for each in summaries)
+        and command.filter is None
+        and not any(each.idle_flag for each in command.invocations)
+        # pytest also says "no tests ran" when it was told to run none, but then it exits with 0.
+        and not (returncode == 0 and command.sole and command.sole.runner.name == "pytest")
+    )
+    return Count(
+        None if evidence.tally.doubt else evidence.test_set(command.filter),
+        nothing_to_collect=explained and no_files,
+        nothing_selected=explained and not no_files,
+        note=_tidy(_why_zero(evidence.tally, summaries, command)) if explained else "",
+    )
+
+
+def _why_zero(tally: Tally, summaries: list[Summary], command: Command) -> str:
+    if tally.hollow_reason:
+        return tally.hollow_reason
+    for each in command.invocations:
+        if each.idle_flag:
+            return f"With {each.idle_flag}, {each.runner.name} executes no test. Remove the flag."
+    if advice := next((each.advice for each in summaries if each.advice), ""):
+        return advice
+    if command.filter:
+        return f"No test was executed under the filter {command.filter}. Check what it matches."
+    if tally.skipped:
+        return f"Every test was skipped ({tally.skipped}). Check what their conditions need."
+    return "The runner found no test. Check the working directory and the names of the test files."
+
+
+def _why_uncounted(summaries: list[Summary], command: Command) -> str:
+    if advice := next((each.advice for each in summaries if not each.counted), ""):
+        return advice
+    remedies = (each.runner.remedy for each in command.invocations if each.runner.remedy)
+    return f"{_NO_SUMMARY} {next(remedies, _GENERAL_REMEDY)}"
+
+
+def _tidy(note: str) -> str:
+    return printable(note[:_MAX_NOTE])

@@ -33,7 +33,7 @@ class TestSet(Frozen):
     # The first names only: there are fewer than `failed + errored` when many tests fail.
     failing: Annotated[tuple[_Name, ...], Field(max_length=MAX_FAILING)] = ()
     # The SHA-256 of each report, by its path.
-    report_digests: Annotated[dict[_Name, _Sha256], Field(max_length=MAX_REPORTS)] = {}
+    report_digests: dict[_Name, _Sha256] = Field(default_factory=dict, max_length=MAX_REPORTS)
     # The report formats or runners, such as `junit` or `pytest, go test`.
     source: Annotated[str, StringConstraints(max_length=MAX_SOURCE_LENGTH)] = ""
 

@@ -1,0 +1,160 @@
+"""What a shell command gives away about the tests that it runs."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from truegreen_action.counting.runners import RUNNERS, Runner
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_OPERATOR_CHARACTERS = ";&|()\n"
+_REDIRECTION = re.compile(r"\d?>&\d|&>")
+# Programs that start the rest of their line once, and their own words.
+_WRAPPER = re.compile(
+    r"python[\d.]*|py|pypy3?|env|exec|time|timeout|nice|xvfb-run|coverage|uvx?|poetry|pipenv|pdm"
+    r"|npx|bunx|pnpm|yarn|c8|nyc|cross-env|run|-(?!r$|-recursive|-filter|-workspace).*|\d+[smh]?"
+)
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+# Programs that run no tests.
+_INERT = frozenset(
+    ("cd", "export", "set", "true", ":", "exit", "echo", "tee", "tail", "head", "mkdir", "rm")
+)
+_CARGO_VALUE_FLAG = re.compile(
+    r"-[pjFEPZ]|--(?:package|exclude|features|target(?:-dir)?|(?:cargo-)?profile|jobs|test|bin"
+    r"|example|bench|manifest-path|color|skip|test-threads|format|config|message-format"
+    r"|retries|partition|filterset|filter-expr|no-tests)"
+)
+_MAX_SHELL_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """One start of a known runner."""
+
+    runner: Runner
+    arguments: tuple[str, ...]
+
+    @property
+    def idle_flag(self) -> str | None:
+        """The flag, if any, with which it executes nothing."""
+        joined = [f"{flag}={value}" for flag, value in pairwise(self.arguments)]
+        names = [word.partition("=")[0] for word in self.arguments if not word.endswith("=false")]
+        given = {*self.arguments, *joined, *names}
+        return next((flag for flag in self.runner.idle.split() if flag in given), None)
+
+    @property
+    def filters(self) -> list[str]:
+        with_value, without = self.runner.filters.split(), self.runner.switches.split()
+        found = []
+        for previous, word in pairwise(("", *self.arguments)):
+            if previous in with_value:
+                found.append(shlex.join((previous, word)))
+            elif (
+                ("=" in word and word.partition("=")[0] in with_value + without)
+                or word in without
+                or self._names_tests(previous, word)
+            ):
+                found.append(shlex.quote(word))
+        return found
+
+    def _names_tests(self, previous: str, word: str) -> bool:
+        if self.runner.name in ("cargo test", "nextest"):
+            is_name = re.fullmatch(r"[A-Za-z_][\w:]*", word) and word != "run"
+            return bool(is_name) and not _CARGO_VALUE_FLAG.fullmatch(previous)
+        return self.runner.name == "pytest" and "::" in word and not previous.startswith("-W")
+
+
+@dataclass(frozen=True)
+class Command:
+    invocations: tuple[Invocation, ...]
+    # How many of its parts are programs that might run tests unseen, such as `make`.
+    opaque_parts: int
+
+    @property
+    def sole(self) -> Invocation | None:
+        """The runner, if the command starts one runner once and nothing else."""
+        only = self.invocations[0] if len(self.invocations) == 1 else None
+        return only if only and only.runner.reads_console and not self.opaque_parts else None
+
+    @property
+    def filter(self) -> str | None:
+        found = (each for invocation in self.invocations for each in invocation.filters)
+        return " ".join(dict.fromkeys(found)) or None
+
+
+def read_command(command: str, scripts: Sequence[str], environment: Mapping[str, str]) -> Command:
+    """Read a command, and the `scripts` that a package manager ran for it."""
+    variables = dict(environment)
+    invocations = []
+    opaque_parts = managers = 0
+    for words in (part for text in (command, *scripts) for part in simple_commands(text)):
+        assignments = [found for word in words if (found := _ASSIGNMENT.fullmatch(word))]
+        own = {found[1]: found[2] for found in assignments}
+        program = next((_program(word) for word in words if not _ASSIGNMENT.fullmatch(word)), "")
+        if program in ("export", ""):
+            variables |= own
+        elif invocation := find_invocation(words, variables | own):
+            invocations.append(invocation)
+        elif program in _PACKAGE_MANAGERS:
+            managers += 1
+        elif program not in _INERT:
+            opaque_parts += 1
+    # A package manager that did not show its script may have run anything.
+    return Command(tuple(invocations), opaque_parts + max(0, managers - len(scripts)))
+
+
+def simple_commands(text: str, depth: int = 0) -> Iterator[list[str]]:
+    """The words of each command in a script, those inside `sh -c` included."""
+    text = _REDIRECTION.sub(" >", text.replace("\\\n", " "))
+    lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", text), None, True, _OPERATOR_CHARACTERS)
+    lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t\r", "", True
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        # Its quotes do not pair up, as in a here-document. A shell stands for the unknown part.
+        tokens = ["sh", ";", *text.split()]
+    words: list[str] = []
+    for token in (*tokens, ";"):
+        if not token or token.strip(_OPERATOR_CHARACTERS):
+            words.append(token)
+            continue
+        is_shell = len(words) > 2 and _program(words[0]) in _SHELLS and words[-2].endswith("c")
+        if is_shell and depth < _MAX_SHELL_DEPTH:
+            yield from simple_commands(words[-1], depth + 1)
+        elif words:
+            yield words
+        words = []
+
+
+def find_invocation(words: Sequence[str], variables: Mapping[str, str]) -> Invocation | None:
+    """The runner that one simple command starts, behind any wrappers such as `uv run`."""
+    for index, word in enumerate(words):
+        program = _program(word)
+        rest = [each for each in words[index + 1 :] if not each.startswith("+")]
+        for runner in RUNNERS:
+            arguments = _arguments(runner, program, rest)
+            if arguments is not None:
+                options = variables.get(runner.options_variable, "")
+                extra = next(simple_commands(options), [])
+                return Invocation(runner, (*extra, *arguments))
+        if not (_WRAPPER.fullmatch(program) or _ASSIGNMENT.fullmatch(word) or program == "node"):
+            break
+    return None
+
+
+def _arguments(runner: Runner, program: str, rest: list[str]) -> list[str] | None:
+    for name, _, subcommand in (each.partition(" ") for each in runner.programs):
+        if name != program:
+            continue
+        if not subcommand or (subcommand.startswith("-") and subcommand in rest):
+            return rest
+        if rest[:1] == [subcommand]:
+            return rest[1:]
+    return None
+
+
+def _program(word: str) -> str:
+    return re.sub(r"\.(?:exe|cmd|bat|js)$", "", re.split(r"[/\\]", word)[-1])

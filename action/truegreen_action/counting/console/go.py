@@ -1,0 +1,215 @@
+"""The output of `go test`, as text and as JSON, and of gotestsum."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.console.summary import ConsoleLog
+from truegreen_action.counting.naming import GO_PARENTS_ONLY, go_parents
+from truegreen_action.counting.tally import Result, Tally
+
+_PLAIN = "Plain `go test` does not say whether a test ran. Add -json -count=1."
+_CACHED = "Go replayed results from its cache. Add -count=1."
+_NO_MATCH = "Go found no test that matches the -run pattern."
+_RESULTS: dict[str, Result] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_PACKAGE_OK = re.compile(r"ok\s+\S+\s+(.*)")
+_MAX_OPEN_PACKAGES = 1_000
+_MAX_NAMES = 200_000
+
+
+@dataclass
+class _Package:
+    start: int | None = None
+    tally: Tally = field(default_factory=Tally)
+    failed_parents: Tally = field(default_factory=Tally)
+    passed_parents: int = 0
+    # The rest of its `ok` line.
+    remark: str = ""
+
+
+class GoTest(Dialect):
+    """Counts the innermost tests, since a parent passes even when its subtests are all skipped."""
+
+    RUNNER = "go test"
+    STARTS = (
+        # The output of a test is most of a JSON stream, and tells nothing.
+        r'\{"(?:Time":"[^"\n]*+",")?(?:ImportPath"|Action":"'
+        r'(?!output","Package":"[^"\n]*+","Test"))',
+        "=== (?:RUN|SKIP:|FAIL:) ",
+        "--- [PFS]",
+        r"ok  [ \t]",
+        r"FAIL\b",
+        r"PASS\b",
+        r"\?  ",
+        r"DONE \d",
+        "testing: warning",
+        "[✓✖∅] ",
+    )
+
+    def __init__(self, log: ConsoleLog, stream: int) -> None:
+        super().__init__(log, stream)
+        # Text output has one package at a time, and names it only at its end: its key is "".
+        self._packages: dict[str, _Package] = {}
+        # Hashes of (package, test), so that long names cost nothing.
+        self._running: set[int] = set()
+        self._parents: set[int] = set()
+        self._binary_ended = False
+        # What gotestsum has shown since its last total.
+        self._itemised = False
+        self._replayed = False
+        self._parents_of_skips: set[int] = set()
+
+    @on(r"=== RUN +(\S+)")
+    def _run(self, line: Line) -> None:
+        self._binary_ended = False
+        self._begin("", line[1])
+
+    @on(r" *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+    def _result(self, line: Line) -> None:
+        self._end("", line[2], _RESULTS[line[1].lower()])
+
+    @on(r"PASS|FAIL")
+    def _binary_end(self, line: Line) -> None:
+        self._binary_ended = True
+
+    @on(r"testing: warning: no tests to run")
+    def _no_match(self, line: Line) -> None:
+        self._package("").remark = "[no tests to run]"
+
+    @on(r"ok  \s+\S+\s+((?:[\d.]+s|\(cached\)).*)")
+    def _package_passed(self, line: Line) -> None:
+        self._package("").remark += line[1]
+        self._close("", verbose=False)
+
+    @on(r"FAIL(?:\t| {2,})(\S+)\s+(?:[\d.]+s|\[\w+ failed\]).*")
+    def _package_failed(self, line: Line) -> None:
+        self._package("").tally.fault = f"The Go package {line[1][:200]} failed."
+        self._close("", verbose=False)
+
+    @on(r"\?\s+\S+\s+\[no test files\]")
+    def _no_files(self, line: Line) -> None:
+        self.emit(Tally(), empty="no files")
+
+    @on(r"\{.*\}")
+    def _event(self, line: Line) -> None:
+        try:
+            event = json.loads(line[0])
+        except (ValueError, RecursionError):
+            return
+        action, package, test = (str(event.get(key, "")) for key in ("Action", "Package", "Test"))
+        if action == "build-fail":
+            self.emit(Tally(fault="A Go package did not build."))
+        elif not package:
+            return
+        elif test and action == "run":
+            self._begin(package, test)
+        elif test and action in _RESULTS:
+            self._end(package, test, _RESULTS[action])
+        elif not test:
+            self._package_event(package, action, str(event.get("Output", "")))
+
+    @on(r"(?:[✓✖∅] +|PASS )\S+ .*\(cached\).*")
+    def _gotestsum_cached(self, line: Line) -> None:
+        self._replayed = True
+
+    @on(r"=== (SKIP|FAIL): (\S+) (\S+).*")
+    def _gotestsum_item(self, line: Line) -> None:
+        if line[1] == "FAIL":
+            self.name_failure(line[3])
+        elif len(self._parents_of_skips) < _MAX_NAMES:
+            self._parents_of_skips.update(hash((line[2], name)) for name in go_parents(line[3]))
+
+    @on(r"DONE (?:COUNT runs, )?(COUNT tests?(?:, COUNT [a-z]+)*) in \S+")
+    def _gotestsum_total(self, line: Line) -> None:
+        counts = counted_words(line[1])
+        tally = Tally(
+            failed=counts["failure"] + counts["failures"],
+            errored=counts["error"] + counts["errors"],
+            skipped=counts["skipped"],
+        )
+        tally.passed = max(0, counts["tests"] + counts["test"] - tally.failed - tally.skipped)
+        if self._itemised:
+            # Its format passed Go's own lines through, and those are counted already.
+            tally = Tally(fault="gotestsum reported a failure." if tally.shows_failure else "")
+        elif self._replayed:
+            tally.doubt = _CACHED
+        elif tally.passed <= len(self._parents_of_skips):
+            tally.discount(tally.passed, GO_PARENTS_ONLY)
+        self.emit(tally)
+        self._itemised = self._replayed = False
+        self._parents_of_skips.clear()
+
+    def finish(self) -> None:
+        for name, package in list(self._packages.items()):
+            # A test binary that is run by hand has no package line.
+            if name or (package.start is not None and not self._binary_ended):
+                package.tally.doubt = "A Go package started and reported no result."
+            self._close(name, verbose=True)
+
+    def _package(self, name: str) -> _Package:
+        if name not in self._packages:
+            if len(self._packages) >= _MAX_OPEN_PACKAGES:
+                self.finish()
+            self._packages[name] = _Package()
+        return self._packages[name]
+
+    def _begin(self, package_name: str, test: str) -> None:
+        package = self._package(package_name)
+        if package.start is None and not package_name:
+            package.start = self.position
+        if len(self._running) + len(self._parents) >= _MAX_NAMES:
+            return
+        if "/" in test:
+            self._parents.update(hash((package_name, name)) for name in go_parents(test))
+        else:
+            self._running.add(hash((package_name, test)))
+
+    def _end(self, package_name: str, test: str, result: Result) -> None:
+        package = self._package(package_name)
+        if hash((package_name, test)) in self._parents:
+            package.passed_parents += result == "passed"
+            package.failed_parents.record(result, test)
+        elif (
+            result != "passed"
+            or package.start is None
+            or hash((package_name, test.partition("/")[0])) in self._running
+        ):
+            # Any other pass never started: a test printed the line.
+            package.tally.record(result, test)
+
+    def _package_event(self, name: str, action: str, output: str) -> None:
+        if action == "output" and (passed := _PACKAGE_OK.match(output)):
+            self._package(name).remark = passed[1]
+        elif action == "start":
+            self._package(name)
+        elif action == "skip":
+            self._packages.pop(name, None)
+            self.emit(Tally(), empty="no files")
+        elif action in ("pass", "fail"):
+            self._package(name).tally.fault = (
+                f"The Go package {name[:200]} failed." if action == "fail" else ""
+            )
+            self._close(name, verbose=True)
+
+    def _close(self, name: str, *, verbose: bool) -> None:
+        package = self._packages.pop(name)
+        tally = package.tally
+        if not tally.failed:
+            tally.failed = package.failed_parents.failed
+            tally.failing = package.failed_parents.failing
+        itemised = verbose or package.start is not None or bool(tally.passed)
+        self._itemised |= itemised
+        advice = GO_PARENTS_ONLY if package.passed_parents else ""
+        if "(cached)" in package.remark:
+            self._replayed, advice = True, _CACHED
+        elif "[no tests to run]" in package.remark:
+            advice = _NO_MATCH
+        elif not (itemised or tally.shows_failure):
+            advice = _PLAIN
+        if advice in (_CACHED, _NO_MATCH):
+            tally.discount(tally.passed, advice)
+        self.emit(tally, start=package.start, counted=advice != _PLAIN, advice=advice)
+        if not self._packages:
+            self._running.clear()
+            self._parents.clear()

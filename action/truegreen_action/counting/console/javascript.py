@@ -1,0 +1,141 @@
+"""The output of Jest, Vitest and Mocha, and of the package managers that start them."""
+
+from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.console.summary import Summary
+from truegreen_action.counting.tally import Tally
+
+
+class Jest(Dialect):
+    RUNNER = "jest"
+    STARTS = ("Test Suites: ", "Tests: ", "No tests found", "● ")
+
+    _suites: str | None = None
+
+    @on(r" +● +process\.exit called with .*")
+    def _exited(self, line: Line) -> None:
+        self.emit(Tally(doubt="A test called process.exit before Jest had finished."))
+
+    @on(r"  ● (?!Console$)(.+)")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(r"Test Suites: +(.*\d total)")
+    def _suite_total(self, line: Line) -> None:
+        self._suites = line[1]
+
+    @on(r"Tests: +((?:COUNT [a-z]+, )*COUNT total)")
+    def _test_total(self, line: Line) -> None:
+        counts = counted_words(line[1])
+        tally = Tally(counts["passed"], counts["failed"], 0, counts["skipped"] + counts["todo"])
+        if counted_words(self._suites or "")["failed"] and not tally.failed:
+            tally.fault = "A Jest suite failed to run."
+        self.emit(tally, framed=self._suites is not None)
+        self._suites = None
+
+    @on(r"No tests found( related to files changed)?\b.*")
+    def _nothing_found(self, line: Line) -> None:
+        self.emit(Tally(), empty="no tests" if line[1] else "no files", empty_codes=(1,))
+
+
+class Vitest(Dialect):
+    RUNNER = "vitest"
+    STARTS = ("RUN +v", "Test Files ", "Tests ", "Errors ", "No test files found, ", "FAIL  ")
+
+    _files = ""
+    _last: Summary | None = None
+
+    @on(r" *RUN +v\d.*")
+    def _start(self, line: Line) -> None:
+        self.open_run()
+
+    @on(r" FAIL  (.+)")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(r" *Test Files +(.+)")
+    def _file_total(self, line: Line) -> None:
+        self._files = line[1]
+
+    @on(r" *Tests +(no tests|COUNT [a-z][a-z\d |]* \(COUNT\))")
+    def _test_total(self, line: Line) -> None:
+        counts = counted_words(line[1])
+        skipped = counts["skipped"] + counts["todo"] + counts["expected fail"]
+        tally = Tally(counts["passed"], counts["failed"], 0, skipped)
+        if counted_words(self._files)["failed"] and not tally.failed:
+            tally.fault = "A Vitest file failed to run."
+        self._files = ""
+        self._last = self.close_run(tally)
+
+    @on(r" +Errors +COUNT errors?")
+    def _unhandled(self, line: Line) -> None:
+        if self._last:
+            self._last.tally.fault = "Vitest caught an unhandled error."
+
+    @on(r"No test files found, exiting with code \d")
+    def _nothing_found(self, line: Line) -> None:
+        self.emit(Tally(), empty="no files", empty_codes=(1,))
+
+
+class Mocha(Dialect):
+    RUNNER = "mocha"
+    STARTS = (
+        r"\d++ (?:passing|pending|failing)",
+        r"\d++\) ",
+        "[✔✓√․] ?",
+        "Error: No test files found",
+        "Exception during run",
+    )
+
+    _pass_shown = False
+    _last: Summary | None = None
+
+    @on(r" {2,}(?:[✔✓√] |․).*")
+    def _passed(self, line: Line) -> None:
+        self._pass_shown = True
+
+    @on(r" {4,}COUNT\) (.+)")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(r"  (COUNT) passing(?: \(\d+\w+\))?")
+    def _passing(self, line: Line) -> None:
+        passed = int(line[1])
+        self._last = self.emit(Tally(passed), framed=self._pass_shown or not passed)
+        self._pass_shown = False
+
+    @on(r"  (COUNT) (pending|failing)")
+    def _others(self, line: Line) -> None:
+        if self._last is None:
+            return
+        if line[2] == "pending":
+            self._last.tally.skipped += int(line[1])
+        else:
+            self._last.tally.failed += int(line[1])
+
+    @on(r"Error: No test files found\b.*")
+    def _nothing_found(self, line: Line) -> None:
+        self.emit(Tally(), empty="no files", empty_codes=(1,))
+
+    @on(r" *Exception during run:.*")
+    def _load_failure(self, line: Line) -> None:
+        self.emit(Tally(fault="Mocha could not load the tests."))
+
+
+class PackageScripts(Dialect):
+    """Notes the commands behind `npm test`, whose flags matter as much as the check's own."""
+
+    STARTS = ("> ", r"\$ ", "mocha ", "npx ")
+
+    _banner_at = -1
+
+    @on(r"> (.+)")
+    def _npm(self, line: Line) -> None:
+        # npm and pnpm print the script's name, and its command on the next line.
+        if self.position == self._banner_at + 1:
+            self.log.add_script(line[1])
+        else:
+            self._banner_at = self.position
+
+    @on(r"\$ (.+)|((?:npx )?mocha .+)")
+    def _yarn_or_make(self, line: Line) -> None:
+        self.log.add_script(line[1] or line[2])

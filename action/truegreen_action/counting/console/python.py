@@ -1,0 +1,153 @@
+"""The output of pytest and unittest."""
+
+import re
+
+from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.tally import Tally
+
+# A row of progress marks. Looking at the next line spares the reader all other rows of dots.
+_MARKS = r"[.sx][.sFExXuR]*+(?=\n++(?:[-=\d]|\Z))"
+_OUTCOMES = r"(?:no tests ran|no tests collected|COUNT(?:/COUNT)? [a-z][a-z0-9 ,()]*?)"
+_DURATION = r" in [\d.]+(?:s| seconds)(?: \([\w:, ]+\))?"
+_PYTEST_WORDS = re.compile(r"passed|failed|error|skipped|deselected|warning|collected|no tests ran")
+_NOTHING_RAN_CODE = 5
+
+
+class Pytest(Dialect):
+    RUNNER = "pytest"
+    STARTS = (
+        r"=++ ",
+        r"!++ ",
+        r"\d++[ /][^\n]{0,300} in \d",
+        "no tests ",
+        "FAILED ",
+        "ERROR ",
+        r"Results \(",
+        r"[.sFExXR]++ *+\[",
+        _MARKS,
+    )
+    UNFINISHED = "pytest started and printed no summary, as when a test calls os._exit."
+
+    _progress_seen = False
+    _progress_end: int | None = None
+    _stopped = ""
+
+    @on(r"=+ test session starts =+")
+    def _session(self, line: Line) -> None:
+        self.open_run()
+
+    @on(r"[.sFExXR]++ *+(\[ *\d+(?:%|/\d+)\])?")
+    def _progress(self, line: Line) -> None:
+        self._progress_seen = True
+        if line[1]:
+            self._progress_end = self.position
+
+    @on(r"(?:FAILED|ERROR) (\S+\.\w+(?:::.+?)?)(?: - .*)?")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(r"!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)\b.*")
+    def _interrupted(self, line: Line) -> None:
+        self._stopped = "pytest was stopped before its last test, as by pytest.exit."
+
+    @on(r"Results \([\d.]+s\):")
+    def _restyled_summary(self, line: Line) -> None:
+        advice = "A plugin replaced pytest's summary. Add --junitxml and declare the report."
+        self.close_run(Tally(), counted=False, advice=advice)
+
+    @on(rf"(=+ )?({_OUTCOMES}){_DURATION}(?(1) =+)")
+    def _summary(self, line: Line) -> None:
+        if not _PYTEST_WORDS.search(line[2]):
+            return
+        counts = counted_words(line[2])
+        tally = Tally(
+            passed=counts["passed"] + counts["xpassed"],
+            failed=counts["failed"] + counts["subtests failed"],
+            errored=counts["error"] + counts["errors"],
+            # An expected failure proves nothing, and with `run=False` it never starts.
+            skipped=counts["skipped"] + counts["xfailed"],
+        )
+        tally.doubt = self._stopped if tally.passed else ""
+        if line[1]:
+            summary = self.close_run(tally)
+        else:
+            summary = self.emit(tally, framed=self._progress_seen, start=self._progress_end)
+        summary.empty_codes = (_NOTHING_RAN_CODE,)
+        summary.advice = self._stopped
+        if "collected" in line[2] and not line[2].startswith("no"):
+            summary.advice = "pytest only collected the tests. Remove --collect-only."
+        elif not (tally.skipped or counts["deselected"] or self._stopped):
+            summary.empty = "no files"
+        self._progress_seen, self._progress_end, self._stopped = False, None, ""
+
+
+class Unittest(Dialect):
+    RUNNER = "unittest"
+    STARTS = (
+        "-{70}",
+        r"Ran \d",
+        r"OK\b",
+        r"FAILED \(",
+        "NO TESTS RAN",
+        "FAIL: ",
+        "ERROR: test",
+        r"test\w*+ \(",
+        _MARKS,
+    )
+
+    _marks = ""
+    _listed_passes = 0
+    _rule_at = -1
+    _ran: int | None = None
+    _framed = False
+
+    @on(r"[.sFExu]+")
+    def _progress(self, line: Line) -> None:
+        self._marks = line[0]
+
+    @on(r"test\w* \([\w.]+\) \.\.\. ok")
+    def _listed_pass(self, line: Line) -> None:
+        self._listed_passes += 1
+
+    @on(r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(r"-{70}")
+    def _rule(self, line: Line) -> None:
+        self._rule_at = self.position
+
+    @on(r"Ran (COUNT) tests? in [\d.]+s")
+    def _total(self, line: Line) -> None:
+        self._ran = int(line[1])
+        self._framed = self.position == self._rule_at + 1
+
+    @on(r"(OK|FAILED|NO TESTS RAN)(?: \(([a-z =,\d]+)\))?")
+    def _verdict(self, line: Line) -> None:
+        if self._ran is None:
+            return
+        counts = {key: int(n) for key, n in re.findall(r"(\w[a-z ]*)=(\d{1,9})", line[2] or "")}
+        tally = Tally(
+            failed=counts.get("failures", 0) + counts.get("unexpected successes", 0),
+            errored=counts.get("errors", 0),
+            skipped=counts.get("skipped", 0) + counts.get("expected failures", 0),
+        )
+        if line[1] == "FAILED" and not tally.shows_failure:
+            tally.fault = "unittest reported a failure."
+        tally.passed = self._passes(self._ran, tally)
+        advice = "" if self._ran or tally.skipped else _NO_UNITTESTS
+        self.emit(tally, framed=self._framed, empty_codes=(_NOTHING_RAN_CODE,), advice=advice)
+        self._ran, self._marks, self._listed_passes = None, "", 0
+
+    def _passes(self, ran: int, tally: Tally) -> int:
+        # A skipped class or subtest is in `skipped` and not in `Ran`, so subtracting gives only
+        # a lower bound. The progress marks, or the verbose lines, show each pass.
+        at_least = ran - tally.failed - tally.errored - tally.skipped
+        marks_agree = self._marks.count("s") + self._marks.count("x") == tally.skipped
+        shown = max(self._marks.count(".") if marks_agree else 0, self._listed_passes)
+        return max(at_least, min(shown, ran))
+
+
+_NO_UNITTESTS = (
+    "unittest found no test. It needs TestCase classes, and __init__.py in each test folder."
+)

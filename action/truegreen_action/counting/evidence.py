@@ -1,0 +1,86 @@
+"""Adds up a run's report files, and the summaries in its output."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from truegreen_action.counting.console.summary import Summary
+from truegreen_action.counting.tally import Tally
+from truegreen_core.receipts import test_set
+from truegreen_core.receipts.test_set import TestSet
+
+
+@dataclass
+class Evidence:
+    tally: Tally = field(default_factory=Tally)
+    sources: list[str] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)
+
+    def test_set(self, filter_text: str | None) -> TestSet:
+        """The count as a receipt holds it, within that value's limits."""
+        tally = self.tally
+        failing = tally.failing if tally.shows_failure else []
+        return TestSet(
+            passed=min(tally.truly_passed, test_set.MAX_TESTS),
+            failed=min(tally.failed, test_set.MAX_TESTS),
+            errored=min(tally.errored, test_set.MAX_TESTS),
+            skipped=min(tally.skipped, test_set.MAX_TESTS),
+            filter=filter_text and printable(filter_text)[: test_set.MAX_FILTER_LENGTH],
+            failing=tuple(printable(name) for name in failing),
+            report_digests=_bounded(self.digests),
+            source=", ".join(dict.fromkeys(self.sources))[: test_set.MAX_SOURCE_LENGTH],
+        )
+
+
+def from_console(summaries: list[Summary], names: list[str]) -> Evidence:
+    evidence = Evidence()
+    for summary in summaries:
+        evidence.tally.add(summary.tally)
+        evidence.sources.append(summary.runner)
+    for name in names:
+        evidence.tally.name_failure(name)
+    return evidence
+
+
+def from_reports(reports: Mapping[str, Path]) -> Evidence:
+    # Most commands declare no report, and need no XML parser.
+    from truegreen_action.counting.reports.errors import UnreadableReportError
+    from truegreen_action.counting.reports.reader import read_report
+
+    evidence = Evidence()
+    for name, path in sorted(reports.items()):
+        try:
+            report = read_report(path)
+        except UnreadableReportError as error:
+            # It may be the one that holds the failure, so the others do not count either.
+            remedy = "Fix what writes it, or narrow `report` so that it matches only test reports."
+            evidence.tally.add(Tally(doubt=f"The report {name} {error} {remedy}"))
+            continue
+        tally = report.tally
+        tally.fault = tally.fault and f"{name}: {tally.fault}"
+        tally.doubt = tally.doubt and f"{name}: {tally.doubt}"
+        evidence.tally.add(tally)
+        evidence.sources.append(report.format)
+        evidence.digests[name] = report.sha256
+    return evidence
+
+
+def printable(text: str) -> str:
+    """Text without the control characters and stray surrogates that a database would refuse."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _bounded(digests: Mapping[str, str]) -> dict[str, str]:
+    """Keep the first reports by name, and one digest that stands for the rest."""
+    kept: dict[str, str] = {}
+    rest: list[str] = []
+    for name, digest in digests.items():
+        shown = printable(name)[-test_set.MAX_NAME_LENGTH :]
+        if len(kept) < test_set.MAX_REPORTS - 1 and shown not in kept:
+            kept[shown] = digest
+        else:
+            rest.append(digest)
+    if rest:
+        kept[f"({len(rest)} more)"] = hashlib.sha256("".join(rest).encode()).hexdigest()
+    return kept

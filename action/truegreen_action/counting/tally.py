@@ -1,0 +1,70 @@
+"""The running count that every report and summary is read into."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from truegreen_core.receipts.test_set import MAX_FAILING, MAX_NAME_LENGTH
+
+Result = Literal["passed", "failed", "errored", "skipped"]
+
+
+@dataclass
+class Tally:
+    """Tests by result, and whatever speaks against taking the numbers at face value."""
+
+    passed: int = 0
+    failed: int = 0
+    errored: int = 0
+    skipped: int = 0
+    failing: list[str] = field(default_factory=list)
+    # A failure that no test accounts for, as a sentence.
+    fault: str = ""
+    # Why the numbers cannot be relied on, as a sentence. Such a run is never counted.
+    doubt: str = ""
+    # Passes that executed no test, which `passed` includes, and the sentence that says why.
+    hollow: int = 0
+    hollow_reason: str = ""
+
+    @property
+    def truly_passed(self) -> int:
+        return max(0, self.passed - self.hollow)
+
+    @property
+    def executed(self) -> int:
+        return self.truly_passed + self.failed + self.errored
+
+    @property
+    def shows_failure(self) -> bool:
+        return bool(self.failed or self.errored or self.fault)
+
+    def record(self, result: Result, name: str) -> None:
+        if result == "passed":
+            self.passed += 1
+        elif result == "skipped":
+            self.skipped += 1
+        else:
+            self.failed += result == "failed"
+            self.errored += result == "errored"
+            self.name_failure(name)
+
+    def name_failure(self, name: str) -> None:
+        name = name[:MAX_NAME_LENGTH]
+        if name and len(self.failing) < MAX_FAILING and name not in self.failing:
+            self.failing.append(name)
+
+    def discount(self, passes: int, reason: str) -> None:
+        """Take back passes that turn out to have executed nothing."""
+        if passes > 0:
+            self.hollow = min(self.passed, self.hollow + passes)
+            self.hollow_reason = self.hollow_reason or reason
+
+    def add(self, other: "Tally") -> None:
+        self.passed += other.passed
+        self.failed += other.failed
+        self.errored += other.errored
+        self.skipped += other.skipped
+        self.fault = self.fault or other.fault
+        self.doubt = self.doubt or other.doubt
+        self.discount(other.hollow, other.hollow_reason)
+        for name in other.failing:
+            self.name_failure(name)
