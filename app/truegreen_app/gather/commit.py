@@ -183,6 +183,7 @@ def _a_run_may_be_overdue(facts: CommitFacts) -> bool:
     started = {run.path for run in facts.runs if matters(run)}
     return any(
         (facts.now - subject.seen_at).total_seconds() >= facts.start_grace_seconds
-        and not started.issuperset(filter(is_workflow_path, subject.change.head.files))
+        and is_workflow_path(path)
         for subject in facts.subjects
+        for path in subject.change.head.files.keys() - started
     )

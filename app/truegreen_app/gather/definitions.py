@@ -11,9 +11,9 @@ from truegreen_app.github.git import TreeEntry
 from truegreen_core.documents.yaml import MAX_BYTES
 from truegreen_core.facts.definitions import WORKFLOW_FOLDER, Change, Definitions, is_workflow_path
 from truegreen_core.gate import wants
+from truegreen_core.governance.references import ACTION_FILES
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
 
-ACTION_FILES = ("action.yml", "action.yaml")
 # For one commit. Files past this count as unreadable, so one pull request cannot drain the limit.
 MAX_REMOTE_FILES = 100
 

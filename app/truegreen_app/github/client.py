@@ -34,6 +34,12 @@ class WebhookConfig(Reply):
     insecure_ssl: str | int = "0"
 
 
+class Delivery(Reply):
+    event: str = ""
+    status: str = ""
+    status_code: int = 0
+
+
 class _Account(Reply):
     login: str = ""  # an enterprise has none
 
@@ -102,6 +108,12 @@ class GitHubApp:
     def webhook_config(self) -> WebhookConfig:
         return self._as_app.get("app/hook/config", WebhookConfig)
 
+    def set_webhook_secret(self, secret: str) -> None:
+        self._as_app.send("PATCH", "app/hook/config", {"secret": secret})
+
+    def latest_delivery(self) -> Delivery | None:
+        return next(self._as_app.pages("app/hook/deliveries", Delivery, per_page=1), None)
+
     def installations(self) -> list[Installation]:
         return list(self._as_app.pages("app/installations", Installation))
 
@@ -111,6 +123,10 @@ class GitHubApp:
     def repositories(self, installation_id: int) -> list[RepositoryReply]:
         session = self._as_installation(installation_id)
         return list(session.pages("installation/repositories", RepositoryReply, "repositories"))
+
+    def repository_named(self, installation_id: int, full_name: str) -> RepositoryReply:
+        session = self._as_installation(installation_id)
+        return session.get(f"repos/{quoted(full_name)}", RepositoryReply)
 
     def repository(
         self, installation_id: int, repository_id: int, full_name: str

@@ -1,0 +1,1 @@
+"""Registers the App on GitHub, and checks that it is set up to guard merges."""
