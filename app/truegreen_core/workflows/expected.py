@@ -7,15 +7,15 @@ from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.expressions.conditions import decide
 from truegreen_core.expressions.templates import resolve
 from truegreen_core.expressions.values import UNKNOWN, Known, Truth, truth_of
+from truegreen_core.workflows.budget import Budget
 from truegreen_core.workflows.inputs import call_inputs
-from truegreen_core.workflows.matrix import Combination, MatrixError, combinations
+from truegreen_core.workflows.matrix import Combination, MatrixError, combinations, effort
 from truegreen_core.workflows.names import ANYTHING, JobName, Segment
 from truegreen_core.workflows.naming import leg_segment, skipped_segment
 from truegreen_core.workflows.workflow import Job, Workflow
 
 MAX_LEVELS = 10  # GitHub's own limit, counting the top workflow
 MAX_TOTAL_LEGS = 10_000
-MAX_TOTAL_TEXT = 5_000_000
 
 UNKNOWN_IDENTITY = "*"
 
@@ -115,18 +115,18 @@ class _Variant:
 class _Expansion:
     def __init__(self, called: CalledWorkflows) -> None:
         self._called = called
-        self._total_legs = self._total_text = 0
+        self._total_legs = 0
+        self._budget = Budget()
 
     def jobs(self, scope: _Scope) -> tuple[ExpectedJob, ...]:
         return tuple(self._job(job, scope) for job in scope.workflow.jobs.values())
 
     def _job(self, job: Job, scope: _Scope) -> ExpectedJob:
-        self._count_text(job.matrix, job, scope)
-        found = _combinations(job, scope.context)
+        found = self._combinations(job, scope)
         for values in [combination.values for combination in found or ()] or [Known()]:
             self._count_leg(job, scope)
             per_leg = (values, job.name, job.condition, job.continue_on_error, job.inputs)
-            self._count_text(per_leg, job, scope)
+            self._spend(len(repr(per_leg)), job, scope)
         variants = _variants(job, found, scope.context)
         skipped_name = scope.prefix.then(skipped_segment(job, scope.context))
         callee = self._called(scope.workflow.path, job.uses) if job.uses else None
@@ -143,16 +143,19 @@ class _Expansion:
             optional_legs=tuple(leg for leg, certain in legs if not certain),
         )
 
-    def _count_text(self, data: object, job: Job, scope: _Scope) -> None:
-        """Matrices and calls multiply what is evaluated, so a small file could take hours."""
-        self._total_text += len(repr(data))
-        if self._total_text > MAX_TOTAL_TEXT:
-            raise scope.refuse(
-                job,
-                f"With job `{job.key}`, the names, conditions, matrices and inputs of one run"
-                f" come to more than {MAX_TOTAL_TEXT:,} characters.",
-                "Shorten them, or split the workflow.",
-            )
+    def _combinations(self, job: Job, scope: _Scope) -> Sequence[Combination] | None:
+        if job.matrix is None:
+            return ()
+        matrix = resolve(job.matrix, scope.context)
+        self._spend(len(repr(job.matrix)) + effort(matrix), job, scope)
+        try:
+            return combinations(matrix)
+        except MatrixError:
+            # The fault comes from an expression. The job's `if` may well guard against it.
+            return None
+
+    def _spend(self, work: int, job: Job, scope: _Scope) -> None:
+        self._budget.spend(work, scope.workflow.path, job.line)
 
     def _count_leg(self, job: Job, scope: _Scope) -> None:
         self._total_legs += 1
@@ -175,17 +178,9 @@ class _Expansion:
                 "Check that no workflow calls itself.",
             )
         inputs = call_inputs(callee.inputs, resolve(job.inputs, variant.context), scope.context)
-        self._count_text((callee.inputs, inputs), job, scope)
+        self._spend(len(repr((callee.inputs, inputs))), job, scope)
         called = self.jobs(_Scope(callee, {**scope.context, "inputs": inputs}, name))
         return Leg(variant.identity, variant.matrix, name, may_fail, called)
-
-
-def _combinations(job: Job, context: Context) -> Sequence[Combination] | None:
-    try:
-        return () if job.matrix is None else combinations(resolve(job.matrix, context))
-    except MatrixError:
-        # The fault comes from an expression. The job's `if` may well guard against it.
-        return None
 
 
 def _variants(job: Job, found: Sequence[Combination] | None, context: Context) -> list[_Variant]:

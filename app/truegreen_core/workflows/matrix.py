@@ -24,6 +24,7 @@ MAX_AXES = 100
 MAX_ENTRIES = 1_000
 MAX_PRODUCT = 20_000
 
+_ENTRY_KINDS = ("include", "exclude")
 _Axes = Mapping[str, list[object]]
 
 
@@ -66,12 +67,31 @@ def combinations(matrix: object) -> tuple[Combination, ...] | None:
     return _numbered(found)
 
 
+def effort(matrix: object) -> int:
+    """Roughly the work of `combinations`, in the units of a `Budget`."""
+    text = len(repr(matrix))
+    if not isinstance(matrix, Mapping):
+        return text
+    axes = {key: values for key, values in matrix.items() if isinstance(values, list)}
+    entries = [entry for kind in _ENTRY_KINDS for entry in axes.pop(kind, [])]
+    names = {fold_case(key) for key in axes}
+    # Each value of an axis is compared with what the entries say of the axes, not with extras.
+    compared = [
+        [value for key, value in entry.items() if fold_case(key) in names]
+        for entry in entries
+        if isinstance(entry, Mapping)
+    ]
+    sizes = [len(values) for values in axes.values()]
+    product = min(math.prod(sizes), MAX_PRODUCT)
+    return text + product * (2 + len(axes) // 2) + sum(sizes) * len(repr(compared)) // 3
+
+
 def _too_many_legs() -> MatrixError:
     return MatrixError(f"has more than {MAX_LEGS} legs.", "Split it over several jobs.")
 
 
 def _list(key: str, value: object) -> list[object] | None:
-    is_axis = key not in ("include", "exclude")
+    is_axis = key not in _ENTRY_KINDS
     if isinstance(value, Unknown):
         return None
     if value is None and not is_axis:

@@ -7,7 +7,8 @@ from graphlib import CycleError, TopologicalSorter
 from truegreen_core.documents.yaml import Document
 from truegreen_core.expressions.templates import OPENER, has_expression, resolve
 from truegreen_core.expressions.values import find_key, to_text
-from truegreen_core.workflows.matrix import MatrixError, combinations
+from truegreen_core.workflows.budget import Budget
+from truegreen_core.workflows.matrix import MatrixError, combinations, effort
 from truegreen_core.workflows.reading import Place
 from truegreen_core.workflows.triggers import Trigger, parse_triggers
 
@@ -90,7 +91,8 @@ def _jobs(place: Place) -> dict[str, Job]:
         raise place.refuse("The workflow has no jobs.", "Add one under `jobs`, or delete the file.")
     if len(places) > MAX_JOBS:
         raise place.refuse(f"The workflow has more than {MAX_JOBS:,} jobs.", "Split it.")
-    jobs = {key: _job(key, places) for key in places}
+    budget = Budget()
+    jobs = {key: _job(key, places, budget) for key in places}
     ordered: dict[str, Job] = {}
     for key in _dependency_order(jobs, place):
         needs = jobs[key].needs
@@ -112,7 +114,7 @@ def _dependency_order(jobs: Mapping[str, Job], place: Place) -> list[str]:
         ) from None
 
 
-def _job(key: str, siblings: Mapping[str, Place]) -> Job:
+def _job(key: str, siblings: Mapping[str, Place], budget: Budget) -> Job:
     place = siblings[key]
     if not isinstance(place.value, Mapping):
         raise place.refuse(f"Job `{key}` is not a mapping.", "Give it `steps` or `uses`.")
@@ -123,7 +125,7 @@ def _job(key: str, siblings: Mapping[str, Place]) -> Job:
         needs=tuple(dict.fromkeys(_needs(key, siblings))),
         condition=place["if"].text(),
         continue_on_error=_switch(place["continue-on-error"]),
-        matrix=_matrix(key, place["strategy"]),
+        matrix=_matrix(key, place["strategy"], budget),
         uses=place["uses"].text(),
         inputs=place["with"].value,
         steps=tuple(_steps(place["steps"])),
@@ -148,15 +150,17 @@ def _switch(place: Place) -> bool | str:
     return text if OPENER in text else text.lower() == "true"
 
 
-def _matrix(key: str, strategy: Place) -> object:
+def _matrix(key: str, strategy: Place, budget: Budget) -> object:
     if isinstance(strategy.value, str) and has_expression(strategy.value):
         # A whole strategy from an expression: its matrix is left unknown.
         return "${{ strategy.matrix }}"
     place = strategy["matrix"]
     if place.value is None:
         return None
+    resolved = resolve(place.value, {})
+    budget.spend(len(repr(place.value)) + effort(resolved), place.document.path, place.line)
     try:
-        combinations(resolve(place.value, {}))
+        combinations(resolved)
     except MatrixError as error:
         fault = place[error.keys[0]] if error.keys else place
         # GitHub finds an expression's fault only if the job runs, and then the run shows it.

@@ -145,5 +145,5 @@ def test_matrices_that_multiply_through_calls_are_refused():
 
 def test_long_expressions_that_a_matrix_multiplies_are_refused():
     name = "${{ matrix.n }}" * 2_000
-    with pytest.raises(InvalidFileError, match="more than 5,000,000 characters"):
+    with pytest.raises(InvalidFileError, match="too large to expand"):
         expected_jobs(f"a: {{name: '{name}', strategy: {{matrix: {{n: {list(range(256))}}}}}}}")

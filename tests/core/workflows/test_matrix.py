@@ -39,6 +39,12 @@ def test_the_leg_limit_counts_what_exclude_leaves():
     assert len(job.legs) == 256
 
 
+def test_a_full_matrix_with_long_extras_for_every_leg_is_within_the_limits():
+    includes = [{"package": f"package-{n}", "flags": "x" * 300} for n in range(256)]
+    packages = [entry["package"] for entry in includes]
+    assert len(matrix_job(f"{{package: {packages}, include: {includes}}}").legs) == 256
+
+
 def test_a_later_include_overwrites_extras_but_never_an_axis():
     job = matrix_job("{os: [a, b], include: [{tag: all}, {os: b, TAG: own}]}")
     assert [leg.matrix for leg in job.legs] == [

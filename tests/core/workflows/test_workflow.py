@@ -50,6 +50,7 @@ REFUSALS = [
     ("on:\n  push:\n    paths: a\n    paths-ignore: b", 4, "both `paths` and `paths-ignore`"),
     ("on:\n  push:\n    paths: " + "a" * 70_000, 3, "more than 65,536 characters"),
     (with_matrix("a: ['${{ vars.X }}']", "b: []"), 7, "has no values under `b`"),
+    (with_matrix(f"a: {list(range(900))}", f"exclude: {[{'a': 'x' * 20_000}]}"), 5, "too large"),
     (with_matrix("a: linux"), 6, "has no list under `a`"),
     (with_matrix("include: []"), 5, "has no axis and no `include`"),
     (with_matrix("a: [1]", "exclude: [{b: 1}]"), 7, "excludes by `b`, which is no axis"),
