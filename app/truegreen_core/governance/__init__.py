@@ -1,0 +1,1 @@
+"""Which definitions judge a change, and who may alter or set aside their judgement."""

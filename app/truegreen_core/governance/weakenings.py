@@ -1,0 +1,142 @@
+"""Every change to the definitions that needs a second person's consent."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from truegreen_core.changes.actions import action_weakenings
+from truegreen_core.changes.change import DefinitionChange
+from truegreen_core.changes.policy import policy_weakenings
+from truegreen_core.changes.workflows import workflow_weakenings
+from truegreen_core.documents.yaml import Document
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.governance.references import ACTION_FILES, References, references
+from truegreen_core.governance.revision import Revision, Revisions
+from truegreen_core.policy.load import POLICY_PATHS
+from truegreen_core.workflows.triggers import Trigger
+
+_PULL_REQUEST_EVENTS = {
+    "merge_group",
+    "pull_request",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "pull_request_target",
+}
+_Comparison = Callable[[Document, Document | None], tuple[DefinitionChange, ...]]
+
+
+def find_weakenings(
+    revisions: Revisions, repository: str, head_ref: str
+) -> tuple[DefinitionChange, ...]:
+    if revisions.merge_base.definitions.files == revisions.head.definitions.files:
+        return ()
+    workflows: set[str] = set()
+    action_files: set[str] = set()
+    for revision in (revisions.merge_base, revisions.base_tip):
+        reached = _workflows_in_reach(revision, head_ref)
+        workflows |= reached
+        action_files |= _files_of_used_actions(revision, reached, revisions.head)
+    found = list(_in_policy(revisions))
+    for path in filter(revisions.changes, sorted(workflows)):
+        # A workflow that the merge base lacks is new, whatever the base has gained since.
+        if path in revisions.merge_base.definitions.files:
+            found += _in_document(
+                revisions, path, partial(workflow_weakenings, repository=repository)
+            )
+    for path in filter(revisions.changes, sorted(action_files - workflows - set(POLICY_PATHS))):
+        if posixpath.basename(path) in ACTION_FILES:
+            found += _in_document(
+                revisions, path, partial(action_weakenings, repository=repository)
+            )
+        else:
+            found.append(_whole_file(path, "changes a file of a local action"))
+    return tuple(found)
+
+
+def changes_policy(revisions: Revisions) -> bool:
+    return any(map(revisions.changes, POLICY_PATHS))
+
+
+def _in_policy(revisions: Revisions) -> tuple[DefinitionChange, ...]:
+    if not changes_policy(revisions):
+        return ()
+    path = revisions.head.policy_path or revisions.merge_base.policy_path or POLICY_PATHS[0]
+    try:
+        before, after = revisions.merge_base.policy(), revisions.head.policy()
+        return policy_weakenings(path, before, after, revisions.head.document(path))
+    except InvalidFileError:
+        return (_whole_file(path, "replaces the policy, and the two versions cannot be compared"),)
+
+
+def _in_document(
+    revisions: Revisions, path: str, compare: _Comparison
+) -> tuple[DefinitionChange, ...]:
+    try:
+        if before := revisions.merge_base.document(path):
+            return compare(before, revisions.head.document(path))
+    except InvalidFileError:
+        pass
+    return (_whole_file(path, "replaces the file, and the two versions cannot be compared"),)
+
+
+def _whole_file(path: str, description: str) -> DefinitionChange:
+    return DefinitionChange(path=path, where="", description=description, line=None)
+
+
+def _workflows_in_reach(revision: Revision, head_ref: str) -> set[str]:
+    pending = [path for path in revision.workflow_paths if _can_start(revision, path, head_ref)]
+    reached: set[str] = set()
+    while pending:
+        if (path := pending.pop()) not in reached:
+            reached.add(path)
+            used = _references(revision, path)
+            pending += used.local_workflows | used.remote_workflows
+    return reached
+
+
+def _can_start(revision: Revision, path: str, head_ref: str) -> bool:
+    """Whether any pull request or merge group could start this workflow."""
+    try:
+        workflow = revision.workflow(path)
+    except InvalidFileError:
+        return True
+    triggers = workflow.triggers if workflow else {}
+    if _PULL_REQUEST_EVENTS & triggers.keys():
+        return True
+    return "push" in triggers and _reaches_topic_branches(triggers["push"], head_ref)
+
+
+def _reaches_topic_branches(push: Trigger, head_ref: str) -> bool:
+    if push.accepts_branch(head_ref) or push.branches_ignore is not None:
+        return True
+    # A list of plain names stands for long-lived branches; a pattern admits anyone's branch.
+    patterns = [pattern for pattern in push.branches or () if not pattern.startswith("!")]
+    return any(character in "*?+[" for pattern in patterns for character in pattern)
+
+
+def _files_of_used_actions(revision: Revision, workflows: set[str], head: Revision) -> set[str]:
+    known = {*revision.definitions.files, *head.definitions.files}
+    pending = [name for path in workflows for name in _references(revision, path).local_actions]
+    folders: set[str] = set()
+    files: set[str] = set()
+    while pending:
+        if (folder := pending.pop()) in folders:
+            continue
+        folders.add(folder)
+        for path in _manifests(folder):
+            used = _references(revision, path)
+            pending += used.local_actions
+            files |= {path, *used.root_action_files}
+        files |= {path for path in known if folder and f"{path}/".startswith(f"{folder}/")}
+    return files
+
+
+def _manifests(folder: str) -> Iterator[str]:
+    return (posixpath.join(folder, name) for name in ACTION_FILES)
+
+
+def _references(revision: Revision, path: str) -> References:
+    try:
+        return references(path, revision.content(path) or b"")
+    except InvalidFileError:
+        return References()

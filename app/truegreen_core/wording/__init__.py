@@ -1,0 +1,1 @@
+"""The words of every finding. Each code has its entry in docs/findings.md."""

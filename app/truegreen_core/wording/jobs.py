@@ -1,0 +1,199 @@
+"""Findings about one job."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
+
+START_A_RUN = "push a commit (an empty one will do), or close and reopen the pull request"
+
+
+@dataclass(frozen=True)
+class JobLabel:
+    name: str
+    file: str
+    keys: tuple[str, ...] = ()  # empty for a job that the workflow file does not explain
+
+    def __str__(self) -> str:
+        return f"{quote(self.name)} in {quote(self.file)}"
+
+
+def ignore_line(file: str, keys: Sequence[str], already: Sequence[str]) -> str:
+    """How to exempt a job, as a line that can be pasted."""
+    entry = f"{file}:{'/'.join(keys)}" if keys else file
+    line = f"ignore: {json.dumps([*already, entry], ensure_ascii=False)}"
+    if len(line) > 300:
+        return f"add {quote(json.dumps(entry))} to `workflows.ignore` in the base's policy"
+    return f"put {quote(line)} under `workflows:` in the base's `.github/truegreen.yml`"
+
+
+def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> Finding:
+    details = [f"Commit {quote(run.head_sha[:7])}"]
+    if run.attempt > 1:
+        details.append(f"attempt {attempt}" + (", carried over" if attempt < run.attempt else ""))
+    if job.labels:
+        details.append(f"runner {quote(', '.join(job.labels))}")
+    return Finding(
+        code="job-passed",
+        effect=Effect.PROVES,
+        headline=f"{label} passed",
+        found=", ".join(details) + ".",
+        url=job.url or run.url,
+    )
+
+
+def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str]) -> Finding:
+    steps = [step.name for step in job.steps if step.conclusion == "failure"]
+    where = f" at step {quote(steps[0])}" if steps else ""
+    fix = (
+        f"Its run was deleted, which changes nothing: {START_A_RUN}."
+        if run.deleted
+        else "Fix the failure and push, or re-run the job if it was a fluke."
+    )
+    return Finding(
+        code="job-failed",
+        effect=Effect.BLOCKS,
+        headline=f"{label} failed",
+        expected="The job succeeds.",
+        found=f"It concluded {quote(job.conclusion)}{where} in attempt {job.attempt}.",
+        remedy=f"{fix} If it is only advisory, {ignore_line(label.file, label.keys, ignored)}.",
+        url=job.url or run.url,
+        rerun=None if run.deleted else run.id,
+    )
+
+
+def unfinished(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
+    ending = "Its run was deleted first" if run.deleted else "It was cancelled"
+    return Finding(
+        code="job-unfinished",
+        effect=Effect.BLOCKS,
+        headline=f"{label} did not finish",
+        expected="The job runs to its end.",
+        found=f"{ending}, and no later run on this commit took its place.",
+        remedy=f"To run it again, {START_A_RUN}." if run.deleted else "Re-run the job.",
+        url=job.url or run.url,
+        rerun=None if run.deleted else run.id,
+    )
+
+
+def running(label: JobLabel, run: WorkflowRun) -> Finding:
+    return Finding(
+        code="job-running", effect=Effect.WAITS, headline=f"{label} has no result yet", url=run.url
+    )
+
+
+def allowed_failure(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
+    return Finding(
+        code="job-allowed-failure",
+        effect=Effect.NOT_REQUIRED,
+        headline=f"{label} failed, which is allowed",
+        found="Its `continue-on-error` holds.",
+        url=job.url or run.url,
+    )
+
+
+def missing(label: JobLabel, run: WorkflowRun, *, any_leg: bool, ignored: Sequence[str]) -> Finding:
+    exemption = ignore_line(label.file, label.keys, ignored)
+    return Finding(
+        code="job-missing",
+        effect=Effect.BLOCKS,
+        headline=f"{label} did not run",
+        expected="At least one leg of the job." if any_leg else "A job of this name.",
+        found="The run ended without it.",
+        remedy=(
+            "Open the run to see why, then re-run all jobs or push a commit."
+            f" If the job is not needed, {exemption}."
+        ),
+        url=run.url,
+    )
+
+
+def skipped(label: JobLabel, condition: str | None, skipped_needs: Sequence[str]) -> Finding:
+    if skipped_needs:
+        reason = f"It needs {quote_some(skipped_needs)}, which did not run."
+    elif condition:
+        reason = f"Its condition is {quote(condition)}."
+    else:
+        reason = "A job that it needs did not run, or its workflow could not be read."
+    return Finding(
+        code="job-skipped",
+        effect=Effect.NOT_REQUIRED,
+        headline=f"{label} was skipped",
+        found=reason,
+    )
+
+
+def skipped_without_cause(label: JobLabel, run: WorkflowRun, condition: str | None) -> Finding:
+    why = f"its condition {quote(condition)} is true" if condition else "it has no condition"
+    return Finding(
+        code="job-skipped-without-cause",
+        effect=Effect.BLOCKS,
+        headline=f"{label} was skipped but should have run",
+        expected=f"The job runs: {why}, and no job that it needs holds it back.",
+        found="It was skipped.",
+        remedy=f"Start a new run: {START_A_RUN}.",
+        url=run.url,
+    )
+
+
+def skipped_must_run(label: JobLabel, run: WorkflowRun) -> Finding:
+    return Finding(
+        code="job-must-run",
+        effect=Effect.BLOCKS,
+        headline=f"{label} was skipped but must run",
+        expected="The job runs, because the policy lists it under `must-run`.",
+        found="It was skipped.",
+        remedy=f"Meet the job's condition and those of the jobs it needs, then {START_A_RUN}.",
+        url=run.url,
+    )
+
+
+def skipped_after_failure(label: JobLabel, run: WorkflowRun, needs: Sequence[str]) -> Finding:
+    return Finding(
+        code="job-skipped-after-failure",
+        effect=Effect.BLOCKS,
+        headline=f"{label} was skipped because {quote_some(needs)} did not pass",
+        expected="The job runs.",
+        found="A job that it needs failed or was cancelled.",
+        remedy=f"Get {quote_some(needs)} to pass, and this job follows.",
+        url=run.url,
+        rerun=None if run.deleted else run.id,
+    )
+
+
+def skipped_as_draft(label: JobLabel, run: WorkflowRun) -> Finding:
+    return Finding(
+        code="stale-draft-skip",
+        effect=Effect.BLOCKS,
+        headline=f"{label} is stale: it was skipped while this was a draft",
+        expected="A run that began after the pull request was marked ready.",
+        found="Marking it ready started no run, and a re-run would still see a draft.",
+        remedy=(
+            f"Start a new run: {START_A_RUN}."
+            " Adding `ready_for_review` to the workflow's `types` prevents this."
+        ),
+        url=run.url,
+    )
+
+
+def ignored(label: JobLabel) -> Finding:
+    return Finding(
+        code="job-ignored",
+        effect=Effect.NOT_REQUIRED,
+        headline=f"{label} is ignored",
+        found="The policy lists it under `workflows.ignore`.",
+    )
+
+
+def legs_unknown(label: JobLabel) -> Finding:
+    return Finding(
+        code="legs-unknown",
+        effect=Effect.INFORMS,
+        headline=f"The set of jobs behind {label} is not known in advance",
+        found=(
+            "Its matrix is computed, or it calls a workflow that cannot be read."
+            " At least one job is required, and every one that appeared."
+        ),
+    )
