@@ -1,0 +1,1 @@
+"""Expected jobs against executed ones: what should have run for a change, and what did."""

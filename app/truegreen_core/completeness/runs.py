@@ -1,0 +1,148 @@
+"""Judges the runs of one workflow on one event: each run as a whole, then its jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from truegreen_core.completeness.expectations import Expectation
+from truegreen_core.completeness.jobs import ExecutedJob, JobJudge
+from truegreen_core.completeness.matching import Matcher
+from truegreen_core.completeness.plan import leaves
+from truegreen_core.completeness.sightings import Sightings
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.subjects import PullRequest
+from truegreen_core.verdict.findings import Finding
+from truegreen_core.wording import workflows as words
+
+_HARMLESS = ("success", "skipped")
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    executed: tuple[ExecutedJob, ...] = ()
+
+    def __add__(self, other: "Report") -> "Report":
+        return Report(self.findings + other.findings, self.executed + other.executed)
+
+
+def runs_for(expectation: Expectation) -> list[WorkflowRun]:
+    """The subject's own runs on its head, oldest first. `pull_requests[]` is never consulted."""
+    scope, pull = expectation.scope, expectation.scope.pull
+
+    def is_own(run: WorkflowRun) -> bool:
+        if (run.path, run.event) != (expectation.path, expectation.event):
+            return False
+        if run.head_sha != scope.facts.head_sha:
+            return False
+        if run.event == "merge_group":
+            return True
+        if run.head_branch not in (None, scope.subject.head_ref):
+            return False
+        if pull is None or run.event == "push":
+            return True
+        repositories = {run.head_repository_id, pull.head_repository_id} - {None}
+        # A run from before the pull request belongs to another one, with its own base.
+        return len(repositories) <= 1 and run.created_at >= pull.created_at
+
+    return sorted(filter(is_own, scope.facts.runs), key=lambda run: (run.created_at, run.id))
+
+
+def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
+    policy, file = expectation.scope.policy, expectation.file
+    matcher = Matcher(expectation.jobs, lambda keys: policy.ignores(file, keys))
+    whole = tuple(dict.fromkeys(_judge_whole_runs(expectation, runs, matcher)))
+    if whole and not any(run.jobs for run in runs):
+        return Report(whole)  # Listing each job as missing would bury the one cause.
+    # A run that waits only for ignored jobs has said all that the gate asks.
+    settled = [_as_finished(run) if _is_settled(expectation, run, matcher) else run for run in runs]
+    judge = JobJudge(expectation, settled, Sightings(settled, matcher, _rivals(expectation)))
+    judge.judge()
+    findings = judge.findings
+    if not all(run.is_finished for run in settled):
+        # Passes are shown once the run is over: each one shown sooner would cost a write.
+        findings = [finding for finding in findings if finding.blocks]
+    return Report((*whole, *findings), tuple(judge.executed))
+
+
+def owed_jobs(expectation: Expectation) -> list[str]:
+    policy = expectation.scope.policy
+    return [
+        leg.names[0].text
+        for _, leg in leaves(expectation.jobs)
+        if leg.required and not policy.ignores(expectation.file, leg.keys)
+    ]
+
+
+def _judge_whole_runs(
+    expectation: Expectation, runs: Sequence[WorkflowRun], matcher: Matcher
+) -> Iterator[Finding]:
+    file, rivals = expectation.file, _rivals(expectation)
+    for run in runs:
+        if not run.is_finished:
+            if not _is_settled(expectation, run, matcher):
+                yield words.running(file, run, owed_jobs(expectation))
+        elif _is_left_to_its_jobs(run) or _successors(run, runs) >= rivals:
+            continue
+        elif run.conclusion == "action_required" and not run.deleted:
+            yield words.awaiting_approval(file, run)
+        elif run.conclusion in ("cancelled", "action_required") or run.status != "completed":
+            yield words.run_unfinished(file, run)
+        else:
+            yield words.run_failed(file, run, expectation.scope.policy.workflows.ignore)
+
+
+def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
+    """Whether the run succeeded, or a job's own finding says why it did not."""
+    if run.status != "completed":
+        return False
+    latest = [job for job in run.jobs if job.attempt == run.attempt]
+    return run.conclusion in _HARMLESS or any(
+        job.conclusion not in (*_HARMLESS, None) for job in latest
+    )
+
+
+def _successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
+    def takes_its_place(other: WorkflowRun) -> bool:
+        if (other.started_at, other.id) > (run.started_at, run.id):
+            # A run that skipped everything stands in for no failure.
+            only_skips = other.is_finished and all(j.conclusion == "skipped" for j in other.jobs)
+            return not (only_skips and other.jobs and run.conclusion != "action_required")
+        ends = [job.completed_at for job in other.jobs if job.completed_at]
+        outlasted = not other.is_finished or any(end > run.started_at for end in ends)
+        return run.conclusion == "cancelled" and other.conclusion != "cancelled" and outlasted
+
+    return sum(takes_its_place(other) for other in runs if other is not run)
+
+
+def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) -> bool:
+    policy = expectation.scope.policy
+    if run.is_finished or not policy.workflows.ignore:
+        return False
+    matched = list(matcher.match(job for job in run.jobs if job.attempt == run.attempt))
+    pending = [slot.leg for slot, job in matched if job.conclusion is None]
+    if not pending or not all(
+        leg and policy.ignores(expectation.file, leg.keys) for leg in pending
+    ):
+        return False
+    ended = {slot.leg for slot, job in matched if job.conclusion}
+    skipped = [job.name for _, job in matched if job.conclusion == "skipped"]
+    return all(
+        (leg in ended and not leg.is_open) or any(map(job.is_skipped_as, skipped))
+        for job, leg in leaves(expectation.jobs)
+        if not policy.ignores(expectation.file, leg.keys)
+    )
+
+
+def _as_finished(run: WorkflowRun) -> WorkflowRun:
+    return run.model_copy(update={"status": "completed"})
+
+
+def _rivals(expectation: Expectation) -> int:
+    pull = expectation.scope.pull
+    if pull is None or expectation.event != "pull_request":
+        return 1
+    return sum(
+        isinstance(other, PullRequest)
+        and (other.head_ref, other.head_repository_id) == (pull.head_ref, pull.head_repository_id)
+        for other in expectation.scope.facts.subjects
+    )

@@ -1,0 +1,88 @@
+"""Whether everything that should have run for one subject did, and whether that is anything."""
+
+import posixpath
+from collections.abc import Iterator
+
+from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
+from truegreen_core.completeness.external import judge_external
+from truegreen_core.completeness.runs import Report
+from truegreen_core.completeness.starts import Start
+from truegreen_core.completeness.workflows import judge_workflow, workflow_paths
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.wording import workflows as words
+
+_FILTERED = (Start.PATHS_UNMATCHED, Start.BASE_UNMATCHED)
+
+
+def judge_completeness(scope: Scope) -> Report:
+    report = sum((judge_workflow(scope, path) for path in workflow_paths(scope)), Report())
+    expectations = list(counted_expectations(scope))
+    is_exempt = _is_filtered_out(expectations)
+    runs_are_over = not any(finding.effect is Effect.WAITS for finding in report.findings)
+    external = tuple(
+        judge_external(scope, wanted, is_owed=not is_exempt, runs_are_over=runs_are_over)
+        for wanted in scope.policy.external
+    )
+    report += Report(external)
+    if lacking := _lacking_queue_trigger(scope, expectations):
+        return Report((words.no_merge_queue_workflow(lacking),)) + report
+    if is_exempt or scope.policy.tests == "none" or any(map(_speaks, report.findings)):
+        return report
+    nothing = words.nothing_verified(
+        has_workflows=any(each.may_start for each in expectations),
+        is_draft=bool(scope.pull and scope.pull.draft),
+    )
+    return Report((nothing,)) + report
+
+
+def counted_expectations(scope: Scope) -> Iterator[Expectation]:
+    """One for each readable workflow that the policy does not ignore."""
+    for path in scope.merged.workflow_paths:
+        if scope.policy.ignores(posixpath.basename(path)):
+            continue
+        try:
+            yield principal_expectation(scope, path)
+        except InvalidFileError:
+            continue
+
+
+def _speaks(finding: Finding) -> bool:
+    return finding.blocks or finding.effect in (Effect.PROVES, Effect.WAITS)
+
+
+def _is_filtered_out(expectations: list[Expectation]) -> bool:
+    """Whether the repository's own filters ask nothing of this change."""
+    if any(each.is_required and not _is_wholly_ignored(each) for each in expectations):
+        return False
+    # Where the base replaced one workflow by another, one of the two was owed.
+    moved = {
+        each.startings[0].start is Start.CERTAIN for each in expectations if each.moved_with_base
+    }
+    if len(moved) > 1:
+        return False
+    return any(
+        starting.start in _FILTERED
+        for each in expectations
+        if each.path in each.scope.revisions.base_tip.definitions.files
+        for starting in each.startings
+    )
+
+
+def _is_wholly_ignored(expectation: Expectation) -> bool:
+    try:
+        return expectation.has_only_ignored_jobs
+    except InvalidFileError:
+        return False
+
+
+def _lacking_queue_trigger(scope: Scope, expectations: list[Expectation]) -> list[str]:
+    """The files to name when a merge group would otherwise sit out the queue's timeout."""
+    if scope.pull or any(each.startings[0].start is not Start.NEVER for each in expectations):
+        return []
+    return [
+        each.file
+        for each in expectations
+        if (workflow := each.workflows[0][1])
+        and {"pull_request", "push"} & workflow.triggers.keys()
+    ]
