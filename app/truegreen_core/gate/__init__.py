@@ -1,0 +1,1 @@
+"""The merge gate: from the facts of one commit to its verdict."""

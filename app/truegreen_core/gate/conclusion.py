@@ -1,0 +1,68 @@
+"""From findings to a state and a title."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from truegreen_core.facts.decisions import Override
+from truegreen_core.policy.policy import Policy
+from truegreen_core.verdict.findings import Effect, Finding, counted
+from truegreen_core.verdict.verdict import State, Verdict
+from truegreen_core.wording import governance as words
+
+# The first blocker becomes the title and the next step, so causes go before their consequences.
+_RANKS = {
+    "policy-invalid": -3,
+    "workflow-invalid": -3,
+    "run-failed": -2,
+    "job-failed": -1,
+    "job-unfinished": 1,
+    "job-missing": 2,
+    "job-skipped-after-failure": 3,
+}
+
+
+def conclude(found: Iterable[Finding], policy: Policy, override: Override | None) -> Verdict:
+    findings = _ordered(found)
+    blockers = [finding for finding in findings if finding.blocks]
+    awaited = [finding for finding in findings if finding.effect is Effect.WAITS]
+    if override and (blockers or awaited):
+        note = words.overridden(override)
+        return Verdict(state=State.OVERRIDDEN, title=note.headline, findings=(note, *findings))
+    if blockers and policy.mode == "report":
+        title = f"Report only, would block: {_first_of(blockers)}"
+        return Verdict(state=State.REPORTED, title=title, findings=findings)
+    if blockers:
+        return Verdict(
+            state=State.BLOCKED, title=f"Blocked: {_first_of(blockers)}", findings=findings
+        )
+    if awaited:
+        return Verdict(
+            state=State.WAITING, title=f"Waiting: {_first_of(awaited)}", findings=findings
+        )
+    if policy.tests == "none":
+        note = words.ungated()
+        return Verdict(state=State.UNGATED, title=note.headline, findings=(note, *findings))
+    return Verdict(state=State.PROVEN, title=_proven_title(findings), findings=findings)
+
+
+def _ordered(found: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(dict.fromkeys(found), key=lambda finding: _RANKS.get(finding.code, 0)))
+
+
+def _first_of(findings: Sequence[Finding]) -> str:
+    headline = findings[0].headline
+    more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
+    return headline[0].lower() + headline[1:] + more
+
+
+def _proven_title(findings: Sequence[Finding]) -> str:
+    codes = Counter(finding.code for finding in findings if finding.effect is Effect.PROVES)
+    if not codes:
+        return "Nothing required: no workflow applies to this change"
+    jobs = codes.pop("job-passed", 0)
+    parts = [
+        counted(number, noun)
+        for number, noun in ((jobs, "job"), (codes.total(), "check"))
+        if number
+    ]
+    return f"Proven: {' and '.join(parts)} passed"

@@ -1,0 +1,55 @@
+"""The merge gate's verdict on one commit."""
+
+from truegreen_core.completeness.subject import judge_completeness
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.subjects import MergeGroup, PullRequest
+from truegreen_core.gate.conclusion import conclude
+from truegreen_core.gate.scope import settle_scope
+from truegreen_core.governance.consent import may_override, overrides_in_force
+from truegreen_core.governance.findings import refusal_findings
+from truegreen_core.verdict.verdict import State, Verdict
+from truegreen_core.wording import governance as words
+
+_WORST_FIRST = (
+    State.BLOCKED,
+    State.WAITING,
+    State.REPORTED,
+    State.OVERRIDDEN,
+    State.UNGATED,
+    State.PROVEN,
+)
+
+
+def decide(facts: CommitFacts) -> Verdict:
+    """GitHub shows one result to all subjects with this head, so the worst is the commit's."""
+    if not facts.subjects:
+        return Verdict(state=State.WAITING, title="No open pull request has this commit")
+    verdicts = {_name(subject): decide_subject(facts, subject) for subject in facts.subjects}
+    worst, *others = sorted(
+        verdicts, key=lambda name: (_WORST_FIRST.index(verdicts[name].state), name)
+    )
+    verdict = verdicts[worst]
+    if not others:
+        return verdict
+    # Another subject's timer can still make its verdict the worse one.
+    timers = filter(None, (each.recheck_at for each in verdicts.values()))
+    note = words.shared_head(worst, others).model_copy(update={"until": min(timers, default=None)})
+    return verdict.model_copy(update={"findings": (*verdict.findings, note)})
+
+
+def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Verdict:
+    settled = settle_scope(facts, subject)
+    policy = settled.scope.policy
+    findings = [*settled.findings, *judge_completeness(settled.scope).findings]
+    override = None
+    if isinstance(subject, PullRequest):
+        findings += refusal_findings(subject, facts.head_sha, policy)
+        allowed = [
+            o for o in overrides_in_force(subject, facts.head_sha) if may_override(o, policy)
+        ]
+        override = max(allowed, key=lambda each: (each.decided_at, each.user), default=None)
+    return conclude(findings, policy, override)
+
+
+def _name(subject: PullRequest | MergeGroup) -> str:
+    return f"#{subject.number}" if isinstance(subject, PullRequest) else subject.head_ref
