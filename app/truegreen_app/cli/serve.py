@@ -1,0 +1,35 @@
+"""`truegreen-app serve`: migrate the database, take webhooks and run the workers."""
+
+import argparse
+import signal
+import sys
+
+SUMMARY = "Run the service: take webhooks and publish the check."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")
+    parser.add_argument("--port", type=int, default=8000, help="0 takes a free one (%(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # Imported here so that `--help` does not wait for the service's libraries.
+    from truegreen_app.logs import configure_logs
+    from truegreen_app.service import Service
+    from truegreen_app.settings import load_credentials, load_settings
+    from truegreen_app.web.server import WebServer
+
+    settings = load_settings()
+    credentials = load_credentials(settings)
+    configure_logs()
+    # Uvicorn finishes its requests and raises the signal again. Exiting then stops the workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with Service(settings) as service:
+        server = WebServer(service, arguments.host, arguments.port)
+        if credentials:
+            service.use_credentials(credentials)
+        print(f"Truegreen is listening on {server.url}", flush=True)
+        if credentials is None:
+            print("It has no credentials yet, so it refuses webhooks.", flush=True)
+        server.run()
+    return 0

@@ -1,0 +1,1 @@
+"""Background work: evaluations, commands and the sweep."""

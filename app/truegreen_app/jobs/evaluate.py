@@ -1,0 +1,175 @@
+"""One evaluation of a commit: gather facts, decide, record, publish."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import structlog
+
+from truegreen_app.gather.commit import Gathered, confirm, gather_commit
+from truegreen_app.gather.known import Known
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import GitHubError, RateLimitedError
+from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.job import NotYetError, Turn, Work
+from truegreen_app.jobs.known import load_known
+from truegreen_app.jobs.recording import record_evidence, record_sightings
+from truegreen_app.publish import notices
+from truegreen_app.publish.check_run import OvertakenError, Publisher
+from truegreen_app.store.announcements import announcements_on
+from truegreen_app.store.gates import claim_gate, lock_gate
+from truegreen_app.store.subjects import is_open_head
+from truegreen_app.store.verdicts import record_verdict
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.gate.merge import decide
+from truegreen_core.verdict.verdict import State, Verdict
+
+log = structlog.get_logger()
+
+# `mode: report` promises never to block, so its neutral check is not withdrawn for a doubt.
+PASSES = (State.PROVEN, State.UNGATED, State.OVERRIDDEN)
+# Failures in a row after which the check says so. A pass that cannot be renewed goes sooner.
+FAILURES_TO_WITHDRAW = 2
+FAILURES_TO_EXPLAIN = 4
+# Times are in whole seconds, so they cannot show a lag within one. A new head gets a few looks.
+NEW_HEAD_AGE = timedelta(minutes=1)
+NEW_HEAD_LOOKS = 5
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    facts: CommitFacts | None
+    verdict: Verdict | None
+    is_behind: bool
+
+
+def evaluate(context: Context, turn: Turn) -> datetime | None:
+    client = context.client(turn.job.owner_id)
+    if client is None:
+        return None
+    try:
+        return _Evaluation(context, client, turn).run()
+    except OvertakenError:
+        return context.clock()
+
+
+class _Evaluation:
+    def __init__(self, context: Context, client: RepositoryClient, turn: Turn) -> None:
+        self._context = context
+        self._client = client
+        self._turn = turn
+        self._publisher = Publisher(
+            context.database, client, context.github.app_id, context.settings.manual_url
+        )
+        with context.queue.work() as work:
+            self._gate = lock_gate(work.session, client.id, turn.job.subject)
+            self._claim = claim_gate(self._gate, work.now)
+
+    def run(self) -> datetime | None:
+        try:
+            known = self._load_known()
+            judged = self._judge(known)
+            verdict = self._record(known, judged)
+        except Exception as error:
+            self._explain(error)
+            raise
+        if verdict:
+            self._publisher.publish(self._claim, verdict)
+        if judged.is_behind:
+            raise NotYetError("GitHub's API is behind its webhooks.")
+        return verdict.recheck_at if verdict else None
+
+    def _load_known(self) -> Known:
+        claim, partial = self._claim, self._turn.partial
+        with self._context.database.reading() as session:
+            known = load_known(session, claim.repository_id, claim.head_sha)
+        previous = self._context.recent_facts.take(
+            claim.repository_id, claim.head_sha, claim.generation - 1
+        )
+        hints = {
+            "previous": previous if partial else None,
+            # A run can be listed as finished before all its jobs are.
+            "reread_jobs": self._gate.state == State.BLOCKED and not partial,
+        }
+        return known.model_copy(update=hints)
+
+    def _judge(self, known: Known, *, may_repeat: bool = True) -> _Judgement:
+        context = self._context
+        gathered = gather_commit(
+            self._client, known, context.clock(), context.settings.start_grace_seconds
+        )
+        is_behind = self._is_behind(known, gathered)
+        if gathered.facts is None:
+            return _Judgement(None, None, is_behind)
+        verdict = decide(gathered.facts)
+        judged = _Judgement(gathered.facts, verdict, is_behind)
+        afresh = known.model_copy(update={"previous": None, "runs": gathered.facts.runs})
+        if not gathered.fresh and verdict.state is not State.WAITING:
+            return self._judge(afresh)
+        is_new_pass = verdict.state in PASSES and not self._publisher.shows(self._gate, verdict)
+        if is_new_pass and not is_behind and not confirm(self._client, gathered.facts):
+            if may_repeat:
+                return self._judge(afresh, may_repeat=False)
+            return replace(judged, is_behind=True)
+        return judged
+
+    def _is_behind(self, known: Known, gathered: Gathered) -> bool:
+        if not gathered.pulls:
+            return gathered.api_lags
+        with self._context.queue.work() as work:
+            is_outdated = record_sightings(work, self._claim, gathered.pulls)
+        elsewhere = {p.number for p in gathered.pulls if p.is_open and p.head.sha != known.head_sha}
+        may_be_early = self._turn.failures < NEW_HEAD_LOOKS and any(
+            pull.number in elsewhere and work.now - pull.seen_at < NEW_HEAD_AGE
+            for pull in known.pulls
+        )
+        return gathered.api_lags or is_outdated or (may_be_early and gathered.facts is None)
+
+    def _record(self, known: Known, judged: _Judgement) -> Verdict | None:
+        """Returns the verdict to publish, or None if there is none or a newer one is on its way."""
+        facts, verdict, claim = judged.facts, judged.verdict, self._claim
+        if facts is None or verdict is None:
+            return None
+        with self._context.queue.work() as work:
+            gate = claim.lock(work.session)
+            if gate is None:
+                return None
+            record_evidence(work, gate, facts)
+            if verdict.state in PASSES:
+                announced = announcements_on(work.session, claim.repository_id, claim.head_sha)
+                if announced != known.announcements:
+                    work.prompt(self._turn.job)
+                    return None
+                if judged.is_behind:
+                    facts, verdict = None, notices.github_is_behind()
+            gate.state = verdict.state.value
+            self._store(work, verdict, facts)
+        if facts and verdict.state is State.WAITING:
+            self._context.recent_facts.keep(facts, claim.generation)
+        return verdict
+
+    def _explain(self, error: Exception) -> None:
+        """Keep a gate that cannot be evaluated from staying green, or silently absent."""
+        state, claim = self._gate.state, self._claim
+        patience = FAILURES_TO_WITHDRAW if state in PASSES else FAILURES_TO_EXPLAIN
+        if self._turn.failures + 1 < patience or state == State.REPORTED:
+            return
+        if isinstance(error, RateLimitedError):
+            return  # no write may be made either
+        notice = notices.cannot_evaluate(error)
+        with self._context.queue.work() as work:
+            gate = claim.lock(work.session)
+            if gate is None or not is_open_head(work.session, claim.repository_id, claim.head_sha):
+                return
+            gate.state = notice.state.value
+            self._store(work, notice, None)
+        with suppress(GitHubError, OvertakenError):  # the retry writes it, or a verdict
+            self._publisher.publish(claim, notice)
+
+    def _store(self, work: Work, verdict: Verdict, facts: CommitFacts | None) -> None:
+        claim = self._claim
+        if record_verdict(
+            work.session, claim.repository_id, claim.head_sha, verdict, facts, work.now
+        ):
+            self._context.metrics.verdicts.labels(verdict.state).inc()
+            log.info("verdict", repository=self._client.full_name, state=verdict.state.value)

@@ -1,0 +1,46 @@
+"""Finds where the App is installed. The API decides; webhooks only say when to look."""
+
+from truegreen_app.github.errors import InstallationError
+from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.job import Job, Kind, Turn
+from truegreen_app.jobs.prompts import prompt_merge_groups, prompt_pull_requests
+from truegreen_app.store.repositories import (
+    InstallationRow,
+    RepositoryRow,
+    active_repositories,
+    deactivate_repositories,
+    installations_in_use,
+    save_installation,
+    save_repository,
+)
+
+
+def list_installations(context: Context, _turn: Turn) -> None:
+    listed = {found.id for found in context.github.installations() if not found.suspended_at}
+    with context.queue.work() as work:
+        for installation_id in sorted(listed | installations_in_use(work.session)):
+            work.prompt(Job(Kind.LIST_REPOSITORIES, installation_id))
+
+
+def list_repositories(context: Context, turn: Turn) -> None:
+    """A partial turn reconciles only the repositories that are new, renamed, moved or back."""
+    installation = InstallationRow(id=turn.job.owner_id)
+    # Read first: a repository that a webhook adds meanwhile is not one that the list has lost.
+    with context.database.reading() as session:
+        known = {repository.id for repository in active_repositories(session, installation.id)}
+    try:
+        listed = context.github.repositories(installation.id)
+    except InstallationError:
+        listed, installation.active = [], False
+    with context.queue.work() as work:
+        save_installation(work.session, installation)
+        lost = known - {reply.id for reply in listed}
+        deactivate_repositories(work.session, installation.id, lost)
+        for reply in listed:
+            is_news = save_repository(work.session, RepositoryRow.of(reply, installation.id))
+            if is_news:
+                # Its evaluations may have been dropped while the App had no access.
+                prompt_pull_requests(work, reply.id)
+                prompt_merge_groups(work, reply.id)
+            if is_news or not turn.partial:
+                work.prompt(Job(Kind.RECONCILE, reply.id))

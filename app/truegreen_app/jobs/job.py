@@ -1,0 +1,86 @@
+"""What a job is, and how the rest of the service asks for one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+import structlog
+from sqlmodel import Session
+
+from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.jobs import JobRow
+from truegreen_core.errors import TruegreenError
+
+log = structlog.get_logger()
+
+Clock = Callable[[], datetime]
+
+
+class Kind(StrEnum):
+    """The values are stored with waiting jobs, so they never change."""
+
+    EVALUATE = "evaluate"  # a repository and a commit
+    COMMAND = "command"  # a repository and a command's source
+    READ_COMMENTS = "read_comments"  # a repository and a pull request's number
+    RECONCILE = "reconcile"  # a repository
+    LIST_REPOSITORIES = "list_repositories"  # an installation
+    LIST_INSTALLATIONS = "list_installations"
+    TIDY = "tidy"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Runs of one job never overlap, and any number of prompts before a run make one run."""
+
+    kind: Kind
+    owner_id: int = 0
+    subject: str = ""
+
+    @classmethod
+    def of(cls, row: JobRow) -> "Job":
+        return cls(Kind(row.kind), row.owner_id, row.subject)
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.owner_id}/{self.subject}"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One run of a job."""
+
+    job: Job
+    partial: bool  # every prompt said that a quick look will do
+    failures: int  # of the runs before it, in a row
+
+
+class NotYetError(TruegreenError):
+    """GitHub's API is behind, or changed while it was read. The job looks again soon."""
+
+
+@dataclass
+class Work:
+    """A transaction in which jobs can be prompted: they run if and only if it commits."""
+
+    session: Session
+    now: datetime
+    enqueue: Callable[[Session, Job], None]
+    has_enqueued: bool = False
+
+    def lock(self, job: Job) -> JobRow:
+        new = JobRow(kind=job.kind.value, owner_id=job.owner_id, subject=job.subject)
+        return lock_or_add(self.session, new)
+
+    def prompt(self, job: Job, *, partial: bool = False) -> None:
+        row = self.lock(job)
+        row.partial = partial and (row.partial or not row.queued)
+        if not row.queued:
+            row.queued = self.has_enqueued = True
+            self.enqueue(self.session, job)
+            log.info("job queued", queued=str(job))
+
+    def prompt_by(self, job: Job, latest: datetime, *, partial: bool = False) -> None:
+        """Have the job run at that time, unless it runs before."""
+        row = self.lock(job)
+        if not row.queued and (row.due_at is None or latest < row.due_at):
+            row.due_at, row.partial = latest, partial

@@ -1,0 +1,46 @@
+"""Collects what the store knows about a commit, for gathering to start from."""
+
+from sqlmodel import Session
+
+from truegreen_app.gather.known import Known, KnownGroup, KnownPull
+from truegreen_app.store.announcements import announcements_on
+from truegreen_app.store.decisions import approvals_of_open_pull_requests, decisions_on
+from truegreen_app.store.runs import earlier_push_runs, known_runs
+from truegreen_app.store.subjects import (
+    PullRequestRow,
+    head_sightings,
+    open_merge_group,
+    open_pull_requests,
+)
+
+
+def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
+    """Every pull request that ever had this head is a candidate: GitHub says which still do."""
+    pulls = tuple(
+        KnownPull(
+            number=number,
+            seen_at=seen_at,
+            base_changed_at=session.get_one(
+                PullRequestRow, (repository_id, number)
+            ).base_changed_at,
+            **vars(decisions_on(session, repository_id, number)),
+        )
+        for number, seen_at in head_sightings(session, repository_id, head_sha).items()
+    )
+    branches = {
+        pull.head_ref for pull in open_pull_requests(session, repository_id, head_sha=head_sha)
+    }
+    group = open_merge_group(session, repository_id, head_sha)
+    return Known(
+        head_sha=head_sha,
+        pulls=pulls,
+        merge_group=(
+            KnownGroup(head_ref=group.head_ref, base_ref=group.base_ref, seen_at=group.seen_at)
+            if group
+            else None
+        ),
+        runs=known_runs(session, repository_id, head_sha),
+        announcements=announcements_on(session, repository_id, head_sha),
+        branch_runs=earlier_push_runs(session, repository_id, branches, head_sha),
+        queued_approvals=approvals_of_open_pull_requests(session, repository_id) if group else {},
+    )

@@ -1,0 +1,86 @@
+"""Records what webhooks and the sweep learn, and prompts the evaluations that it could change."""
+
+from datetime import timedelta
+
+from truegreen_app.gather.known import Announcement
+from truegreen_app.jobs.job import Job, Kind, Work
+from truegreen_app.store.announcements import announce
+from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.decisions import CommandRow, add_command
+from truegreen_app.store.gates import lock_gate
+from truegreen_app.store.subjects import (
+    MergeGroupRow,
+    PullRequestState,
+    is_open_head,
+    open_merge_groups,
+    open_pull_requests,
+    save_pull_request,
+)
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.verdict.verdict import State
+
+# A run that starts changes only the wording of a waiting verdict. One write serves a push's runs.
+START_DELAY = timedelta(seconds=15)
+
+
+def evaluation(repository_id: int, head_sha: str) -> Job:
+    return Job(Kind.EVALUATE, repository_id, head_sha)
+
+
+def note_pull_request(
+    work: Work, repository_id: int, seen: PullRequestState, *, judged: str | None = None
+) -> None:
+    """`judged` is a commit whose evaluation made this sighting, and so needs no prompt."""
+    before = save_pull_request(work.session, repository_id, seen, work.now)
+    if before == seen:
+        return
+    heads = {seen.head_sha}
+    # A head that it left is judged again if another pull request still has it.
+    if before and is_open_head(work.session, repository_id, before.head_sha):
+        heads.add(before.head_sha)
+    for head_sha in sorted(heads - {judged or ""}):
+        work.prompt(evaluation(repository_id, head_sha))
+
+
+def note_merge_group(work: Work, group: MergeGroupRow) -> None:
+    lock_or_add(work.session, group).is_open = group.is_open
+    if is_open_head(work.session, group.repository_id, group.head_sha):
+        work.prompt(evaluation(group.repository_id, group.head_sha))
+
+
+def note_run(work: Work, repository_id: int, head_sha: str, seen: Announcement) -> None:
+    is_news = announce(work.session, repository_id, head_sha, seen)
+    if not (is_news or seen.job_failed):
+        return
+    if is_open_head(work.session, repository_id, head_sha):
+        job = evaluation(repository_id, head_sha)
+        only_started = not (seen.job_failed or (seen.run and seen.run.is_finished))
+        if only_started and lock_gate(work.session, repository_id, head_sha).state == State.WAITING:
+            work.prompt_by(job, work.now + START_DELAY, partial=True)
+        else:
+            work.prompt(job, partial=True)
+    if seen.run:
+        prompt_later_heads(work, repository_id, seen.run)
+
+
+def prompt_later_heads(work: Work, repository_id: int, run: WorkflowRun) -> None:
+    """A `push` run can stand for a later head of its branch that started none."""
+    if run.event == "push" and run.head_branch:
+        for pull in open_pull_requests(work.session, repository_id, head_ref=run.head_branch):
+            if pull.head_sha != run.head_sha:
+                work.prompt(evaluation(repository_id, pull.head_sha))
+
+
+def note_command(work: Work, command: CommandRow) -> None:
+    if add_command(work.session, command):
+        work.prompt(Job(Kind.COMMAND, command.repository_id, command.source))
+
+
+def prompt_pull_requests(work: Work, repository_id: int, *, base_ref: str | None = None) -> None:
+    for pull in open_pull_requests(work.session, repository_id, base_ref=base_ref):
+        work.prompt(evaluation(repository_id, pull.head_sha))
+
+
+def prompt_merge_groups(work: Work, repository_id: int) -> None:
+    for group in open_merge_groups(work.session, repository_id):
+        work.prompt(evaluation(repository_id, group.head_sha))

@@ -1,0 +1,46 @@
+"""Stores what an evaluation learned on the way to its verdict."""
+
+from collections.abc import Iterable
+
+from truegreen_app.github.pulls import Pull
+from truegreen_app.jobs.job import Work
+from truegreen_app.jobs.prompts import note_pull_request
+from truegreen_app.store.gates import Claim, GateRow
+from truegreen_app.store.ledger import append_event
+from truegreen_app.store.runs import import_runs
+from truegreen_app.store.subjects import PullRequestRow, PullRequestState
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.subjects import PullRequest
+from truegreen_core.gate.wants import external_checks_wanted
+from truegreen_core.history.gate_events import RunsImported
+
+
+def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
+    """Says whether any of them is older than what a webhook has already shown."""
+    is_outdated = False
+    for seen in map(PullRequestState.of, pulls):
+        stored = work.session.get_one(PullRequestRow, (claim.repository_id, seen.number)).state
+        if seen.updated_at < stored.updated_at:
+            is_outdated = is_outdated or seen.differs_from(stored)
+        elif seen != stored:
+            note_pull_request(work, claim.repository_id, seen, judged=claim.head_sha)
+    return is_outdated
+
+
+def record_evidence(work: Work, gate: GateRow, facts: CommitFacts) -> None:
+    session, repository_id = work.session, facts.repository.id
+    pulls = [subject for subject in facts.subjects if isinstance(subject, PullRequest)]
+    gate.reads_external_checks = external_checks_wanted(facts)
+    for pull in pulls:
+        row = session.get_one(PullRequestRow, (repository_id, pull.number))
+        row.judged_base_tip = pull.change.base_tip.commit
+    earlier = [push.run for pull in pulls for push in pull.earlier_push_runs]
+    if imported := import_runs(session, repository_id, [*facts.runs, *earlier], work.now):
+        append_event(
+            session,
+            repository_id,
+            RunsImported(head_sha=facts.head_sha, runs=imported),
+            work.now,
+            pull_request=min((pull.number for pull in pulls), default=None),
+            commit_sha=facts.head_sha,
+        )

@@ -1,0 +1,65 @@
+"""Runs one job, and decides when one that failed runs again."""
+
+from collections import deque
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+import structlog
+
+from truegreen_app.github.errors import GitHubError, RateLimitedError
+from truegreen_app.jobs import commands, comments, evaluate, installations, reconcile, tidy
+from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.job import Kind, NotYetError, Turn
+
+log = structlog.get_logger()
+
+# A handler returns the time at which it wants to run again, if any.
+HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
+    Kind.EVALUATE: evaluate.evaluate,
+    Kind.COMMAND: commands.carry_out,
+    Kind.READ_COMMENTS: comments.read_comments,
+    Kind.RECONCILE: reconcile.reconcile,
+    Kind.LIST_REPOSITORIES: installations.list_repositories,
+    Kind.LIST_INSTALLATIONS: installations.list_installations,
+    Kind.TIDY: tidy.tidy,
+}
+# By the number of failures so far. The last repeats: a job is never given up.
+RETRY_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300)
+
+
+class JobRunner:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.crashes: deque[Exception] = deque(maxlen=20)
+
+    def run(self, turn: Turn) -> tuple[datetime | None, bool]:
+        """Returns when to run the job again, and whether it failed."""
+        metrics, kind = self.context.metrics, turn.job.kind
+        with (
+            structlog.contextvars.bound_contextvars(job=str(turn.job)),
+            metrics.job_seconds.labels(kind).time(),
+        ):
+            try:
+                again_at = HANDLERS[kind](self.context, turn)
+            except Exception as error:
+                metrics.jobs.labels(kind, self._report(error)).inc()
+                return self.context.clock() + _wait_after(error, turn.failures), True
+        metrics.jobs.labels(kind, "done").inc()
+        return again_at, False
+
+    def _report(self, error: Exception) -> str:
+        if isinstance(error, NotYetError):
+            log.info("looking again soon", cause=str(error))
+            return "postponed"
+        if isinstance(error, GitHubError):
+            log.warning("job will be retried", cause=str(error))
+            return "failed"
+        log.error("job crashed", exc_info=error)
+        self.crashes.append(error)
+        return "crashed"
+
+
+def _wait_after(error: Exception, failures: int) -> timedelta:
+    if isinstance(error, RateLimitedError):
+        return timedelta(seconds=error.retry_after)
+    return timedelta(seconds=RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])

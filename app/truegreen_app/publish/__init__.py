@@ -1,0 +1,1 @@
+"""Showing a verdict on GitHub."""

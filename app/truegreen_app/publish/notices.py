@@ -1,0 +1,45 @@
+"""What the check says when the App cannot give a verdict. Each waits, so nothing merges."""
+
+from truegreen_app.github.errors import ForbiddenError, GitHubError
+from truegreen_core.verdict.findings import Effect, Finding, quote
+from truegreen_core.verdict.verdict import State, Verdict
+
+_RETRIES = "Nothing to do: Truegreen tries again by itself."
+
+
+def github_is_behind() -> Verdict:
+    return _waiting(
+        "github-behind",
+        "GitHub's API has not caught up with this commit's latest events",
+        found="A pass has to rest on the current state.",
+        remedy=_RETRIES,
+    )
+
+
+def cannot_evaluate(error: Exception) -> Verdict:
+    if isinstance(error, ForbiddenError):
+        return _waiting(
+            "github-forbidden",
+            "GitHub does not let Truegreen read the evidence",
+            found=quote(error),
+            remedy="Ask the App's admin to run `truegreen-app doctor` and grant what it lists.",
+        )
+    if isinstance(error, GitHubError):
+        # The cause stays out of the text: each variation of an outage would cost a write.
+        return _waiting(
+            "github-unavailable",
+            "Truegreen cannot read the evidence from GitHub",
+            found="Several attempts in a row failed.",
+            remedy=_RETRIES,
+        )
+    return _waiting(
+        "evaluation-failed",
+        "Truegreen failed while judging this commit",
+        found=f"It met an internal error ({quote(type(error).__name__)}), and will try again.",
+        remedy="If this stays, ask the App's admin to look for `job crashed` in its log.",
+    )
+
+
+def _waiting(code: str, headline: str, *, found: str, remedy: str) -> Verdict:
+    finding = Finding(code=code, effect=Effect.WAITS, headline=headline, found=found, remedy=remedy)
+    return Verdict(state=State.WAITING, title=f"Waiting: {headline}", findings=(finding,))

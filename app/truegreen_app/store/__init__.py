@@ -1,0 +1,1 @@
+"""The evidence database: a module for each concern, with its tables."""

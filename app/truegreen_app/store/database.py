@@ -1,0 +1,144 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.orm import class_mapper
+from sqlmodel import Session, SQLModel
+
+from truegreen_core.errors import TruegreenError
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+POOL_SIZE = 20
+LOCK_WAIT_SECONDS = 8  # GitHub gives a webhook ten seconds
+
+Row = TypeVar("Row", bound=SQLModel)
+
+
+class DatabaseError(TruegreenError):
+    """The database cannot be opened or brought up to date."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _create_engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
+        self._turn_to_write = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """One transaction. Never call GitHub inside it: on SQLite it holds up every webhook."""
+        with self._one_writer(), self.reading() as session, session.begin():
+            if self.is_sqlite:
+                # SQLite has no row locks, so the write lock is taken before the first read.
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    @contextmanager
+    def _one_writer(self) -> Iterator[None]:
+        # The lock only orders the wait. Past its timeout, SQLite itself waits or refuses.
+        held = self.is_sqlite and self._turn_to_write.acquire(timeout=1)
+        try:
+            yield
+        finally:
+            if held:
+                self._turn_to_write.release()
+
+    def migrate(self, revision: str = "head") -> None:
+        shown = self.engine.url.render_as_string(hide_password=True)
+        try:
+            if self.is_sqlite:
+                _create_private_file(Path(self.engine.url.database or ""))
+            with self.writing() as session:
+                if not self.is_sqlite:
+                    # Replicas that start together migrate one after the other.
+                    session.connection().exec_driver_sql("SELECT pg_advisory_xact_lock(7467)")
+                command.upgrade(alembic_config(session), revision)
+        except OSError as error:
+            raise DatabaseError(f"Cannot create {shown}: {error.strerror}.") from error
+        except DBAPIError as error:
+            raise DatabaseError(f"Cannot use the database {shown}: {error.orig}") from error
+        except CommandError as error:
+            raise DatabaseError(
+                f"{shown} was written by a newer Truegreen, or by another program: {error}."
+            ) from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def alembic_config(session: Session) -> Config:
+    config = Config(attributes={"connection": session.connection()})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config
+
+
+def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can say what happens on a conflict."""
+    on_sqlite = session.get_bind().dialect.name == "sqlite"
+    return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
+
+
+def add_if_absent(session: Session, row: SQLModel) -> None:
+    """Insert the row unless its key is taken, even by a transaction that runs at the same time."""
+    session.exec(insert(session, type(row)).on_conflict_do_nothing(), params=row.model_dump())
+
+
+def lock_or_add(session: Session, new: Row) -> Row:
+    """Lock the row that has the key of `new`, which is inserted first if there is none."""
+    table = type(new)
+    key = class_mapper(table).primary_key_from_instance(new)
+    while (row := session.get(table, key, with_for_update=True)) is None:
+        add_if_absent(session, new)
+    return row
+
+
+def _create_engine(text: str) -> Engine:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        raise DatabaseError("TRUEGREEN_DATABASE_URL is not a valid address.") from None
+    if url.get_backend_name() != "sqlite":
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_size=POOL_SIZE,
+            pool_pre_ping=True,
+            hide_parameters=True,
+            connect_args={"connect_timeout": LOCK_WAIT_SECONDS},
+        )
+    engine = create_engine(
+        url,
+        pool_size=POOL_SIZE,
+        hide_parameters=True,
+        connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": "IMMEDIATE"},
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    # FULL, because an acknowledged delivery must survive a power cut.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _create_private_file(path: Path) -> None:
+    """The database holds private repositories' workflows. SQLite's side files copy this mode."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)

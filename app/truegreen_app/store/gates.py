@@ -1,0 +1,58 @@
+"""The gate of each commit: who may publish on it, and what GitHub shows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import BigInteger
+from sqlmodel import Field, Session, SQLModel, col, select
+
+from truegreen_app.store.database import lock_or_add
+
+
+class GateRow(SQLModel, table=True):
+    __tablename__ = "gates"
+
+    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
+    head_sha: str = Field(primary_key=True)
+    # Each evaluation takes the next number. Only the holder of the latest may record or publish.
+    generation: int = Field(default=0, sa_type=BigInteger)
+    evaluated_at: datetime | None = None
+    state: str | None = None  # of the latest verdict
+    reads_external_checks: bool = True  # until an evaluation shows that the policy names none
+    check_run_id: int | None = Field(default=None, sa_type=BigInteger)
+    check_run_completed: bool = False
+    shown_digest: str | None = None  # None when the check run has to be written in any case
+    # GitHub may show something else, as after a write that timed out: look before writing.
+    in_doubt: bool = False
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One evaluation's right to speak for a commit. It ends when a later one begins."""
+
+    repository_id: int
+    head_sha: str
+    generation: int
+
+    def lock(self, session: Session) -> GateRow | None:
+        """The gate, or None once the claim has ended."""
+        gate = lock_gate(session, self.repository_id, self.head_sha)
+        return gate if gate.generation == self.generation else None
+
+
+def claim_gate(gate: GateRow, now: datetime) -> Claim:
+    gate.generation += 1
+    gate.evaluated_at = now
+    return Claim(gate.repository_id, gate.head_sha, gate.generation)
+
+
+def lock_gate(session: Session, repository_id: int, head_sha: str) -> GateRow:
+    return lock_or_add(session, GateRow(repository_id=repository_id, head_sha=head_sha))
+
+
+def find_gates(session: Session, repository_id: int, heads: Collection[str]) -> dict[str, GateRow]:
+    query = select(GateRow).where(
+        GateRow.repository_id == repository_id, col(GateRow.head_sha).in_(heads)
+    )
+    return {gate.head_sha: gate for gate in session.exec(query)}

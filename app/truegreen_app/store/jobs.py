@@ -1,0 +1,33 @@
+"""One row for each piece of work that is wanted, running, or due later."""
+
+from datetime import datetime
+
+from sqlalchemy import BigInteger
+from sqlmodel import Field, Session, SQLModel, col, func, or_, select
+
+
+class JobRow(SQLModel, table=True):
+    __tablename__ = "jobs"
+
+    kind: str = Field(primary_key=True)
+    owner_id: int = Field(primary_key=True, sa_type=BigInteger)
+    subject: str = Field(primary_key=True)
+    # A run is on the queue and has not begun, so it will see whatever is committed by now.
+    queued: bool = False
+    running: bool = False
+    partial: bool = False  # every prompt since the last run said that a quick look will do
+    due_at: datetime | None = Field(default=None, index=True)
+    failures: int = 0  # in a row
+
+
+def due_jobs(session: Session, now: datetime) -> list[JobRow]:
+    return list(session.exec(select(JobRow).where(col(JobRow.due_at) <= now)))
+
+
+def retrying_jobs(session: Session) -> list[JobRow]:
+    return list(session.exec(select(JobRow).where(JobRow.failures > 0)))
+
+
+def count_active_jobs(session: Session) -> int:
+    active = or_(col(JobRow.queued), col(JobRow.running))
+    return session.exec(select(func.count()).select_from(JobRow).where(active)).one()

@@ -1,0 +1,1 @@
+"""The HTTP edge: webhooks and the operator's routes."""

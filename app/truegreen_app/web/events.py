@@ -1,0 +1,190 @@
+"""What each webhook changes in the store, and which jobs it prompts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from truegreen_app.gather.known import Announcement
+from truegreen_app.jobs import prompts
+from truegreen_app.jobs.comments import commands_in
+from truegreen_app.jobs.job import Job, Kind, Work
+from truegreen_app.store.decisions import CommandRow
+from truegreen_app.store.gates import GateRow
+from truegreen_app.store.subjects import (
+    MergeGroupRow,
+    PullRequestRow,
+    PullRequestState,
+    is_open_head,
+)
+from truegreen_app.web import payloads
+
+# Runs in the transaction that stores the delivery. A handler returns None for an event that
+# cannot change a verdict, which then costs no more than its own row.
+Effect = Callable[[Work], None]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    guid: str
+    received_at: datetime
+    app_id: int
+
+
+# The rules read neither labels, titles, assignees nor requested reviewers.
+_IDLE_PULL_REQUEST_ACTIONS = frozenset(
+    """
+    assigned unassigned labeled unlabeled locked unlocked milestoned demilestoned
+    review_requested review_request_removed auto_merge_enabled auto_merge_disabled
+    """.split()  # noqa: SIM905
+)
+_JOB_FAILURES = ("failure", "timed_out")
+
+
+def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | None:
+    base_changed = bool(payload.changes and payload.changes.base)
+    is_idle_edit = payload.action == "edited" and not base_changed
+    if is_idle_edit or payload.action in _IDLE_PULL_REQUEST_ACTIONS:
+        return None
+    repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
+
+    def effect(work: Work) -> None:
+        prompts.note_pull_request(work, repository_id, seen)
+        work.prompt(prompts.evaluation(repository_id, seen.head_sha))
+        if base_changed:
+            row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
+            row.base_changed_at = max(seen.updated_at, row.base_changed_at or seen.updated_at)
+
+    return effect
+
+
+def _review(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | None:
+    if payload.action == "edited":
+        return None
+    repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
+
+    def effect(work: Work) -> None:
+        prompts.note_pull_request(work, repository_id, seen)
+        work.prompt(prompts.evaluation(repository_id, seen.head_sha))
+        if payload.action == "dismissed":
+            prompts.prompt_merge_groups(work, repository_id)
+
+    return effect
+
+
+def _comment(payload: payloads.CommentPayload, _: Arrival) -> Effect | None:
+    issue = payload.issue
+    if payload.action != "created" or issue.pull_request is None or issue.state != "open":
+        return None
+    commands = commands_in(payload.comment, payload.repository.id, issue.number)
+
+    def effect(work: Work) -> None:
+        for command in commands:
+            prompts.note_command(work, command)
+
+    return effect if commands else None
+
+
+def _run(payload: payloads.RunPayload, arrival: Arrival) -> Effect | None:
+    run = payload.workflow_run.as_fact()
+    seen = Announcement(
+        run_id=run.id, attempt=run.attempt, announced_at=arrival.received_at, run=run
+    )
+    return lambda work: prompts.note_run(work, payload.repository.id, run.head_sha, seen)
+
+
+def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
+    job = payload.workflow_job
+    seen = Announcement(
+        run_id=job.run_id,
+        attempt=job.run_attempt,
+        announced_at=arrival.received_at,
+        job_failed=job.conclusion in _JOB_FAILURES,
+    )
+    return lambda work: prompts.note_run(work, payload.repository.id, job.head_sha, seen)
+
+
+def _check_run(payload: payloads.CheckRunPayload, arrival: Arrival) -> Effect | None:
+    check = payload.check_run
+    if not _is_own(check, arrival):
+        return partial(_external_check, payload.repository.id, check.head_sha)
+    if payload.action == "requested_action" and payload.requested_action:
+        return _button(payload, arrival, check, payload.requested_action.identifier)
+    return _button(payload, arrival, check, "recheck") if payload.action == "rerequested" else None
+
+
+def _check_suite(payload: payloads.CheckSuitePayload, arrival: Arrival) -> Effect | None:
+    if payload.action == "rerequested" and _is_own(payload.check_suite, arrival):
+        return _button(payload, arrival, payload.check_suite, "recheck")
+    return None
+
+
+def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
+    return check.app is not None and check.app.id == arrival.app_id
+
+
+def _external_check(repository_id: int, head_sha: str, work: Work) -> None:
+    gate = work.session.get(GateRow, (repository_id, head_sha))
+    if gate and gate.reads_external_checks and is_open_head(work.session, repository_id, head_sha):
+        work.prompt(prompts.evaluation(repository_id, head_sha))
+
+
+def _button(
+    payload: payloads.RepositoryPayload, arrival: Arrival, check: payloads.Check, name: str
+) -> Effect | None:
+    if payload.sender is None:
+        return None
+    command = CommandRow(
+        repository_id=payload.repository.id,
+        source=f"button-{arrival.guid}",
+        via="button",
+        name=name,
+        sender=payload.sender.login,
+        sent_at=arrival.received_at,
+        head_sha=check.head_sha,
+    )
+    return lambda work: prompts.note_command(work, command)
+
+
+def _merge_group(payload: payloads.MergeGroupPayload, arrival: Arrival) -> Effect | None:
+    group = MergeGroupRow(
+        repository_id=payload.repository.id,
+        head_sha=payload.merge_group.head_sha,
+        head_ref=payload.merge_group.head_ref.removeprefix("refs/heads/"),
+        base_ref=payload.merge_group.base_ref.removeprefix("refs/heads/"),
+        seen_at=arrival.received_at,
+        is_open=payload.action != "destroyed",
+    )
+    return lambda work: prompts.note_merge_group(work, group)
+
+
+def _push(payload: payloads.PushPayload, _: Arrival) -> Effect | None:
+    branch = payload.ref.removeprefix("refs/heads/")
+    if branch == payload.ref or not payload.may_change_definitions:
+        return None
+    return lambda work: prompts.prompt_pull_requests(work, payload.repository.id, base_ref=branch)
+
+
+def _access_changed(payload: payloads.Payload, _: Arrival) -> Effect | None:
+    if payload.installation is None:
+        return None
+    job = Job(Kind.LIST_REPOSITORIES, payload.installation.id)
+    return lambda work: work.prompt(job, partial=True)
+
+
+EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect | None]]] = {
+    "check_run": (payloads.CheckRunPayload, _check_run),
+    "check_suite": (payloads.CheckSuitePayload, _check_suite),
+    "installation": (payloads.Payload, _access_changed),
+    "installation_repositories": (payloads.Payload, _access_changed),
+    "installation_target": (payloads.Payload, _access_changed),
+    "issue_comment": (payloads.CommentPayload, _comment),
+    "merge_group": (payloads.MergeGroupPayload, _merge_group),
+    "pull_request": (payloads.PullRequestPayload, _pull_request),
+    "pull_request_review": (payloads.PullRequestPayload, _review),
+    "push": (payloads.PushPayload, _push),
+    "repository": (payloads.Payload, _access_changed),
+    "workflow_job": (payloads.JobPayload, _job),
+    "workflow_run": (payloads.RunPayload, _run),
+}

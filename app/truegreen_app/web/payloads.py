@@ -1,0 +1,118 @@
+"""The few fields of each webhook that the App reads. Parsing skips the rest of the body."""
+
+from typing import Any
+
+from truegreen_app.github.actions import Run
+from truegreen_app.github.pulls import Comment, Pull, Side
+from truegreen_app.github.replies import Identified, Reply, RepositoryReply, User
+from truegreen_core.model import GitId
+
+
+class Payload(Reply):
+    action: str = ""
+    installation: Identified | None = None
+
+
+class RepositoryPayload(Payload):
+    repository: RepositoryReply
+    sender: User | None = None
+
+
+class _Head(Side):
+    sha: GitId
+
+
+class _Pull(Pull):
+    head: _Head
+
+
+class _Changes(Reply):
+    base: dict[str, Any] | None = None
+
+
+class PullRequestPayload(RepositoryPayload):
+    pull_request: _Pull
+    changes: _Changes | None = None
+
+
+class _Issue(Reply):
+    number: int
+    state: str = "open"
+    pull_request: Reply | None = None
+
+
+class CommentPayload(RepositoryPayload):
+    issue: _Issue
+    comment: Comment
+
+
+class RunPayload(RepositoryPayload):
+    workflow_run: Run
+
+
+class _Job(Reply):
+    run_id: int
+    run_attempt: int = 1
+    head_sha: GitId
+    conclusion: str | None = None
+
+
+class JobPayload(RepositoryPayload):
+    workflow_job: _Job
+
+
+class Check(Reply):
+    head_sha: GitId
+    app: Identified | None = None
+
+
+class _Button(Reply):
+    identifier: str
+
+
+class CheckRunPayload(RepositoryPayload):
+    check_run: Check
+    requested_action: _Button | None = None
+
+
+class CheckSuitePayload(RepositoryPayload):
+    check_suite: Check
+
+
+class _MergeGroup(Reply):
+    head_sha: GitId
+    head_ref: str
+    base_ref: str
+
+
+class MergeGroupPayload(RepositoryPayload):
+    merge_group: _MergeGroup
+
+
+class _PushedCommit(Reply):
+    added: tuple[str, ...] | None = None
+    modified: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+MAX_LISTED_COMMITS = 2048
+
+
+class PushPayload(RepositoryPayload):
+    ref: str
+    forced: bool = False
+    commits: tuple[_PushedCommit, ...] = ()
+
+    @property
+    def may_change_definitions(self) -> bool:
+        # A forced push does not list what it took away.
+        if self.forced or not 0 < len(self.commits) < MAX_LISTED_COMMITS:
+            return True
+        return any(
+            commit.added is None
+            or any(
+                path.startswith(".github/")
+                for path in (*commit.added, *commit.modified, *commit.removed)
+            )
+            for commit in self.commits
+        )

@@ -1,0 +1,23 @@
+"""Every route of the service. An endpoint finds the service at `request.app.state.service`."""
+
+from starlette.applications import Starlette
+from starlette.routing import BaseRoute, Route
+
+from truegreen_app.service import Service
+from truegreen_app.web import health
+from truegreen_app.web.intake import Intake
+from truegreen_app.web.webhook import MAX_BODY_BYTES, receive_webhook
+
+ROUTES: list[BaseRoute] = [
+    Route("/webhook", receive_webhook, methods=["POST"], max_body_size=MAX_BODY_BYTES),
+    Route("/healthz", health.healthz),
+    Route("/readyz", health.readyz),
+    Route("/metrics", health.metrics),
+]
+
+
+def create_app(service: Service) -> Starlette:
+    app = Starlette(routes=ROUTES)
+    app.state.service = service
+    app.state.intake = Intake(service.queue)
+    return app
