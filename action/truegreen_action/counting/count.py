@@ -1,5 +1,6 @@
 """Weighs a command's reports, output and flags into one count."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,13 +59,16 @@ def count_tests(
     parsed = read_command(command, log.scripts, environment)
     summaries = _own_summaries(log.summaries, parsed)
     runners = {each.runner for each in summaries} | {i.runner.name for i in parsed.invocations}
-    if "mocha" in runners and (place := mocha_dry_run(command, parsed, environment, directory)):
+    # With a reporter for machines, Mocha behind a script leaves no trace in the output.
+    may_be_mocha = "mocha" in runners or (bool(reports) and not runners)
+    if may_be_mocha and (place := mocha_dry_run(command, parsed, environment, directory)):
         summaries = _void_mocha(summaries, place)
     said = from_console(summaries, log.names.failing)
     evidence = said if reports is None else _weigh(from_reports(reports), said, summaries, parsed)
     tally = evidence.tally
     if reports is not None and not reports:
         tally.doubt = _NO_FRESH_REPORT
+    tally.doubt = tally.doubt or _hidden_by_flags(tally, parsed)
 
     if tally.shows_failure:
         tests = evidence.test_set(parsed.filter) if evidence.sources else None
@@ -85,6 +89,22 @@ def _own_summaries(summaries: list[Summary], command: Command) -> list[Summary]:
         # With -qq pytest prints no summary, so a bare one came from a test.
         return [each for each in kept if each.start is not None or not each.tally.truly_passed]
     return kept
+
+
+def _hidden_by_flags(tally: Tally, command: Command) -> str:
+    """Why passes cannot be told from lookalikes in the terse output that the command asks for."""
+    if command.sole is None or not tally.truly_passed:
+        return ""
+    flags = set(command.sole.arguments)
+    if command.sole.runner.name == "cargo test" and "--doc" in flags and flags & {"-q", "--quiet"}:
+        return "With --quiet, a doc-test that is only compiled looks like one that ran. Remove it."
+    selects_subtests = any(re.match(r"--?run\W.*/", each) for each in command.sole.filters)
+    if selects_subtests and not tally.subtests_seen:
+        return (
+            "The -run pattern selects subtests and none is shown, so only their parent may have "
+            "run. With gotestsum, add --format standard-verbose or declare its --junitfile."
+        )
+    return ""
 
 
 def _void_mocha(summaries: list[Summary], place: str) -> list[Summary]:
@@ -128,7 +148,7 @@ def _zero(evidence: Evidence, summaries: list[Summary], command: Command, return
         and command.filter is None
         and not any(each.idle_flag for each in command.invocations)
         # pytest also says "no tests ran" when it was told to run none, but then it exits with 0.
-        and not (returncode == 0 and command.sole and command.sole.runner.name == "pytest")
+        and not (returncode == 0 and any(each.runner == "pytest" for each in summaries))
     )
     return Count(
         None if evidence.tally.doubt else evidence.test_set(command.filter),

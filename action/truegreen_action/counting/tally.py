@@ -24,6 +24,8 @@ class Tally:
     # Passes that executed no test, which `passed` includes, and the sentence that says why.
     hollow: int = 0
     hollow_reason: str = ""
+    # Whether any Go subtest was seen. Without one, a pass may be an empty parent's.
+    subtests_seen: bool = False
 
     @property
     def truly_passed(self) -> int:
@@ -65,6 +67,7 @@ class Tally:
         self.skipped += other.skipped
         self.fault = self.fault or other.fault
         self.doubt = self.doubt or other.doubt
+        self.subtests_seen |= other.subtests_seen
         self.discount(other.hollow, other.hollow_reason)
         for name in other.failing:
             self.name_failure(name)

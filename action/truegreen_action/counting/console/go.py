@@ -167,6 +167,7 @@ class GoTest(Dialect):
 
     def _end(self, package_name: str, test: str, result: Result) -> None:
         package = self._package(package_name)
+        package.tally.subtests_seen |= "/" in test
         if hash((package_name, test)) in self._parents:
             package.passed_parents += result == "passed"
             package.failed_parents.record(result, test)

@@ -118,6 +118,7 @@ class JUnit(XmlFormat):
         self._failures_seen += case.result in ("failed", "errored")
         is_go = bool(_GO_TEST.fullmatch(case.name))
         if is_go and "/" in case.name:
+            self.tally.subtests_seen = True
             self._go_parents.update((case.group, parent) for parent in go_parents(case.name))
         if case.result != "passed":
             return
