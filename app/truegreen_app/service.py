@@ -16,6 +16,7 @@ from truegreen_app.jobs.recent import RecentFacts
 from truegreen_app.jobs.runner import JobRunner
 from truegreen_app.metrics import Metrics
 from truegreen_app.settings import Credentials, Settings
+from truegreen_app.setup.registration import Registration
 from truegreen_app.store.database import Database
 from truegreen_app.store.jobs import count_active_jobs
 
@@ -39,6 +40,7 @@ class Service:
         self.database = Database(settings.database_url)
         self.queue = JobQueue(self.database, clock)
         self.credentials: Credentials | None = None
+        self.registration = Registration(settings, lambda: self.credentials, self.use_credentials)
         self._runner: JobRunner | None = None
         self._activating = threading.Lock()
         self._stopping = threading.Event()

@@ -31,5 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Truegreen is listening on {server.url}", flush=True)
         if credentials is None:
             print("It has no credentials yet, so it refuses webhooks.", flush=True)
+            print(f"Register the App at {service.registration.link(server.url)}", flush=True)
         server.run()
     return 0

@@ -39,8 +39,15 @@ def called_workflow(key: str, resolved: Mapping[str, str]) -> RemoteFile | None:
     call = _CALL.fullmatch(key)
     if call is None:
         return None
+    repository, ref = call["repository"], call["ref"]
+    # A workflow that another calls by `./` comes from its caller's commit.
+    same_source = (
+        sha
+        for other, sha in resolved.items()
+        if other.startswith(f"{repository}/".casefold()) and other.endswith(f"@{ref}".casefold())
+    )
     sha = resolved.get(key.casefold())
-    return RemoteFile(key, call["repository"], call["path"], sha or call["ref"], sha is not None)
+    return RemoteFile(key, repository, call["path"], sha or next(same_source, ref), sha is not None)
 
 
 def read_remote(

@@ -6,6 +6,8 @@ from truegreen_app.gather.known import Announcement, Known
 from truegreen_app.gather.runs import RunReader, as_announced, matters, progress
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gate.merge import decide
+from truegreen_core.verdict.verdict import State
 
 
 def advance(known: Known, reader: RunReader, now: datetime) -> CommitFacts | None:
@@ -22,11 +24,11 @@ def advance(known: Known, reader: RunReader, now: datetime) -> CommitFacts | Non
         runs[run.id] = run
     if all(run.is_finished for run in runs.values() if matters(run)):
         return None
-    updated = tuple(
-        reader.with_jobs(run) if _has_just_finished(run, imported.get(run_id)) else run
-        for run_id, run in sorted(runs.items())
-    )
-    return previous.model_copy(update={"now": now, "runs": updated})
+    finished = [run for run in runs.values() if _has_just_finished(run, imported.get(run.id))]
+    runs |= {run.id: reader.with_jobs(run) for run in finished}
+    facts = previous.model_copy(update={"now": now, "runs": tuple(runs[i] for i in sorted(runs))})
+    # Only a webhook has said that these runs are over. If a job is missing, the list may be behind.
+    return None if finished and decide(facts).state is not State.WAITING else facts
 
 
 def _has_the_same_subjects(previous: CommitFacts, known: Known) -> bool:

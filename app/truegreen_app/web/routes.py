@@ -4,6 +4,7 @@ from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Route
 
 from truegreen_app.service import Service
+from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
 from truegreen_app.web.intake import Intake
 from truegreen_app.web.webhook import MAX_BODY_BYTES, receive_webhook
@@ -17,7 +18,7 @@ ROUTES: list[BaseRoute] = [
 
 
 def create_app(service: Service) -> Starlette:
-    app = Starlette(routes=ROUTES)
+    app = Starlette(routes=[*ROUTES, *setup_routes(service.registration)])
     app.state.service = service
     app.state.intake = Intake(service.queue)
     return app
