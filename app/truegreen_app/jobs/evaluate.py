@@ -34,6 +34,8 @@ FAILURES_TO_EXPLAIN = 4
 # Times are in whole seconds, so they cannot show a lag within one. A new head gets a few looks.
 NEW_HEAD_AGE = timedelta(minutes=1)
 NEW_HEAD_LOOKS = 5
+# A run can be listed as finished before all its jobs are.
+JOB_LIST_LAG = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class _Evaluation:
         with context.queue.work() as work:
             self._gate = lock_gate(work.session, client.id, turn.job.subject)
             self._claim = claim_gate(self._gate, work.now)
+        self._rereads_jobs = self._gate.state not in (None, *PASSES) and not turn.partial
 
     def run(self) -> datetime | None:
         try:
@@ -77,7 +80,13 @@ class _Evaluation:
             self._publisher.publish(self._claim, verdict)
         if judged.is_behind:
             raise NotYetError("GitHub's API is behind its webhooks.")
-        return verdict.recheck_at if verdict else None
+        return self._next_look(verdict) if verdict else None
+
+    def _next_look(self, verdict: Verdict) -> datetime | None:
+        times = [verdict.recheck_at]
+        if "job-missing" in verdict.codes and not self._rereads_jobs:
+            times.append(self._context.clock() + JOB_LIST_LAG)
+        return min(filter(None, times), default=None)
 
     def _load_known(self) -> Known:
         claim, partial = self._claim, self._turn.partial
@@ -86,11 +95,7 @@ class _Evaluation:
         previous = self._context.recent_facts.take(
             claim.repository_id, claim.head_sha, claim.generation - 1
         )
-        hints = {
-            "previous": previous if partial else None,
-            # A run can be listed as finished before all its jobs are.
-            "reread_jobs": self._gate.state == State.BLOCKED and not partial,
-        }
+        hints = {"previous": previous if partial else None, "reread_jobs": self._rereads_jobs}
         return known.model_copy(update=hints)
 
     def _judge(self, known: Known, *, may_repeat: bool = True) -> _Judgement:
