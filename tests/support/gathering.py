@@ -3,6 +3,8 @@
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
+import pytest
+
 from truegreen_app.gather.commit import gather_commit
 from truegreen_app.gather.known import Announcement, Known, KnownGroup, KnownPull
 from truegreen_app.github.actions import Run
@@ -38,6 +40,12 @@ class Bench(ExitStack):
 
     def watch(self, subject):
         return Watch(self, subject)
+
+
+@pytest.fixture
+def bench():
+    with Bench() as opened:
+        yield opened
 
 
 class Watch:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import sys
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -34,7 +35,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(_as_json(report), indent=2))
     else:
         # Job names are users' text: they must not be able to drive the terminal.
-        print("\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in _as_lines(report)))
+        text = "\n".join(_CONTROL_CHARACTERS.sub(" ", line) for line in _as_lines(report))
+        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
     return 0 if report.is_healthy else EXIT_FAULTS
 
 

@@ -151,7 +151,8 @@ class RunReader:
 
 
 def _running(run: WorkflowRun, attempt: int) -> WorkflowRun:
-    return run.model_copy(update={"attempt": attempt, "status": "in_progress", "conclusion": None})
+    state = {"attempt": attempt, "status": "in_progress", "conclusion": None, "deleted": False}
+    return run.model_copy(update=state)
 
 
 def _latest_jobs(run: WorkflowRun) -> list[JobReceipt]:

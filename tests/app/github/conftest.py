@@ -1,9 +1,3 @@
-import pytest
+from tests.support.gathering import bench
 
-from tests.support.gathering import Bench
-
-
-@pytest.fixture
-def bench():
-    with Bench() as opened:
-        yield opened
+__all__ = ["bench"]

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -128,3 +129,13 @@ def test_the_expected_jobs_are_listed_less_the_ignored(repo, capsys):
         "    test (3.11)  [only when its paths change]",
         "    test (3.12)  [only when its paths change]",
     ]
+
+
+def test_a_job_name_stays_text_on_an_ascii_terminal(repo, monkeypatch):
+    named = workflow().replace("    runs-on", '    name: "größe\\e[2J"\n    runs-on')
+    repo.commit("main", {CI: named})
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+
+    assert main(["doctor", "acme/shop"]) == 0
+    assert terminal.buffer.getvalue().splitlines()[-1] == rb"    gr\xf6\xdfe [2J"
