@@ -5,6 +5,8 @@ sets the default `takes_command=True` receives the words after `--`, untouched, 
 """
 
 import argparse
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -17,6 +19,7 @@ from truegreen_action.cli.output import print_json, print_text
 from truegreen_core.errors import InvalidFileError, TruegreenError
 
 _DESCRIPTION = "Run checks, and keep receipts of what really ran on which tree."
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class UsageError(TruegreenError):
@@ -29,6 +32,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Most objects come from imports and live to the end. Scanning them slows a short run.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         code = _run_guarded(words)

@@ -2,7 +2,9 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from truegreen_action.runner.formatting import Findings, FormatReader
 from truegreen_action.runner.masking import Masker
@@ -14,6 +16,9 @@ from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import fit
 from truegreen_core.receipts.test_set import MAX_FILTER_LENGTH, MAX_NAME_LENGTH, TestSet
+
+if TYPE_CHECKING:
+    from truegreen_action.counting.console.reader import ConsoleReader
 
 
 @dataclass(frozen=True)
@@ -32,17 +37,19 @@ class Execution:
 
 def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None) -> Execution:
     """`changed` holds the files that a format check scores, or is None for all."""
-    if request.check.kind is not CheckKind.TEST and not request.reports:
-        return _run(root, request, terms, changed)
-    # The readers of test output take long to import, and other kinds of check need none.
-    from truegreen_action.counting.console.reader import ConsoleReader
+    reports, console = ReportWatch(root, request.reports), cache(_console_reader)
+    ran = _run(root, request, terms, changed, lambda chunk, stream: console().feed(chunk, stream))
+    expects_tests = request.check.kind is CheckKind.TEST or bool(request.reports)
+    if not expects_tests and not ran.tail:
+        return ran
     from truegreen_action.counting.count import count_tests
 
-    console, reports = ConsoleReader(), ReportWatch(root, request.reports)
-    ran = _run(root, request, terms, changed, console.feed)
     count = count_tests(
-        request.check.run, ran.ended.returncode, console, reports.written(), terms.variables
+        request.check.run, ran.ended.returncode, console(), reports.written(), terms.variables
     )
+    # A build need not run tests, but if it shows that one failed, it has failed.
+    if not expects_tests and not (count.tests and count.tests.executed):
+        return ran
     masker = Masker(terms.variables)
     return replace(
         ran,
@@ -52,6 +59,13 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
         nothing_selected=count.nothing_selected,
         note=masker.mask(count.note),
     )
+
+
+def _console_reader() -> "ConsoleReader":
+    # The readers of test output take long to import, and a silent build needs none.
+    from truegreen_action.counting.console.reader import ConsoleReader
+
+    return ConsoleReader()
 
 
 def _run(

@@ -11,7 +11,7 @@ from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
-from truegreen_core.errors import InvalidFileError
+from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.inputs.digest import input_digests_of_tree
 from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.policy import DEFAULT_PATH, Policy
@@ -74,10 +74,13 @@ def read_policy(root: Path) -> Policy:
 
 def _load(path: str, content: bytes) -> Policy:
     from truegreen_core.documents.yaml import load_yaml
-    from truegreen_core.policy.load import load_policy
+    from truegreen_core.policy.load import extends_reference, load_policy
 
-    # Nothing is fetched, so a policy that `extends` another needs a copy of that one.
     copy = os.environ.get(PARENT_POLICY_VARIABLE)
+    if not copy and b"extends" in content and (parent := extends_reference(path, content)):
+        cause = f"It extends `{parent}`, and the command line does not fetch policies."
+        fix = f"Save a copy of that file, and set {PARENT_POLICY_VARIABLE} to the copy's path."
+        raise InvalidFileError([Problem(path, None, cause, fix)])
     return load_policy(path, content, load_yaml(copy, Path(copy).read_bytes()) if copy else None)
 
 
