@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import ConfigDict
 
+from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
 from truegreen_core.facts.subjects import Subject
 from truegreen_core.model import Frozen, GitId
@@ -33,5 +34,9 @@ class CommitFacts(Frozen):
     runs: tuple[WorkflowRun, ...] = ()  # every run ever seen on this commit
     external_checks: tuple[ExternalCheck, ...] = ()
     disabled_workflows: tuple[str, ...] = ()  # paths
+    # All evidence for this head, and all with a digest that one of its checks or reuses has.
+    evidence: tuple[Evidence, ...] = ()
+    reuses: tuple[Reuse, ...] = ()
+    refused_receipts: tuple[RefusedReceipt, ...] = ()
     # The content of each policy, workflow and action.yml, by blob id. One too large is absent.
     sources: dict[GitId, bytes] = {}

@@ -39,3 +39,14 @@ class RefusedCommand(Decision):
 
     command: str
     cause: str
+
+
+class Request(Decision):
+    """A reviewer's added requirement: a check's name, or a property for some check to prove.
+
+    It outlasts the head that it was made on, until that reviewer withdraws it.
+    """
+
+    target: str
+    reason: str
+    withdrawn: bool = False

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
+from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request
 from truegreen_core.facts.definitions import Change, ChangedFiles
+from truegreen_core.facts.evidence import CheckInputs
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.model import Frozen
 
@@ -40,6 +41,9 @@ class PullRequest(Frozen):
     approvals: tuple[Approval, ...] = ()
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
+    requests: tuple[Request, ...] = ()
+    inputs: dict[str, CheckInputs] = {}  # by check, under the policy that judges this subject
+    invalidated_by: dict[str, str] = {}  # for a stale receipt's id, an input that changed since
 
 
 class QueuedPullRequest(Frozen):
@@ -59,6 +63,8 @@ class MergeGroup(Frozen):
     seen_at: datetime
     change: Change  # against the merge base with the target branch, not the entry ahead of it
     members: tuple[QueuedPullRequest, ...] = ()
+    inputs: dict[str, CheckInputs] = {}  # by check, under the policy that judges this subject
+    invalidated_by: dict[str, str] = {}  # for a stale receipt's id, an input that changed since
 
 
 Subject = Annotated[PullRequest | MergeGroup, Field(discriminator="kind")]

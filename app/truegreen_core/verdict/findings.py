@@ -33,12 +33,19 @@ class Finding(Frozen):
     found: str = ""
     remedy: str = ""
     url: str = ""
+    check: str | None = None  # the policy's check that it is about
+    evidence: str | None = None  # the id of the run receipt that it rests on
     rerun: int | None = None  # the workflow run whose failed jobs could be run again
     until: datetime | None = None  # when time alone changes this finding
 
     @property
     def blocks(self) -> bool:
         return self.effect in (Effect.BLOCKS, Effect.NEEDS_PERSON)
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether it proves something, or stands in the way. All others only explain."""
+        return self.blocks or self.effect in (Effect.PROVES, Effect.WAITS)
 
 
 def quote(text: object) -> str:

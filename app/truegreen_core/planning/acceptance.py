@@ -1,0 +1,107 @@
+"""Which evidence may serve whom. Every reuse passes through these rules."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_core.policy.policy import Check
+from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.outcome import Outcome
+from truegreen_core.receipts.receipt import Environment
+
+_BEFORE_MERGE = (Stage.TASK, Stage.REVIEW, Stage.COMPLETION)
+
+
+class Reason(StrEnum):
+    """Why a check stands as it does."""
+
+    EXECUTED = "executed"
+    REUSED = "reused"
+    NOT_IN_GATE = "not-in-gate"
+    UNAFFECTED = "unaffected"
+    NEVER_RUN = "never-run"
+    UNCOMMITTED = "uncommitted"
+    NOT_GREEN = "not-green"
+    FLAKY = "flaky"
+    UNTRUSTED = "untrusted"
+    OTHER_WORKFLOW = "other-workflow"
+    OTHER_DEPLOYMENT = "other-deployment"
+    CONFINEMENT = "confinement"
+    EXPIRED = "expired"
+    INPUTS = "inputs-changed"
+    DEFINITION = "definition-changed"
+    PLATFORM = "platform-changed"
+    TOOLCHAIN = "toolchain-changed"
+    ENV = "env-changed"
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who wants to know. `is_own` picks the receipts that decide for its own commit."""
+
+    stage: Stage
+    now: datetime
+    pulls: frozenset[int] = frozenset()
+    is_own: Callable[[Evidence], bool] = lambda _: False
+    deployment: str | None = None
+
+
+@dataclass(frozen=True)
+class Need:
+    name: str
+    check: Check
+    digest: str | None
+    variant: str | None = None  # None if any will do
+    environment: Environment | None = None  # compared when the asker has one
+    is_committed: bool = True  # false when only the working tree has this digest
+
+
+def may_serve(evidence: Evidence, asker: Asker) -> bool:
+    """A pull request's evidence is its own until it is queued or merged; a fork's, for ever."""
+    if asker.is_own(evidence) or asker.pulls.intersection(evidence.pulls):
+        return True
+    return evidence.shared and evidence.trust is not Trust.FORK
+
+
+def why_unaccepted(evidence: Evidence, need: Need, asker: Asker) -> Reason | None:
+    """What keeps this receipt from counting for the check, whatever its outcome and its inputs."""
+    check, receipt, producer = need.check, evidence.receipt, evidence.producer
+    source = "local" if evidence.trust is Trust.LOCAL else "ci"
+    if asker.stage not in _BEFORE_MERGE and source not in check.accept:
+        return Reason.UNTRUSTED
+    if check.workflow and producer and posixpath.basename(producer.workflow) != check.workflow:
+        return Reason.OTHER_WORKFLOW
+    if check.post_deploy and (asker.deployment is None or evidence.deployment != asker.deployment):
+        return Reason.OTHER_DEPLOYMENT
+    if receipt.definition != check.definition:
+        return Reason.DEFINITION
+    if check.confinement and receipt.confinement not in check.confinement:
+        return Reason.CONFINEMENT
+    return _environment_difference(receipt.environment, need.environment)
+
+
+def is_pass(evidence: Evidence) -> bool:
+    """Only a developer's word can vouch for the digest of uncommitted files."""
+    outcome = evidence.receipt.outcome
+    return outcome is Outcome.PASS or (
+        outcome is Outcome.PASS_DIRTY and evidence.trust is Trust.LOCAL
+    )
+
+
+def expiry(evidence: Evidence, check: Check) -> datetime | None:
+    """The sender's clock can make a receipt older, but never younger."""
+    if check.max_age is None:
+        return None
+    made_at = min(evidence.receipt.started_at, evidence.received_at)
+    return made_at + timedelta(seconds=check.max_age)
+
+
+def _environment_difference(had: Environment, wanted: Environment | None) -> Reason | None:
+    if wanted is None or had == wanted:
+        return None
+    if had.platform != wanted.platform:
+        return Reason.PLATFORM
+    return Reason.TOOLCHAIN if had.toolchain != wanted.toolchain else Reason.ENV
