@@ -22,7 +22,7 @@ class ExecutedJob:
     label: JobLabel
     leg: PlannedLeg | None
     sighting: Sighting
-    may_fail: bool
+    is_allowed_failure: bool
 
 
 @dataclass
@@ -109,18 +109,16 @@ class JobJudge:
             return "cancelled"
         may_fail = _may_fail(slot.leg, run)
         if conclusion == "success":
-            self.findings.append(words.passed(label, run, job, sighting.executed_in))
+            self.findings.append(words.passed(label, run, job, sighting.execution.attempt))
         elif may_fail is Truth.UNKNOWN:
             return None
         elif may_fail is Truth.TRUE and conclusion in ("failure", "timed_out"):
             self.findings.append(words.allowed_failure(label, run, job))
         else:
             self.findings.append(words.failed(label, run, job, self._ignore_list))
+            self.executed.append(ExecutedJob(label, slot.leg, sighting, False))
             return "failure"
-        is_tolerant = slot.leg is not None and slot.leg.continue_on_error is Truth.TRUE
-        self.executed.append(
-            ExecutedJob(label, slot.leg, sighting, is_tolerant or conclusion != "success")
-        )
+        self.executed.append(ExecutedJob(label, slot.leg, sighting, conclusion != "success"))
         return "success"
 
     def _report_skip(

@@ -14,7 +14,7 @@ from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 class Sighting:
     run: WorkflowRun
     job: JobReceipt
-    executed_in: int  # the attempt; earlier than the job's own if a partial re-run carried it over
+    execution: JobReceipt  # the job itself, or its original if a partial re-run carried it over
 
     @property
     def conclusion(self) -> str | None:
@@ -26,9 +26,9 @@ class Sighting:
 
     @property
     def recency(self) -> tuple[datetime, int, int]:
-        if self.executed_in == 1:
+        if self.execution.attempt == 1:
             return self.run.created_at, 1, self.run.id
-        return self.job.started_at or self.run.started_at, self.executed_in, self.run.id
+        return self.job.started_at or self.run.started_at, self.execution.attempt, self.run.id
 
 
 class Sightings:
@@ -84,7 +84,7 @@ class Sightings:
             self._slots.setdefault(slot.leg, []).append(slot)
         earlier = self._by_slot.setdefault(slot, [])
         copied = earlier[-1] if earlier and _is_copy(job, run, earlier[-1]) else None
-        earlier.append(Sighting(run, job, copied.executed_in if copied else job.attempt))
+        earlier.append(Sighting(run, job, copied.execution if copied else job))
 
 
 def _is_copy(job: JobReceipt, run: WorkflowRun, earlier: Sighting) -> bool:

@@ -9,7 +9,7 @@ from truegreen_core.completeness.runs import Report
 from truegreen_core.completeness.starts import Start
 from truegreen_core.completeness.workflows import judge_workflow, workflow_paths
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.verdict.findings import Effect
 from truegreen_core.wording import workflows as words
 
 _FILTERED = (Start.PATHS_UNMATCHED, Start.BASE_UNMATCHED)
@@ -27,7 +27,7 @@ def judge_completeness(scope: Scope) -> Report:
     report += Report(external)
     if lacking := _lacking_queue_trigger(scope, expectations):
         return Report((words.no_merge_queue_workflow(lacking),)) + report
-    if is_exempt or scope.policy.tests == "none" or any(map(_speaks, report.findings)):
+    if is_exempt or scope.policy.tests == "none" or any(f.is_decisive for f in report.findings):
         return report
     nothing = words.nothing_verified(
         has_workflows=any(each.may_start for each in expectations),
@@ -45,10 +45,6 @@ def counted_expectations(scope: Scope) -> Iterator[Expectation]:
             yield principal_expectation(scope, path)
         except InvalidFileError:
             continue
-
-
-def _speaks(finding: Finding) -> bool:
-    return finding.blocks or finding.effect in (Effect.PROVES, Effect.WAITS)
 
 
 def _is_filtered_out(expectations: list[Expectation]) -> bool:

@@ -13,11 +13,14 @@ from truegreen_core.wording import governance as words
 _RANKS = {
     "policy-invalid": -3,
     "workflow-invalid": -3,
+    "receipt-not-green": -2,
     "run-failed": -2,
     "job-failed": -1,
     "job-unfinished": 1,
     "job-missing": 2,
     "job-skipped-after-failure": 3,
+    "check-awaited": 4,
+    "check-missing": 4,
 }
 
 
@@ -59,10 +62,9 @@ def _proven_title(findings: Sequence[Finding]) -> str:
     codes = Counter(finding.code for finding in findings if finding.effect is Effect.PROVES)
     if not codes:
         return "Nothing required: no workflow applies to this change"
-    jobs = codes.pop("job-passed", 0)
-    parts = [
-        counted(number, noun)
-        for number, noun in ((jobs, "job"), (codes.total(), "check"))
-        if number
-    ]
-    return f"Proven: {' and '.join(parts)} passed"
+    jobs, reused = codes.pop("job-passed", 0), codes.pop("check-reused", 0)
+    passed = [counted(n, noun) for n, noun in ((jobs, "job"), (codes.total(), "check")) if n]
+    parts = [f"{' and '.join(passed)} passed"] if passed else []
+    if reused:
+        parts.append(f"{counted(reused, 'check')} reused")
+    return f"Proven: {', '.join(parts)}"

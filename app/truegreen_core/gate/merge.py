@@ -1,12 +1,17 @@
 """The merge gate's verdict on one commit."""
 
+from truegreen_core.completeness.expectations import Scope
 from truegreen_core.completeness.subject import judge_completeness
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
+from truegreen_core.gate.checks import is_being_produced, merge_plan
 from truegreen_core.gate.conclusion import conclude
+from truegreen_core.gate.receipts import receipt_findings
 from truegreen_core.gate.scope import settle_scope
 from truegreen_core.governance.consent import may_override, overrides_in_force
 from truegreen_core.governance.findings import refusal_findings
+from truegreen_core.planning.findings import plan_findings
+from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.verdict.verdict import State, Verdict
 from truegreen_core.wording import governance as words
 
@@ -40,7 +45,7 @@ def decide(facts: CommitFacts) -> Verdict:
 def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Verdict:
     settled = settle_scope(facts, subject)
     policy = settled.scope.policy
-    findings = [*settled.findings, *judge_completeness(settled.scope).findings]
+    findings = [*settled.findings, *_evidence_findings(settled.scope)]
     override = None
     if isinstance(subject, PullRequest):
         findings += refusal_findings(subject, facts.head_sha, policy)
@@ -49,6 +54,27 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
         ]
         override = max(allowed, key=lambda each: (each.decided_at, each.user), default=None)
     return conclude(findings, policy, override)
+
+
+def _evidence_findings(scope: Scope) -> list[Finding]:
+    report = judge_completeness(scope)
+    is_waiting = any(finding.effect is Effect.WAITS for finding in report.findings)
+    of_checks = list(
+        plan_findings(
+            merge_plan(scope, report.executed),
+            scope.subject.invalidated_by,
+            may_still_arrive=is_waiting or is_being_produced(scope),
+        )
+    )
+    of_receipts = list(receipt_findings(scope, report.executed))
+    # Each receipt is told once: a red one with its job, a green one as the check that it proves.
+    red = {finding.evidence for finding in of_receipts if finding.blocks}
+    of_checks = [f for f in of_checks if not (f.blocks and f.evidence and f.evidence in red)]
+    told = {finding.evidence for finding in of_checks if finding.effect is Effect.PROVES}
+    of_receipts = [f for f in of_receipts if f.blocks or not f.evidence or f.evidence not in told]
+    speaks = any(finding.is_decisive for finding in of_checks)
+    of_jobs = [f for f in report.findings if not (speaks and f.code == "nothing-verified")]
+    return [*of_checks, *of_receipts, *of_jobs]
 
 
 def _name(subject: PullRequest | MergeGroup) -> str:

@@ -12,7 +12,7 @@ from truegreen_core.workflows.inputs import call_inputs
 from truegreen_core.workflows.matrix import Combination, MatrixError, combinations, effort
 from truegreen_core.workflows.names import ANYTHING, JobName, Segment
 from truegreen_core.workflows.naming import leg_segment, skipped_segment
-from truegreen_core.workflows.workflow import Job, Workflow
+from truegreen_core.workflows.workflow import Job, Step, Workflow
 
 MAX_LEVELS = 10  # GitHub's own limit, counting the top workflow
 MAX_TOTAL_LEGS = 10_000
@@ -32,6 +32,8 @@ class Leg:
     name: JobName
     continue_on_error: Truth
     called: "tuple[ExpectedJob, ...] | None" = None
+    steps: tuple[Step, ...] = ()
+    context: Context = field(default_factory=dict, compare=False, repr=False)  # as its steps see it
 
 
 @dataclass(frozen=True)
@@ -170,7 +172,9 @@ class _Expansion:
         name = scope.prefix.then(variant.segment)
         may_fail = _continues_on_error(job, variant.context)
         if callee is None:
-            return Leg(variant.identity, variant.matrix, name, may_fail)
+            return Leg(
+                variant.identity, variant.matrix, name, may_fail, None, job.steps, variant.context
+            )
         if len(name.segments) >= MAX_LEVELS:
             raise scope.refuse(
                 job,

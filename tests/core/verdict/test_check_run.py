@@ -68,4 +68,5 @@ def test_the_manual_explains_exactly_the_codes_that_exist():
     wording = "".join(path.read_text() for path in ROOT.glob("app/truegreen_core/wording/*.py"))
     manual = (ROOT / "docs/findings.md").read_text()
     documented = re.findall(r'<a id="([a-z-]+)"></a>', manual)
-    assert set(documented) == set(re.findall(r'code="([a-z-]+)"', wording))
+    given = "".join(re.findall(r"\bcode=.*", wording))
+    assert set(documented) == set(re.findall(r'"([a-z-]+)"', given))

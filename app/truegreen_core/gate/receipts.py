@@ -1,0 +1,62 @@
+"""Judges what each executed job recorded. A green job does not excuse a red receipt."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from truegreen_core.completeness.expectations import Scope
+from truegreen_core.completeness.jobs import ExecutedJob
+from truegreen_core.facts.evidence import Evidence, Reuse
+from truegreen_core.gate.action_steps import receipts_owed
+from truegreen_core.receipts.outcome import Outcome
+from truegreen_core.verdict.findings import Finding
+from truegreen_core.wording import receipts as words
+
+Sent = TypeVar("Sent", Evidence, Reuse)
+REFUSALS_SHOWN = 5
+
+
+def sent_by(job: ExecutedJob, sent: Sequence[Sent]) -> list[Sent]:
+    """What the job's deciding execution sent. A job that was carried over keeps its original's."""
+    run_id = job.sighting.run.id
+    for job_id in (job.sighting.job.id, job.sighting.execution.id):
+        if own := [
+            each
+            for each in sent
+            if each.producer and (each.producer.run_id, each.producer.job_id) == (run_id, job_id)
+        ]:
+            return own
+    return []
+
+
+def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[Finding]:
+    for job in executed:
+        # Artifacts are read once their run is over.
+        if job.sighting.run.is_finished:
+            evidence = sent_by(job, scope.facts.evidence)
+            yield from (_of_receipt(scope, job, each) for each in evidence)
+            yield from _if_too_few(
+                scope, job, len(evidence) + len(sent_by(job, scope.facts.reuses))
+            )
+    attempts = {(job.sighting.run.id, job.sighting.execution.attempt) for job in executed}
+    refused = [e for e in scope.facts.refused_receipts if (e.run_id, e.attempt) in attempts]
+    yield from map(words.refused, refused[:REFUSALS_SHOWN])
+
+
+def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:
+    if evidence.receipt.is_green:
+        return words.passed(job.label, evidence)
+    if evidence.receipt.outcome is Outcome.NO_TESTS and scope.policy.tests == "none":
+        return words.no_tests(job.label, evidence)
+    if job.is_allowed_failure:
+        return words.allowed_failure(job.label, evidence)
+    job_passed = job.sighting.conclusion == "success"
+    return words.not_green(job.label, evidence, job.sighting.run, job_passed=job_passed)
+
+
+def _if_too_few(scope: Scope, job: ExecutedJob, found: int) -> Iterator[Finding]:
+    if job.leg is None or job.sighting.conclusion != "success":
+        return
+    run, owed = job.sighting.run, receipts_owed(job.leg, scope.revisions.head)
+    if found < owed:
+        refusals = (each for each in scope.facts.refused_receipts if each.run_id == run.id)
+        yield words.missing(job.label, run, owed, found, next(refusals, None))
