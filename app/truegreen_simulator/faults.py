@@ -62,9 +62,9 @@ class Faults:
     ) -> Fault:
         """Fail calls whose path matches a regular expression.
 
-        `kind` is a status, `primary_limit` (which resets in `seconds`), `secondary_limit`, or one of
-        two that apply the call first: `drop` cuts the connection, and `timeout` stays silent for
-        `seconds`. With `times=None` or a `probability`, the fault lasts until `clear`.
+        `kind` is a status, `primary_limit` (which resets in `seconds`), `secondary_limit`, or one
+        of two that apply the call first: `drop` cuts the connection, and `timeout` stays silent
+        for `seconds`. With `times=None` or a `probability`, the fault lasts until `clear`.
         """
         if isinstance(kind, str) and kind not in (*NAMED, *AFTER_APPLYING):
             raise ScenarioError(f"No fault is called {kind!r}")

@@ -73,7 +73,8 @@ def _user_picker(call: Call, extra_field: str = "") -> Response:
     )
     return HTMLResponse(
         '<!doctype html><html lang="en"><title>Simulated GitHub</title>'
-        f'<h1>Sign in to {escape(github.app.name)} as</h1><form method="post">{extra_field}{buttons}</form>'
+        f"<h1>Sign in to {escape(github.app.name)} as</h1>"
+        f'<form method="post">{extra_field}{buttons}</form>'
     )
 
 

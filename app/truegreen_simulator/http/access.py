@@ -88,7 +88,7 @@ def granted(caller: Caller, repo: Repository) -> dict[str, str] | None:
 
 
 def check_repository(caller: Caller, repo: Repository, needs: str, *, members_only: bool) -> None:
-    """`needs` lists permissions of which one is enough, such as `issues:write pull_requests:write`."""
+    """`needs` lists permissions of which one is enough: `issues:write pull_requests:write`."""
     is_open_to_all = ":write" not in needs and not members_only
     permissions = granted(caller, repo)
     visible = (

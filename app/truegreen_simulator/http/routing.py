@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from starlette.requests import ClientDisconnect, Request
@@ -19,7 +19,7 @@ from truegreen_simulator.http import access
 from truegreen_simulator.http.call import API, Call
 
 Handler = Callable[[Call], Any]
-Declaration = Callable[[Handler], Handler]
+Declared = TypeVar("Declared", bound=Handler)
 API_VERSIONS = ("2022-11-28", "2026-03-10")
 REPOSITORY_PREFIXES = ("/repos/{owner}/{repo}", "/repositories/{repository_id:int}")
 
@@ -134,23 +134,25 @@ class Routes:
     def __init__(self) -> None:
         self.all: list[Route] = []
 
-    def repository(self, line: str, needs: str, *, members_only: bool = False) -> Declaration:
+    def repository(
+        self, line: str, needs: str, *, members_only: bool = False
+    ) -> Callable[[Declared], Declared]:
         return self._declare(
             line, [API + each for each in REPOSITORY_PREFIXES], needs, members_only
         )
 
-    def api(self, line: str, needs: str) -> Declaration:
+    def api(self, line: str, needs: str) -> Callable[[Declared], Declared]:
         return self._declare(line, [API], needs)
 
-    def web(self, line: str) -> Declaration:
+    def web(self, line: str) -> Callable[[Declared], Declared]:
         return self._declare(line, [""], None)
 
     def _declare(
         self, line: str, prefixes: list[str], needs: str | None, members_only: bool = False
-    ) -> Declaration:
+    ) -> Callable[[Declared], Declared]:
         method, _, path = line.partition(" ")
 
-        def register(handler: Handler) -> Handler:
+        def register(handler: Declared) -> Declared:
             endpoint = Endpoint(handler, needs, members_only)
             self.all += [Route(prefix + path, endpoint, methods=[method]) for prefix in prefixes]
             return handler

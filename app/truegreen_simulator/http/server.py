@@ -61,7 +61,7 @@ class Server:
     def hang_up(self, client: tuple[str, int] | None = None) -> None:
         """Cut one client's connection, or all."""
         for connection in list(self._uvicorn.server_state.connections):
-            if client in (None, connection.client):
+            if client in (None, getattr(connection, "client", None)):
                 connection.transport.abort()
 
     def _run(self) -> None:

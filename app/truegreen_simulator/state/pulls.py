@@ -90,7 +90,7 @@ class PullRequest(Subject):
 
     @verb
     def github_allows_merge(self, required: Iterable[str] | None = None) -> bool:
-        """Whether the merge button works, given these required checks or else the branch's rules."""
+        """Whether the merge button works, given these required checks or the branch's rules."""
         satisfied = self.repository.rules.satisfied(self.base, self.head, required)
         return self.is_open and not self.draft and not self.conflicted and satisfied
 
