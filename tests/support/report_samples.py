@@ -96,6 +96,7 @@ REPORTS = {
     "ctrf": (ctrf("passed", "pending", "other"), (1, 0, 0, 2)),
     "ctrf, summary fails": (ctrf("passed", failed=1), UNEXPLAINED),
     "tap": ("1..3\nok 1 - a \\# skip\nnot ok 2 # TODO\nok 3 # skipped\n", (1, 0, 0, 2)),
+    "tap, coloured": ("1..1\n\x1b[31mnot ok\x1b[0m\t1\n", ("fail", 0, 1, 0, 0)),
     "tap, bail out": ("1..2\nok 1\nBail out! no database\n", UNEXPLAINED),
     "tap, fewer than planned": ("1..2\nok 1\n", UNEXPLAINED),
     "tap, no plan": ("ok 1\n", "uncounted"),

@@ -18,7 +18,9 @@ SKIPPED_CLASS = (
 
 
 def run(folder, source, arguments):
-    (folder / "test_x.py").write_text(f"import os\nfrom unittest import SkipTest, TestCase\n{source}")
+    (folder / "test_x.py").write_text(
+        f"import os\nfrom unittest import SkipTest, TestCase\n{source}"
+    )
     command = f"{shlex.quote(sys.executable)} -m {arguments}"
     env = {"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     done = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True)

@@ -3,6 +3,7 @@
 import re
 
 from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.console.summary import Summary
 from truegreen_action.counting.tally import Tally
 
 # A row of progress marks. Looking at the next line spares the reader all other rows of dots.
@@ -11,6 +12,10 @@ _OUTCOMES = r"(?:no tests ran|no tests collected|COUNT(?:/COUNT)? [a-z][a-z0-9 ,
 _DURATION = r" in [\d.]+(?:s| seconds)(?: \([\w:, ]+\))?"
 _PYTEST_WORDS = re.compile(r"passed|failed|error|skipped|deselected|warning|collected|no tests ran")
 _NOTHING_RAN_CODE = 5
+_STOPPED = "pytest was stopped before its last test, as by pytest.exit."
+_NO_UNITTESTS = (
+    "unittest found no test. It needs TestCase classes, and __init__.py in each test folder."
+)
 
 
 class Pytest(Dialect):
@@ -30,7 +35,7 @@ class Pytest(Dialect):
 
     _progress_seen = False
     _progress_end: int | None = None
-    _stopped = ""
+    _last: Summary | None = None
 
     @on(r"=+ test session starts =+")
     def _session(self, line: Line) -> None:
@@ -48,7 +53,10 @@ class Pytest(Dialect):
 
     @on(r"!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)\b.*")
     def _interrupted(self, line: Line) -> None:
-        self._stopped = "pytest was stopped before its last test, as by pytest.exit."
+        # This line follows the summary, which covers only the tests before the stop.
+        if self._last:
+            self._last.empty, self._last.advice = "no tests", _STOPPED
+            self._last.tally.doubt = _STOPPED if self._last.tally.passed else ""
 
     @on(r"Results \([\d.]+s\):")
     def _restyled_summary(self, line: Line) -> None:
@@ -67,18 +75,16 @@ class Pytest(Dialect):
             # An expected failure proves nothing, and with `run=False` it never starts.
             skipped=counts["skipped"] + counts["xfailed"],
         )
-        tally.doubt = self._stopped if tally.passed else ""
         if line[1]:
             summary = self.close_run(tally)
         else:
             summary = self.emit(tally, framed=self._progress_seen, start=self._progress_end)
         summary.empty_codes = (_NOTHING_RAN_CODE,)
-        summary.advice = self._stopped
         if "collected" in line[2] and not line[2].startswith("no"):
             summary.advice = "pytest only collected the tests. Remove --collect-only."
-        elif not (tally.skipped or counts["deselected"] or self._stopped):
+        elif not (tally.skipped or counts["deselected"]):
             summary.empty = "no files"
-        self._progress_seen, self._progress_end, self._stopped = False, None, ""
+        self._progress_seen, self._progress_end, self._last = False, None, summary
 
 
 class Unittest(Dialect):
@@ -146,8 +152,3 @@ class Unittest(Dialect):
         marks_agree = self._marks.count("s") + self._marks.count("x") == tally.skipped
         shown = max(self._marks.count(".") if marks_agree else 0, self._listed_passes)
         return max(at_least, min(shown, ran))
-
-
-_NO_UNITTESTS = (
-    "unittest found no test. It needs TestCase classes, and __init__.py in each test folder."
-)

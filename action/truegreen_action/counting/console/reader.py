@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from truegreen_action.counting.colour import without_colour
 from truegreen_action.counting.console.ctest import CTest
 from truegreen_action.counting.console.dialect import Dialect
 from truegreen_action.counting.console.go import GoTest
@@ -18,7 +19,6 @@ _DIALECTS = (
 
 # No runner writes a longer line about its results. Only the start of one is kept.
 _MAX_LINE = 8_192
-_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\(B)")
 # Go prints these straight after output that does not end its line.
 _GLUED_GO_LINE = re.compile(r'--- (?<=[^\s"]....)(?=PASS: |FAIL: |SKIP: )|=== RUN (?<=[^\s"].{8})')
 
@@ -78,9 +78,7 @@ class _Stream:
             dialect.finish()
 
     def _scan(self, lines: bytes) -> None:
-        text = lines.decode(errors="replace")
-        if "\x1b" in text:
-            text = _TERMINAL_CODES.sub("", text)
+        text = without_colour(lines.decode(errors="replace"))
         if "--- " in text or "=== RUN" in text:
             text = _GLUED_GO_LINE.sub(r"\n\g<0>", text)
         for found in self._prefilter.finditer(text):

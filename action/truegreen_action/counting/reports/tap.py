@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable
 
+from truegreen_action.counting.colour import without_colour
 from truegreen_action.counting.naming import NODE_FILE_AS_TEST, names_a_script
 from truegreen_action.counting.reports.errors import UnreadableReportError
 from truegreen_action.counting.tally import Tally
 
-_POINT = re.compile(r"(not )?ok(?: +\d+)?(?: +-)?(?: (.*))?")
+_POINT = re.compile(r"(not\s)?ok(?:\s+\d+)?(?:\s+-)?(?:\s(.*))?")
 _DIRECTIVE = re.compile(r"(?<!\\)#\s*(?:skip|todo\b)", re.IGNORECASE)
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?:\s*#.*)?")
 
 
 def read_tap(lines: Iterable[str]) -> Tally:
     reader = _Reader()
-    for line in lines:
+    for line in map(without_colour, lines):
         text = line.lstrip()
         reader.take(text.rstrip(), indent=len(line) - len(text))
     return reader.finish()
