@@ -10,10 +10,14 @@ import copy
 import itertools
 from contextlib import ExitStack
 
+from sqlmodel import delete, update
+
 from truegreen_app.jobs.evaluate import FAILURES_TO_EXPLAIN
 from truegreen_app.service import Service
 from truegreen_app.settings import Credentials, Settings
+from truegreen_app.store.jobs import JobRow
 from truegreen_app.store.ledger import ledger_entries
+from truegreen_app.store.repositories import InstallationRow, RepositoryRow
 from truegreen_app.store.verdicts import latest_verdict, load_facts
 from truegreen_app.web.server import WebServer
 from truegreen_core.verdict.check_run import CHECK_NAME
@@ -156,11 +160,13 @@ class Gate:
         try:
             self.settle(retries=0)
         finally:
-            github.webhooks.deliveries.clear()
-            for installation in list(github.installations.values()):
-                installation.uninstall()
-            self.settle()
-            for grown in (github.repositories, github.repository_ids, github.calls):
-                grown.clear()
+            with self.service.database.writing() as session:
+                session.exec(update(RepositoryRow).values(active=False))
+                session.exec(update(InstallationRow).values(active=False))
+                session.exec(delete(JobRow).filter_by(queued=False, running=False))
+            github.installations.clear()
+            github.repositories.clear()
+            github.repository_ids.clear()
+            github.calls.clear()
             github.webhooks.emitted.clear()
             github.webhooks.deliveries.clear()

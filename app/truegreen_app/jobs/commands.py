@@ -14,9 +14,8 @@ from truegreen_app.jobs.prompts import evaluation, note_pull_request, prompt_mer
 from truegreen_app.store.decisions import CommandRow, add_decision
 from truegreen_app.store.gates import lock_gate
 from truegreen_app.store.ledger import append_event
-from truegreen_app.store.runs import known_runs
 from truegreen_app.store.subjects import PullRequestRow, PullRequestState, open_pull_requests
-from truegreen_app.store.verdicts import latest_verdict
+from truegreen_app.store.verdicts import latest_verdict, load_facts
 from truegreen_core.facts.decisions import Approval, Decision, Override, RefusedCommand
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.gate_events import (
@@ -94,11 +93,13 @@ def _override(request: _Request) -> list[Outcome]:
 def _rerun(request: _Request) -> list[Outcome]:
     request.require_write_access()
     with request.context.database.reading() as session:
-        latest = latest_verdict(session, request.client.id, request.head_sha)
-        runs = known_runs(session, request.client.id, request.head_sha)
-    wanted = latest.verdict.runs_to_repeat if latest else ()
+        # The verdict at the click, so that a retry of this job cannot repeat a later attempt.
+        clicked = request.command.sent_at
+        shown = latest_verdict(session, request.client.id, request.head_sha, as_of=clicked)
+        facts = load_facts(session, shown) if shown else None
+    wanted = shown.verdict.runs_to_repeat if shown else ()
     repeated, refusals = [], []
-    for run in runs:
+    for run in facts.runs if facts else ():
         if run.id in wanted:
             try:
                 _repeat(request.client, run)

@@ -9,7 +9,7 @@ import structlog
 from truegreen_app.gather.commit import Gathered, confirm, gather_commit
 from truegreen_app.gather.known import Known
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import GitHubError, RateLimitedError
+from truegreen_app.github.errors import GitHubError, RateLimitedError, RejectedError
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError, Turn, Work
 from truegreen_app.jobs.known import load_known
@@ -77,7 +77,11 @@ class _Evaluation:
             self._explain(error)
             raise
         if verdict:
-            self._publisher.publish(self._claim, verdict)
+            try:
+                self._publisher.publish(self._claim, verdict)
+            except RejectedError as error:  # GitHub will never take this text, but may a notice
+                self._explain(error)
+                raise
         if judged.is_behind:
             raise NotYetError("GitHub's API is behind its webhooks.")
         return self._next_look(verdict) if verdict else None

@@ -99,10 +99,12 @@ class JobQueue:
         while active := self._count_active():
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{active} jobs are unfinished after {timeout:g} s.")
-            # DBOS frees a job's place only after the job has returned, and then waits for its poll.
-            self._wake()
             with self._finished:
-                self._finished.wait(_WAKE_SECONDS)
+                if not self._in_hand:
+                    # DBOS frees a job's place after the job has returned, and then waits to poll.
+                    self._wake()
+                    self._finished.wait(_WAKE_SECONDS)
+                self._finished.wait_for(lambda: not self._in_hand, POLL_SECONDS)
 
     def tidy(self) -> None:
         """Forget finished runs, and queue again those that the database itself failed."""

@@ -11,7 +11,7 @@ from truegreen_app.store.runs import import_runs
 from truegreen_app.store.subjects import PullRequestRow, PullRequestState
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import PullRequest
-from truegreen_core.gate.wants import external_checks_wanted
+from truegreen_core.gate.scope import settle_scope
 from truegreen_core.history.gate_events import RunsImported
 
 
@@ -30,7 +30,8 @@ def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
 def record_evidence(work: Work, gate: GateRow, facts: CommitFacts) -> None:
     session, repository_id = work.session, facts.repository.id
     pulls = [subject for subject in facts.subjects if isinstance(subject, PullRequest)]
-    gate.reads_external_checks = external_checks_wanted(facts)
+    policies = (settle_scope(facts, subject).scope.policy for subject in facts.subjects)
+    gate.external_apps = sorted({check.app for policy in policies for check in policy.external})
     for pull in pulls:
         row = session.get_one(PullRequestRow, (repository_id, pull.number))
         row.judged_base_tip = pull.change.base_tip.commit

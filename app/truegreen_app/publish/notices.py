@@ -1,6 +1,6 @@
 """What the check says when the App cannot give a verdict. Each waits, so nothing merges."""
 
-from truegreen_app.github.errors import ForbiddenError, GitHubError
+from truegreen_app.github.errors import ForbiddenError, GitHubError, RejectedError
 from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.verdict.verdict import State, Verdict
 
@@ -24,7 +24,7 @@ def cannot_evaluate(error: Exception) -> Verdict:
             found=quote(error),
             remedy="Ask the App's admin to run `truegreen-app doctor` and grant what it lists.",
         )
-    if isinstance(error, GitHubError):
+    if isinstance(error, GitHubError) and not isinstance(error, RejectedError):
         # The cause stays out of the text: each variation of an outage would cost a write.
         return _waiting(
             "github-unavailable",
@@ -36,7 +36,7 @@ def cannot_evaluate(error: Exception) -> Verdict:
         "evaluation-failed",
         "Truegreen failed while judging this commit",
         found=f"It met an internal error ({quote(type(error).__name__)}), and will try again.",
-        remedy="If this stays, ask the App's admin to look for `job crashed` in its log.",
+        remedy="If this stays, ask the App's admin to look for this commit's id in its log.",
     )
 
 

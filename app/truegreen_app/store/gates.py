@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import BigInteger
+from sqlalchemy import JSON, BigInteger
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import lock_or_add
@@ -19,7 +19,8 @@ class GateRow(SQLModel, table=True):
     generation: int = Field(default=0, sa_type=BigInteger)
     evaluated_at: datetime | None = None
     state: str | None = None  # of the latest verdict
-    reads_external_checks: bool = True  # until an evaluation shows that the policy names none
+    # The Apps whose check runs the policy requires. None until an evaluation has read the policy.
+    external_apps: list[int] | None = Field(default=None, sa_type=JSON)
     check_run_id: int | None = Field(default=None, sa_type=BigInteger)
     check_run_completed: bool = False
     shown_digest: str | None = None  # None when the check run has to be written in any case

@@ -44,8 +44,12 @@ class SourceRow(SQLModel, table=True):
     content: bytes = Field(sa_type=Compressed)
 
 
-def latest_verdict(session: Session, repository_id: int, head_sha: str) -> VerdictRow | None:
+def latest_verdict(
+    session: Session, repository_id: int, head_sha: str, *, as_of: datetime | None = None
+) -> VerdictRow | None:
     query = select(VerdictRow).filter_by(repository_id=repository_id, head_sha=head_sha)
+    if as_of:
+        query = query.where(VerdictRow.decided_at <= as_of)
     return session.exec(query.order_by(col(VerdictRow.sequence).desc()).limit(1)).first()
 
 

@@ -108,7 +108,7 @@ def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
 def _check_run(payload: payloads.CheckRunPayload, arrival: Arrival) -> Effect | None:
     check = payload.check_run
     if not _is_own(check, arrival):
-        return partial(_external_check, payload.repository.id, check.head_sha)
+        return partial(_external_check, payload.repository.id, check)
     if payload.action == "requested_action" and payload.requested_action:
         return _button(payload, arrival, check, payload.requested_action.identifier)
     return _button(payload, arrival, check, "recheck") if payload.action == "rerequested" else None
@@ -124,10 +124,13 @@ def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
     return check.app is not None and check.app.id == arrival.app_id
 
 
-def _external_check(repository_id: int, head_sha: str, work: Work) -> None:
-    gate = work.session.get(GateRow, (repository_id, head_sha))
-    if gate and gate.reads_external_checks and is_open_head(work.session, repository_id, head_sha):
-        work.prompt(prompts.evaluation(repository_id, head_sha))
+def _external_check(repository_id: int, check: payloads.Check, work: Work) -> None:
+    gate = work.session.get(GateRow, (repository_id, check.head_sha))
+    if gate is None or check.app is None:
+        return
+    is_wanted = gate.external_apps is None or check.app.id in gate.external_apps
+    if is_wanted and is_open_head(work.session, repository_id, check.head_sha):
+        work.prompt(prompts.evaluation(repository_id, check.head_sha))
 
 
 def _button(
@@ -170,7 +173,9 @@ def _access_changed(payload: payloads.Payload, _: Arrival) -> Effect | None:
     if payload.installation is None:
         return None
     job = Job(Kind.LIST_REPOSITORIES, payload.installation.id)
-    return lambda work: work.prompt(job, partial=True)
+    # GitHub sent no webhooks while it was suspended, or for what it was not permitted to read.
+    has_gap = payload.action in ("unsuspend", "new_permissions_accepted")
+    return lambda work: work.prompt(job, partial=not has_gap)
 
 
 EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect | None]]] = {

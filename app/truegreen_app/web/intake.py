@@ -30,7 +30,7 @@ class Delivery:
         return {
             "guid": self.arrival.guid,
             "event": self.event,
-            "action": payload.action,
+            "action": payload.action or "",
             "repository_id": repository.id if repository else None,
             "received_at": self.arrival.received_at,
         }

@@ -9,7 +9,7 @@ from truegreen_core.model import GitId
 
 
 class Payload(Reply):
-    action: str = ""
+    action: str | None = None
     installation: Identified | None = None
 
 

@@ -69,7 +69,7 @@ def upgrade() -> None:
         sa.Column("generation", sa.BigInteger(), nullable=False),
         sa.Column("evaluated_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("state", sa.String(), nullable=True),
-        sa.Column("reads_external_checks", sa.Boolean(), nullable=False),
+        sa.Column("external_apps", sa.JSON(), nullable=True),
         sa.Column("check_run_id", sa.BigInteger(), nullable=True),
         sa.Column("check_run_completed", sa.Boolean(), nullable=False),
         sa.Column("shown_digest", sa.String(), nullable=True),

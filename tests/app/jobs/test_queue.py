@@ -1,0 +1,61 @@
+"""Jobs coalesce, never overlap, and survive a failure of the database."""
+
+import threading
+
+import pytest
+from sqlalchemy.exc import OperationalError
+
+from truegreen_app.jobs import runner
+from truegreen_app.jobs.job import Job, Kind
+
+JOB = Job(Kind.TIDY)
+
+
+@pytest.fixture
+def prompt(gate):
+    def prompt(**options):
+        with gate.service.queue.work() as work:
+            work.prompt(JOB, **options)
+
+    return prompt
+
+
+def test_prompts_during_a_run_make_exactly_one_more_after_it(gate, prompt, monkeypatch):
+    begun, may_end, log = threading.Event(), threading.Event(), []
+
+    def handler(_context, turn):
+        log.append(f"begin partial={turn.partial}")
+        begun.set()
+        may_end.wait()
+        log.append("end")
+
+    monkeypatch.setitem(runner.HANDLERS, JOB.kind, handler)
+    prompt(partial=True)
+    begun.wait()
+    for partial in (True, False, True):
+        prompt(partial=partial)
+    with pytest.raises(TimeoutError):
+        gate.service.drain(timeout=0.2)
+    may_end.set()
+    gate.settle()
+
+    assert log == ["begin partial=True", "end", "begin partial=False", "end"]
+
+
+def test_a_job_that_the_database_failed_is_queued_again(gate, prompt, monkeypatch):
+    queue, failed, turns = gate.service.queue, threading.Event(), []
+
+    def fail(_job, _runner):
+        failed.set()
+        raise OperationalError("BEGIN", None, OSError("disk full"))
+
+    monkeypatch.setitem(runner.HANDLERS, JOB.kind, lambda _context, turn: turns.append(turn))
+    with monkeypatch.context() as broken:
+        broken.setattr(queue, "_take_turn", fail)
+        prompt()
+        failed.wait()
+    while not turns:
+        queue.tidy()
+    gate.settle()
+
+    assert len(turns) == 1
