@@ -1,0 +1,135 @@
+"""`truegreen init`: write a policy, and if asked a workflow, from what the repository has."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from truegreen_action.cli import exit_codes
+from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.detect.catalogue import Catalogue, build_catalogue
+from truegreen_action.detect.project import Project
+from truegreen_action.detect.templates import (
+    DEFAULT_ACTION,
+    WORKFLOW_PATH,
+    policy_text,
+    workflow_text,
+)
+from truegreen_action.git.repository import Repository
+from truegreen_core.errors import TruegreenError
+from truegreen_core.policy.load import POLICY_PATHS, load_policy
+
+SUMMARY = "Write a policy from what the repository has, and offer a workflow that runs its checks."
+
+_ACTION_REFERENCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./+-]+|\./[\w./-]*", re.ASCII)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--test-command",
+        type=_command,
+        metavar="COMMAND",
+        help="the one command that runs the tests, in place of those that are detected",
+    )
+    parser.add_argument(
+        "--workflow",
+        action="store_true",
+        help=f"also write {WORKFLOW_PATH}, and require its checks for merging",
+    )
+    parser.add_argument(
+        "--action",
+        type=_action_reference,
+        default=DEFAULT_ACTION,
+        metavar="REF",
+        help="where that workflow finds the Action (default: %(default)s)",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the files, and write nothing")
+    parser.add_argument("--force", action="store_true", help="replace files that exist")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    root = (repository := Repository.open(Path.cwd())).root
+    catalogue = build_catalogue(Project.of(repository), arguments.test_command)
+    with_workflow = arguments.workflow and bool(catalogue.ready)
+    policy_path = next((p for p in POLICY_PATHS if os.path.lexists(root / p)), POLICY_PATHS[0])
+    files = {policy_path: policy_text(catalogue, with_workflow=with_workflow)}
+    policy = load_policy(policy_path, files[policy_path])
+    if with_workflow:
+        # It is written first: if that fails, no policy is left that needs it.
+        files = {WORKFLOW_PATH: workflow_text(catalogue, arguments.action), **files}
+    if not arguments.dry_run:
+        _write(root, files, force=arguments.force)
+
+    steps = _next_steps(catalogue, arguments)
+    if arguments.json:
+        print_json(
+            {
+                "files": files,
+                "written": [] if arguments.dry_run else list(files),
+                "checks": [
+                    {"check": each.name, "kind": each.kind, "run": each.run}
+                    for each in catalogue.checks
+                ],
+                "required": policy.gate("merge"),
+                "warnings": catalogue.warnings,
+                "next": steps,
+            }
+        )
+    else:
+        print_text(_text(files, catalogue, steps, dry_run=arguments.dry_run))
+    return exit_codes.GREEN
+
+
+def _write(root: Path, files: dict[str, str], *, force: bool) -> None:
+    existing = [path for path in files if os.path.lexists(root / path)]
+    if existing and not force:
+        raise TruegreenError(
+            f"Nothing was written, because the repository already has {' and '.join(existing)}. "
+            "Add --dry-run to see what would be written, or --force to replace it."
+        )
+    for path, text in files.items():
+        target = root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Renaming replaces a link instead of its target, and a full disk leaves the old file.
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _next_steps(catalogue: Catalogue, arguments: argparse.Namespace) -> list[str]:
+    if not catalogue.checks:
+        return ['With `tests: none`, the gate reads "ungated: no tests were executed".']
+    steps = ["Try the checks with `truegreen run`, then commit."]
+    if not catalogue.ready:
+        steps.append("There is no workflow to offer until a check can be required.")
+    elif not arguments.workflow:
+        steps.append(
+            "No check is required for merging yet. To add a workflow that runs them, and require "
+            f"them, run this again with --workflow{'' if arguments.dry_run else ' --force'}."
+        )
+    return steps
+
+
+def _text(files: dict[str, str], catalogue: Catalogue, steps: list[str], *, dry_run: bool) -> str:
+    if dry_run:
+        lines = [f"Would write {path}:\n\n{text}" for path, text in files.items()]
+    else:
+        width = max((len(each.name) for each in catalogue.checks), default=0)
+        lines = [f"Wrote {path}" for path in files]
+        lines += [f"  {each.name:<{width}}  {each.run}" for each in catalogue.checks]
+    return "\n".join([*lines, *(f"warning: {each}" for each in catalogue.warnings), *steps])
+
+
+def _command(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the command is empty")
+    return text.strip()
+
+
+def _action_reference(text: str) -> str:
+    if not _ACTION_REFERENCE.fullmatch(text):
+        raise argparse.ArgumentTypeError(f"`{text}` is neither OWNER/REPO@REF nor ./PATH")
+    return text

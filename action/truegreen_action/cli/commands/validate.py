@@ -1,0 +1,94 @@
+"""`truegreen validate`: check the policy, and compare it with the files and workflows."""
+
+import argparse
+import os
+from pathlib import Path
+
+from truegreen_action.cli import exit_codes
+from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.detect.mismatches import Comparison
+from truegreen_action.detect.project import Project
+from truegreen_action.detect.workflow_files import read_workflows
+from truegreen_action.git.repository import Repository
+from truegreen_action.runner.workspace import PARENT_POLICY_VARIABLE
+from truegreen_core.documents.yaml import load_yaml
+from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
+from truegreen_core.policy.load import POLICY_PATHS, load_policy
+from truegreen_core.policy.policy import Policy
+
+SUMMARY = "Check the policy and the workflows; give the line, cause and fix of each problem."
+
+# Places where a policy is easily put, and never read.
+_NEAR_MISSES = ("truegreen.yml", "truegreen.yaml", ".truegreen.yml", ".truegreen.yaml")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help=f"the policy to check (default: {POLICY_PATHS[0]})"
+    )
+    parser.add_argument("--strict", action="store_true", help="exit with 2 on a warning too")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    repository = Repository.find(Path.cwd())
+    root = repository.root if repository else Path.cwd()
+    present = [path for path in POLICY_PATHS if (root / path).exists()]
+    name = arguments.file or next(iter(present), None)
+    content = b"" if name is None else _read(Path(name) if arguments.file else root / name)
+    errors, warnings = _problems(name or POLICY_PATHS[0], content, repository)
+    if not arguments.file:
+        unread = present[1:] if present else [p for p in _NEAR_MISSES if (root / p).exists()]
+        fix = f"Keep the policy in {POLICY_PATHS[0]} alone."
+        warnings += [Problem(path, None, "This file is never read.", fix) for path in unread]
+
+    if arguments.json:
+        found = {"errors": list(map(vars, errors)), "warnings": list(map(vars, warnings))}
+        print_json({"policy": name, "valid": not errors, **found})
+    else:
+        lines = [*(_line("error", e) for e in errors), *(_line("warning", w) for w in warnings)]
+        print_text("\n".join([*lines, _conclusion(name, len(errors), len(warnings))]))
+    return exit_codes.REFUSED if errors or (warnings and arguments.strict) else exit_codes.GREEN
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise TruegreenError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _problems(
+    name: str, content: bytes, repository: Repository | None
+) -> tuple[list[Problem], list[Problem]]:
+    """The errors and the warnings. Outside a checkout there is only the policy to check."""
+    policy: Policy | None = None
+    errors: list[Problem] = []
+    try:
+        parent = os.environ.get(PARENT_POLICY_VARIABLE)
+        policy = load_policy(
+            name, content, load_yaml(parent, _read(Path(parent))) if parent else None
+        )
+    except InvalidFileError as error:
+        errors += error.problems
+    if repository is None:
+        return errors, []
+    project = Project.of(repository)
+    workflows = read_workflows(project)
+    errors += [each for each in workflows.problems if not (policy and policy.ignores(each.path))]
+    if policy is None:
+        return errors, []
+    return errors, Comparison(policy, load_yaml(name, content), project, workflows).warnings()
+
+
+def _line(severity: str, problem: Problem) -> str:
+    return f"{problem.location}: {severity}: {problem.cause} {problem.fix}".rstrip()
+
+
+def _conclusion(name: str | None, errors: int, warnings: int) -> str:
+    counts = ((errors, "error"), (warnings, "warning"))
+    found = " and ".join(f"{n} {word}{'s' * (n != 1)}" for n, word in counts if n)
+    if errors:
+        return f"Found {found}."
+    if name is None:
+        return "There is no policy, so every job that should run is required. See `truegreen init`."
+    return f"{name} is valid{f', with {found}' if found else ''}."

@@ -1,0 +1,79 @@
+"""`truegreen validate` gives the line, cause and fix of each problem."""
+
+import pytest
+
+from tests.support.repository import POLICY, Checkout, truegreen
+
+CI = ".github/workflows/ci.yml"
+WORKFLOW = """on: pull_request
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: truegreen/truegreen@v0
+        with: {check: unit}
+"""
+UNIT = "checks:\n  unit:\n    run: pytest\n"
+
+
+def validate(folder, policy, *options, files=None):
+    files = {POLICY: policy, CI: WORKFLOW, "src/a.py": "", **(files or {})}
+    return Checkout.create(folder, files).truegreen("validate", *options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_sound_policy(tmp_path, encoding):
+    policy = (
+        UNIT + "    inputs: [src]\ngates: {merge: [unit]}\nworkflows: {must-run: ci.yml:test}\n"
+    )
+    answer = validate(tmp_path, policy.replace("\n", "\r\n").encode(encoding), "--strict")
+    assert (answer.code, answer.stdout) == (0, f"{POLICY} is valid.\n")
+
+
+def test_errors_of_the_policy_and_the_workflows_come_together(tmp_path):
+    answer = validate(tmp_path, UNIT + "    input: [src]\n", files={CI: "on: push\njobs: {}\n"})
+    first, second, last = answer.stdout.splitlines()
+    assert first.startswith(f"{POLICY}:4: error: ")
+    assert first.endswith("Did you mean `inputs`?")
+    assert second.startswith(f"{CI}:2: error: The workflow has no jobs.")
+    assert (answer.code, last) == (2, "Found 2 errors.")
+
+
+@pytest.mark.parametrize(
+    ("more", "line", "cause", "fix"),
+    [
+        ("    inputs:\n    - src\n    - '*.py'\n", 6, "`*.py` in `inputs` matches no", "`**/*.py`"),
+        ("no-impact: docs/**\n", 4, "`docs/**` in `no-impact` matches no file", "remove it"),
+        ("workflows: {must-run: [ci.yml:tset]}\n", 4, "matches no workflow job", "`ci.yml:test`"),
+        ("    working-directory: web\n", 4, "is not a folder", "repository's root"),
+        ("    workflow: main.yml\n", 4, "no such workflow", "Correct the name"),
+        ("  go: {run: go test ./...}\n", 4, "unlikely to pass", "add -json -count=1"),
+        ("  e2e: {run: pytest e2e}\ngates: {merge: [e2e]}\n", 5, "no workflow step", "check: e2e"),
+    ],
+)
+def test_warning(tmp_path, more, line, cause, fix):
+    answer = validate(tmp_path, UNIT + more, "--json")
+    (warning,) = answer.json["warnings"]
+    assert (answer.code, answer.json["valid"], warning["line"]) == (0, True, line)
+    assert cause in warning["cause"]
+    assert fix in warning["fix"]
+    assert truegreen(tmp_path, "validate", "--strict").code == 2
+
+
+def test_a_step_that_names_an_unknown_check(tmp_path):
+    said = validate(tmp_path, UNIT.replace("unit", "units")).stdout
+    assert f"{CI}:6: warning: The policy has no check `unit`. Did you mean `units`?" in said
+
+
+def test_no_policy_and_one_in_the_wrong_place(tmp_path):
+    answer = Checkout.create(tmp_path, {"truegreen.yml": UNIT}).truegreen("validate")
+    assert answer.code == 0
+    assert "truegreen.yml: warning: This file is never read." in answer.stdout
+    assert "There is no policy" in answer.stdout
+
+
+def test_a_named_file_outside_a_checkout(tmp_path):
+    (tmp_path / "draft.yml").write_text("mode: loud\n")
+    assert truegreen(tmp_path, "validate", "draft.yml", "--json").json["errors"][0]["line"] == 1
+    missing = truegreen(tmp_path, "validate", "gone.yml")
+    assert (missing.code, "gone.yml cannot be read" in missing.stderr) == (2, True)
