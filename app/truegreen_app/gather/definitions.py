@@ -10,8 +10,7 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.git import TreeEntry
 from truegreen_core.documents.yaml import MAX_BYTES
 from truegreen_core.facts.definitions import WORKFLOW_FOLDER, Change, Definitions, is_workflow_path
-from truegreen_core.gate import wants
-from truegreen_core.governance.references import ACTION_FILES
+from truegreen_core.governance.references import ACTION_FILES, references
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
 
 # For one commit. Files past this count as unreadable, so one pull request cannot drain the limit.
@@ -116,10 +115,10 @@ class DefinitionReader:
     def _follow(self, commit: _Commit, path: str, content: bytes | None, uses: _Uses) -> None:
         if content is None:
             return
-        references = wants.references(path, content)
-        uses.actions |= references.local_actions
-        uses.root_files |= references.root_action_files
-        for key in sorted(references.remote_workflows):
+        used = references(path, content)
+        uses.actions |= used.local_actions
+        uses.root_files |= used.root_action_files
+        for key in sorted(used.remote_workflows):
             if file := called_workflow(key, self._resolved_calls):
                 self._follow(commit, key, self._add_remote(commit, file), uses)
 

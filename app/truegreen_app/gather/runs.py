@@ -7,10 +7,13 @@ from truegreen_app.gather.known import Announcement
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
+from truegreen_core.completeness.workflows import SIDE_EVENTS
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.gate.checks import DISPATCH
 
-# Only these runs can prove or block anything, so only their jobs are imported.
-EVENTS_THAT_MATTER = frozenset({"pull_request", "push", "merge_group"})
+# Only these runs can prove or block anything, so only their jobs are imported. A dispatched run's
+# jobs prove nothing, but its run receipts do.
+EVENTS_THAT_MATTER = frozenset({*SIDE_EVENTS, "merge_group", DISPATCH})
 # After this, a finished run's jobs are taken as they are listed, even if one never finishes.
 JOBS_CATCH_UP = timedelta(minutes=2)
 # A run that is still queued so soon after its start has no job worth a call.

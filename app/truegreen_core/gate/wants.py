@@ -6,9 +6,6 @@ from truegreen_core.completeness.subject import counted_expectations
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gate.scope import settle_scope
-from truegreen_core.governance.references import References, references
-
-__all__ = ["References", "earlier_push_runs_wanted", "external_checks_wanted", "references"]
 
 
 def earlier_push_runs_wanted(facts: CommitFacts, pull: PullRequest) -> tuple[str, ...]:
