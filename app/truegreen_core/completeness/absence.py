@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from truegreen_core.completeness.expectations import Expectation, Scope
+from truegreen_core.completeness.rivals import later_rivals
 from truegreen_core.completeness.runs import Report, judge_runs, owed_jobs
 from truegreen_core.completeness.starts import Doubt, Start
 from truegreen_core.facts.subjects import EarlierPushRun
@@ -34,6 +35,18 @@ def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
         return judge_runs(expectation, [earlier.run]) + Report((stands,))
     stale = words.stale_push_run(expectation.file, earlier.run, changed)
     return Report((_still_owed(expectation, had_stale_runs=False), stale))
+
+
+def judge_shared_runs(expectation: Expectation, runs: int) -> Report:
+    """Each run tests the merge with one base, so pull requests from one branch need one each."""
+    rivals = later_rivals(expectation)
+    if runs > len(rivals) or not expectation.is_required:
+        return Report()
+    scope, file = expectation.scope, expectation.file
+    until = grace_ends(scope, max(each.seen_at for each in (scope.subject, *rivals)))
+    if scope.facts.now < until:
+        return Report((words.awaited(file, owed_jobs(expectation), until),))
+    return Report((words.never_started(file, Silence.SHARED_BRANCH, ()),))
 
 
 def is_filtered_by_pushed_paths(expectation: Expectation) -> bool:

@@ -7,9 +7,10 @@ from truegreen_core.completeness.expectations import Expectation
 from truegreen_core.completeness.jobs import ExecutedJob, JobJudge
 from truegreen_core.completeness.matching import Matcher
 from truegreen_core.completeness.plan import leaves
+from truegreen_core.completeness.rivals import count_contenders
 from truegreen_core.completeness.sightings import Sightings
+from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.verdict.findings import Finding
 from truegreen_core.wording import workflows as words
 
@@ -55,7 +56,8 @@ def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
         return Report(whole)  # Listing each job as missing would bury the one cause.
     # A run that waits only for ignored jobs has said all that the gate asks.
     settled = [_as_finished(run) if _is_settled(expectation, run, matcher) else run for run in runs]
-    judge = JobJudge(expectation, settled, Sightings(settled, matcher, _rivals(expectation)))
+    sightings = Sightings(settled, matcher, count_contenders(expectation))
+    judge = JobJudge(expectation, settled, sightings)
     judge.judge()
     findings = judge.findings
     if not all(run.is_finished for run in settled):
@@ -76,11 +78,12 @@ def owed_jobs(expectation: Expectation) -> list[str]:
 def _judge_whole_runs(
     expectation: Expectation, runs: Sequence[WorkflowRun], matcher: Matcher
 ) -> Iterator[Finding]:
-    file, rivals = expectation.file, _rivals(expectation)
+    file, rivals = expectation.file, count_contenders(expectation)
     for run in runs:
         if not run.is_finished:
             if not _is_settled(expectation, run, matcher):
-                yield words.running(file, run, owed_jobs(expectation))
+                sooner = _may_be_outlasted_by_ignored_jobs(expectation, run, matcher)
+                yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
         elif _is_left_to_its_jobs(run) or _successors(run, runs) >= rivals:
             continue
         elif run.conclusion == "action_required" and not run.deleted:
@@ -133,16 +136,21 @@ def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) ->
     )
 
 
+def _may_be_outlasted_by_ignored_jobs(
+    expectation: Expectation, run: WorkflowRun, matcher: Matcher
+) -> bool:
+    policy = expectation.scope.policy
+    ignored = [
+        leg
+        for job, leg in leaves(expectation.jobs)
+        if policy.ignores(expectation.file, leg.keys) and job.should_run({}) is not Truth.FALSE
+    ]
+    if not ignored:
+        return False
+    latest = matcher.match(job for job in run.jobs if job.attempt == run.attempt)
+    ended = {slot.leg for slot, job in latest if job.conclusion}
+    return any(leg.is_open or leg not in ended for leg in ignored)
+
+
 def _as_finished(run: WorkflowRun) -> WorkflowRun:
     return run.model_copy(update={"status": "completed"})
-
-
-def _rivals(expectation: Expectation) -> int:
-    pull = expectation.scope.pull
-    if pull is None or expectation.event != "pull_request":
-        return 1
-    return sum(
-        isinstance(other, PullRequest)
-        and (other.head_ref, other.head_repository_id) == (pull.head_ref, pull.head_repository_id)
-        for other in expectation.scope.facts.subjects
-    )

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from truegreen_core.completeness.absence import judge_absence
+from truegreen_core.completeness.absence import judge_absence, judge_shared_runs
 from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
 from truegreen_core.completeness.plan import PlannedJob
 from truegreen_core.completeness.runs import Report, judge_runs, runs_for
@@ -16,6 +16,7 @@ from truegreen_core.wording import workflows as words
 # Runs on these events never stand in for the expected one, but a failure in them blocks.
 SIDE_EVENTS = ("pull_request", "push", "pull_request_target", "pull_request_review")
 _FAILURES = ("job-failed", "run-failed")
+_RUNNING = ("workflow-running", "required-jobs-running")
 
 
 def workflow_paths(scope: Scope) -> list[str]:
@@ -58,7 +59,7 @@ def _judge_readable(principal: Expectation) -> Report:
 def _judge_principal(expectation: Expectation) -> Report:
     every_run = runs_for(expectation)
     if runs := _current(expectation, every_run):
-        report = judge_runs(expectation, runs)
+        report = judge_runs(expectation, runs) + judge_shared_runs(expectation, len(every_run))
     else:
         report = judge_absence(expectation, had_stale_runs=bool(every_run))
     return report + Report(tuple(_differences_with_base(expectation)))
@@ -87,7 +88,7 @@ def _twin_that_does_the_work(principal: Expectation, report: Report) -> Expectat
 def _failures_only(report: Report, runs: Sequence[WorkflowRun]) -> Report:
     """A failure that is being run again is not yet undone, so that much is waited for."""
     has_failed = any(job.conclusion == "failure" for run in runs for job in run.jobs)
-    kept = (*_FAILURES, "workflow-running") if has_failed else _FAILURES
+    kept = (*_FAILURES, *_RUNNING) if has_failed else _FAILURES
     return Report(tuple(finding for finding in report.findings if finding.code in kept))
 
 

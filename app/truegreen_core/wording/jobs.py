@@ -8,6 +8,7 @@ from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
 
 START_A_RUN = "push a commit (an empty one will do), or close and reopen the pull request"
+_OWN_EVENTS = ("pull_request", "merge_group")
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,24 @@ def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> 
 def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str]) -> Finding:
     steps = [step.name for step in job.steps if step.conclusion == "failure"]
     where = f" at step {quote(steps[0])}" if steps else ""
+    # The same job may have passed in the pull request's own run, so say which run this was.
+    origin = "" if run.event in _OWN_EVENTS else f" of the {quote(run.event)} run"
+    # GitHub re-runs nothing of a run that is still going.
+    when = "" if run.is_finished else " once its run is over"
     fix = (
         f"Its run was deleted, which changes nothing: {START_A_RUN}."
         if run.deleted
-        else "Fix the failure and push, or re-run the job if it was a fluke."
+        else f"Fix the failure and push. If it was a fluke, re-run the job{when}."
     )
     return Finding(
         code="job-failed",
         effect=Effect.BLOCKS,
         headline=f"{label} failed",
         expected="The job succeeds.",
-        found=f"It concluded {quote(job.conclusion)}{where} in attempt {job.attempt}.",
+        found=f"It concluded {quote(job.conclusion)}{where} in attempt {job.attempt}{origin}.",
         remedy=f"{fix} If it is only advisory, {ignore_line(label.file, label.keys, ignored)}.",
         url=job.url or run.url,
-        rerun=None if run.deleted else run.id,
+        rerun=run.id if run.is_finished and not run.deleted else None,
     )
 
 

@@ -42,16 +42,22 @@ class Silence(Enum):
         "Its last run on this branch was for files that have changed since.",
         "Push a change to a file that its path filter matches.",
     )
+    SHARED_BRANCH = (
+        "This branch has pull requests into several bases, and fewer runs than bases.",
+        f"Close the pull request that is not needed, or {START_A_RUN}.",
+    )
     UNKNOWN = (
         "Actions may be off or down, or a workflow's own token made the push.",
         f"Start a run: {START_A_RUN}.",
     )
 
 
-def running(file: str, run: WorkflowRun, jobs: Sequence[str]) -> Finding:
+def running(
+    file: str, run: WorkflowRun, jobs: Sequence[str], *, may_settle_sooner: bool
+) -> Finding:
     again = f" again (attempt {run.attempt})" if run.attempt > 1 else ""
     return Finding(
-        code="workflow-running",
+        code="required-jobs-running" if may_settle_sooner else "workflow-running",
         effect=Effect.WAITS,
         headline=f"{quote(file)} is running{again}" if again else f"{quote(file)} has not finished",
         found=_owed(jobs),
