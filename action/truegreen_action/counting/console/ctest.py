@@ -11,7 +11,7 @@ class CTest(Dialect):
     RUNNER = "ctest"
     STARTS = (
         "Test project ",
-        r"\d++(?:/\d++ Test |% tests passed| - )",
+        r"\d\d*+(?:/\d++ Test |% tests passed| - )",
         "No tests were found",
         "No test configuration file",
         "Total Tests: ",

@@ -38,7 +38,7 @@ class Dialect:
 
     RUNNER: ClassVar[str]
     # Patterns for how its lines begin, after any indent. No other line is shown to it.
-    # Each starts with one character or one character class.
+    # Each starts with one character or class, unrepeated, which `re` can test at little cost.
     STARTS: ClassVar[tuple[str, ...]]
     # What it means when a run begins and never ends, if that can be told.
     UNFINISHED: ClassVar[str] = ""

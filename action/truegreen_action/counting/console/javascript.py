@@ -79,8 +79,7 @@ class Vitest(Dialect):
 class Mocha(Dialect):
     RUNNER = "mocha"
     STARTS = (
-        r"\d++ (?:passing|pending|failing)",
-        r"\d++\) ",
+        r"\d\d*+(?: passing| pending| failing|\) )",
         "[✔✓√․] ?",
         "Error: No test files found",
         "Exception during run",

@@ -21,14 +21,14 @@ _NO_UNITTESTS = (
 class Pytest(Dialect):
     RUNNER = "pytest"
     STARTS = (
-        r"=++ ",
-        r"!++ ",
-        r"\d++[ /][^\n]{0,300} in \d",
+        "==*+ ",
+        "!!*+ ",
+        r"\d(?=\d*+[ /])[^\n]{0,300} in \d",
         "no tests ",
         "FAILED ",
         "ERROR ",
         r"Results \(",
-        r"[.sFExXR]++ *+\[",
+        r"[.sFExXR][.sFExXR]*+ *+\[",
         _MARKS,
     )
     UNFINISHED = "pytest started and printed no summary, as when a test calls os._exit."
@@ -90,7 +90,7 @@ class Pytest(Dialect):
 class Unittest(Dialect):
     RUNNER = "unittest"
     STARTS = (
-        "-{70}",
+        r"----{67}(?=\n(?:Ran |\Z))",
         r"Ran \d",
         r"OK\b",
         r"FAILED \(",
