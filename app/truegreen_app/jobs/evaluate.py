@@ -33,7 +33,7 @@ FAILURES_TO_WITHDRAW = 2
 FAILURES_TO_EXPLAIN = 4
 # Times are in whole seconds, so they cannot show a lag within one. A new head gets a few looks.
 NEW_HEAD_AGE = timedelta(minutes=1)
-NEW_HEAD_LOOKS = 5
+NEW_HEAD_LOOKS = 4
 # A run can be listed as finished before all its jobs are.
 JOB_LIST_LAG = timedelta(seconds=10)
 

@@ -1,6 +1,7 @@
 """Stores what an evaluation learned on the way to its verdict."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from truegreen_app.github.pulls import Pull
 from truegreen_app.jobs.job import Work
@@ -14,6 +15,8 @@ from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gate.scope import settle_scope
 from truegreen_core.history.gate_events import RunsImported
 
+UPDATE_LAG = timedelta(minutes=1)
+
 
 def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
     """Says whether any of them is older than what a webhook has already shown."""
@@ -21,7 +24,9 @@ def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
     for seen in map(PullRequestState.of, pulls):
         stored = work.session.get_one(PullRequestRow, (claim.repository_id, seen.number)).state
         if seen.updated_at < stored.updated_at:
-            is_outdated = is_outdated or seen.differs_from(stored)
+            # A review that was just dismissed shows in nothing but the time of the last update.
+            is_recent = work.now - stored.updated_at < UPDATE_LAG
+            is_outdated = is_outdated or is_recent or seen.differs_from(stored)
         elif seen != stored:
             note_pull_request(work, claim.repository_id, seen, judged=claim.head_sha)
     return is_outdated

@@ -1,6 +1,6 @@
 """What each webhook changes in the store, and which jobs it prompts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -23,6 +23,17 @@ from truegreen_app.web import payloads
 # Runs in the transaction that stores the delivery. A handler returns None for an event that
 # cannot change a verdict, which then costs no more than its own row.
 Effect = Callable[[Work], None]
+
+
+@dataclass(frozen=True)
+class Once:
+    """An effect that changes nothing after another with the same key has been committed."""
+
+    key: Hashable
+    effect: Effect
+
+    def __call__(self, work: Work) -> None:
+        self.effect(work)
 
 
 @dataclass(frozen=True)
@@ -102,7 +113,13 @@ def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
         announced_at=arrival.received_at,
         job_failed=job.conclusion in _JOB_FAILURES,
     )
-    return lambda work: prompts.note_run(work, payload.repository.id, job.head_sha, seen)
+
+    def effect(work: Work) -> None:
+        prompts.note_run(work, payload.repository.id, job.head_sha, seen)
+
+    # Most webhooks are job events, and all but the first of an attempt say nothing new.
+    attempt = (payload.repository.id, job.run_id, job.run_attempt)
+    return effect if seen.job_failed else Once(attempt, effect)
 
 
 def _check_run(payload: payloads.CheckRunPayload, arrival: Arrival) -> Effect | None:

@@ -1,19 +1,22 @@
 """Stores deliveries before they are acknowledged. Those that arrive together share one commit."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import structlog
+from cachetools import LRUCache
 from sqlalchemy.exc import OperationalError
 
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.jobs.queue import JobQueue
 from truegreen_app.store.deliveries import add_deliveries
 from truegreen_app.store.repositories import RepositoryRow, mention_repository
-from truegreen_app.web.events import EVENTS, Arrival, Effect
+from truegreen_app.web.events import EVENTS, Arrival, Effect, Once
 from truegreen_app.web.payloads import Payload, RepositoryPayload
+
+REMEMBERED_EFFECTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Intake:
     def __init__(self, queue: JobQueue) -> None:
         self._queue = queue
         self._waiting: list[tuple[Delivery, asyncio.Future[Exception | None]]] = []
+        self._committed: LRUCache[Hashable, None] = LRUCache(REMEMBERED_EFFECTS)
         self._writer: asyncio.Task[None] | None = None
 
     async def store(self, delivery: Delivery) -> None:
@@ -71,23 +75,30 @@ class Intake:
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
         try:
             with self._queue.work() as work:
-                _apply(work, deliveries)
+                applied = _apply(work, deliveries, self._committed)
         except Exception as error:
             if len(deliveries) == 1 or isinstance(error, OperationalError):
                 return [error] * len(deliveries)
             # One delivery's fault must not refuse the others.
             return [self._write([delivery])[0] for delivery in deliveries]
+        self._committed.update(dict.fromkeys(applied))
         return [None] * len(deliveries)
 
 
-def _apply(work: Work, deliveries: Sequence[Delivery]) -> None:
+def _apply(work: Work, deliveries: Sequence[Delivery], done: Container[Hashable]) -> set[Hashable]:
+    """Returns the keys of the `Once` effects that it applied."""
     unseen = add_deliveries(work.session, [delivery.row for delivery in deliveries])
     mentioned = set()
+    applied: set[Hashable] = set()
     for delivery in deliveries:
         guid, payload = delivery.arrival.guid, delivery.payload
         if delivery.effect is None or guid not in unseen:
             continue
         unseen.remove(guid)
+        if isinstance(delivery.effect, Once):
+            if delivery.effect.key in done or delivery.effect.key in applied:
+                continue
+            applied.add(delivery.effect.key)
         with structlog.contextvars.bound_contextvars(delivery=guid, webhook=delivery.event):
             if isinstance(payload, RepositoryPayload) and payload.installation:
                 mentioned.add((payload.repository, payload.installation.id))
@@ -95,3 +106,4 @@ def _apply(work: Work, deliveries: Sequence[Delivery]) -> None:
     for repository, installation_id in mentioned:
         if not mention_repository(work.session, RepositoryRow.of(repository, installation_id)):
             work.prompt(Job(Kind.LIST_REPOSITORIES, installation_id), partial=True)
+    return applied

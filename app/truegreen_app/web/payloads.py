@@ -7,6 +7,10 @@ from truegreen_app.github.pulls import Comment, Pull, Side
 from truegreen_app.github.replies import Identified, Reply, RepositoryReply, User
 from truegreen_core.model import GitId
 
+# A push event stops listing here, and does not say so.
+MAX_LISTED_COMMITS = 2048
+MAX_LISTED_FILES = 3000
+
 
 class Payload(Reply):
     action: str | None = None
@@ -94,8 +98,11 @@ class _PushedCommit(Reply):
     modified: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
-
-MAX_LISTED_COMMITS = 2048
+    @property
+    def may_change_definitions(self) -> bool:
+        paths = (*(self.added or ()), *self.modified, *self.removed)
+        is_unknown = self.added is None or len(paths) >= MAX_LISTED_FILES
+        return is_unknown or any(path.startswith(".github/") for path in paths)
 
 
 class PushPayload(RepositoryPayload):
@@ -108,11 +115,4 @@ class PushPayload(RepositoryPayload):
         # A forced push does not list what it took away.
         if self.forced or not 0 < len(self.commits) < MAX_LISTED_COMMITS:
             return True
-        return any(
-            commit.added is None
-            or any(
-                path.startswith(".github/")
-                for path in (*commit.added, *commit.modified, *commit.removed)
-            )
-            for commit in self.commits
-        )
+        return any(commit.may_change_definitions for commit in self.commits)

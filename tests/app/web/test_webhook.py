@@ -141,12 +141,27 @@ def test_events_that_cannot_change_a_verdict_start_no_job(gate):
     pull.comment("Looks fine")
     pull.start_run("ci.yml", ["test"]).finish_job("test")
     repository.checks.post(pull.head, "coverage", app_id=254)
-    repository.commit("main", {"b.py": "x"})
     repository.run("ci.yml", {"test": "failure"})
     assert jobs_run(gate) == before
 
-    repository.commit("main", {CI_PATH: CI + "# changed\n"})
-    assert jobs_run(gate) == before + 1
+
+def test_a_push_to_the_base_prompts_only_if_it_may_change_definitions(gate, post):
+    repository = gate.repository()
+    repository.open_pull_request({"a.py": "x"})
+    repository.commit("main", {"b.py": "x"})
+    push = next(w for w in reversed(gate.github.webhooks.emitted) if w.event == "push").payload
+    code = {"added": ["b.py"], "modified": [], "removed": []}
+
+    def evaluations(**changes):
+        before = jobs_run(gate)
+        post(json.dumps(push | changes).encode(), "push")
+        return jobs_run(gate) - before
+
+    assert evaluations(commits=[code]) == 0
+    assert evaluations(commits=[code, code | {"removed": [CI_PATH]}]) == 1
+    assert evaluations(commits=[code], forced=True) == 1
+    assert evaluations(commits=[{}]) == 1
+    assert evaluations(commits=[code] * 2048) == 1
 
 
 def test_a_required_external_check_prompts_an_evaluation(gate):
