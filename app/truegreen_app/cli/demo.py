@@ -6,6 +6,7 @@ import shutil
 import sys
 
 from truegreen_app.demo.environment import own_environment
+from truegreen_app.demo.narrator import Narrator
 from truegreen_core.errors import TruegreenError
 
 SUMMARY = "Watch the gate judge pull requests on a simulated GitHub. Needs no set-up."
@@ -19,17 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not shutil.which("git"):
         raise TruegreenError("The demo needs git, which is not on PATH. Install it and try again.")
+    narrator = Narrator(sys.stdout)
+    narrator.introduce()
     with own_environment():
         # Imported here because DBOS reads its variables on import, and `--help` need not wait.
-        from truegreen_app.demo.narrator import Narrator
         from truegreen_app.demo.play import play
         from truegreen_app.demo.stage import open_stage
         from truegreen_app.demo.stories import STORIES
         from truegreen_app.logs import configure_logs
 
         configure_logs(logging.ERROR)
-        narrator = Narrator(sys.stdout)
-        narrator.introduce()
         with open_stage() as stage:
             as_expected = play(STORIES, stage, narrator)
     return 0 if as_expected else EXIT_UNEXPECTED

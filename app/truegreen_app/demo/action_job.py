@@ -44,7 +44,8 @@ def upload_receipts(job: Job, receipts: tuple[RunReceipt, ...]) -> None:
         key=job.key,
     )
     submission = Submission(job=claim, receipts=receipts).model_dump_json()
-    job.run.upload_artifact(f"{ARTIFACT_PREFIX}{job.id}", {ARTIFACT_FILE: submission})
+    name = f"{ARTIFACT_PREFIX}{job.attempt}-{job.id}-{os.urandom(6).hex()}"
+    job.run.upload_artifact(name, {ARTIFACT_FILE: submission})
 
 
 def _words(command: str) -> list[str]:
