@@ -36,6 +36,10 @@ class Progress:
     def conclude(self, receipt: RunReceipt) -> None:
         self.say(receipt_text(receipt))
 
+    def warn(self, text: str) -> None:
+        with _surviving_loss_of(sys.stderr):
+            print_text(text, sys.stderr)
+
     def say(self, text: str) -> None:
         with _surviving_loss_of(self._main):
             print_text("\n" + text if self._in_mid_line else text, self._main)

@@ -79,13 +79,17 @@ def terms_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -
         variant=arguments.variant or "",
         confinement=arguments.confinement,
         stop=stop,
-        work=Work(
-            reason=arguments.reason,
-            task_ref=arguments.task_ref,
-            session_id=arguments.session_id,
-            plan_name=arguments.plan_name,
-            plan_wave=arguments.plan_wave,
-        ),
+        work=work_from(arguments),
+    )
+
+
+def work_from(arguments: argparse.Namespace) -> Work:
+    return Work(
+        reason=arguments.reason,
+        task_ref=arguments.task_ref,
+        session_id=arguments.session_id,
+        plan_name=arguments.plan_name,
+        plan_wave=arguments.plan_wave,
     )
 
 

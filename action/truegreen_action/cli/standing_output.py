@@ -6,12 +6,13 @@ from pathlib import Path
 from truegreen_action.cli import exit_codes
 from truegreen_action.cli.receipt_text import receipt_name, receipt_text
 from truegreen_action.git.repository import Repository
-from truegreen_action.runner.standing import CheckStanding, Standing, State, local_standing
+from truegreen_action.planning.status import CheckStanding, Standing, State, local_standing
 from truegreen_action.runner.workspace import Workspace, read_policy
 from truegreen_core.receipts.describe import UNGATED
 
 _VERDICTS = {
     State.PROVEN: ("green", exit_codes.GREEN),
+    State.NOT_REQUIRED: ("green", exit_codes.GREEN),
     State.STALE: ("stale", exit_codes.STALE),
     State.UNGATED: ("ungated", exit_codes.NOT_GREEN),
     State.MISSING: ("not_green", exit_codes.NOT_GREEN),
@@ -44,12 +45,17 @@ def standing_json(standing: Standing) -> dict[str, object]:
 def standing_text(standing: Standing) -> str:
     verdict = _VERDICTS[standing.state][0].replace("_", " ")
     last = UNGATED if standing.state is State.UNGATED else verdict
+    if standing.state is State.NOT_REQUIRED:
+        last = "green with nothing proven: the change affects none of the gate's checks"
     return "\n".join([*map(_check_text, standing.checks), f"Verdict: {last}"])
 
 
 def _check_text(check: CheckStanding) -> str:
+    if check.state is State.NOT_REQUIRED:
+        return f"{check.check}: not required. {check.reason}"
     if check.receipt and check.state is not State.STALE:
-        return receipt_text(check.receipt)
+        reuse = f"\n  {'reuse':<12} {check.reason}" if check.reason else ""
+        return receipt_text(check.receipt) + reuse
     name = receipt_name(check.receipt) if check.receipt else check.check or "tests"
     words = ["truegreen run"]
     if check.variant:

@@ -24,6 +24,7 @@ class Request:
     # Globs from the repository's root, or absolute ones for reports outside it.
     reports: tuple[str, ...] = ()
     words: tuple[str, ...] = ()  # if given, they are started as they are, with no shell
+    reason: str | None = None  # what it was admitted for, in place of the work's reason
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """Runs one request between two snapshots, and writes its receipt. It records nothing."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -73,7 +73,7 @@ def no_tests_receipt(workspace: Workspace, terms: Terms) -> RunReceipt:
 
 
 def _identity(request: Request, terms: Terms) -> dict[str, Any]:
-    check = request.check
+    check, work = request.check, replace(terms.work, reason=request.reason or terms.work.reason)
     return {
         "id": os.urandom(16).hex(),
         "check": request.name and fit_name(request.name),
@@ -87,7 +87,7 @@ def _identity(request: Request, terms: Terms) -> dict[str, Any]:
         "confinement": fit_name(terms.confinement or detect_confinement(terms.variables)),
         **{
             name: fit_name(value) if isinstance(value, str) else value
-            for name, value in asdict(terms.work).items()
+            for name, value in asdict(work).items()
         },
     }
 

@@ -1,4 +1,4 @@
-"""Which checks a run executes when none is named."""
+"""The checks that can run on this machine at all."""
 
 from truegreen_action.runner.workspace import Workspace
 

@@ -3,20 +3,25 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from truegreen_action.git.base import find_base, find_trunk
+from truegreen_action.git.base import Trunk, find_base, find_trunk
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
+from truegreen_action.runner.policy_file import (
+    PARENT_POLICY_VARIABLE,
+    PolicyFile,
+    find_policy_file,
+    policy_file_in,
+)
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.inputs.digest import input_digests_of_tree
 from truegreen_core.policy.globs import GlobSet
-from truegreen_core.policy.policy import DEFAULT_PATH, Policy
-
-PARENT_POLICY_VARIABLE = "TRUEGREEN_PARENT_POLICY"
+from truegreen_core.policy.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Workspace:
     policy: Policy
     base: str | None = None
     scratch: tuple[str, ...] = ()  # in addition to the policy's
+    trunk: Trunk | None = None
+    weakenings: tuple[str, ...] = ()  # the branch's edits of the policy that will need approval
 
     def snapshot(self, reports: Iterable[str] = ()) -> Snapshot | None:
         """The working tree, less untracked scratch files and declared reports."""
@@ -51,25 +58,23 @@ class Workspace:
 
 
 def open_workspace(folder: Path, base: str | None = None) -> Workspace:
-    """The workspace around `folder`, under the policy in its working tree."""
+    """The workspace around `folder`: the working tree's checks, under the trunk's claims."""
     repository = Repository.find(folder)
     if repository is None:
         return Workspace(folder.resolve(), None, read_policy(folder))
-    merge_base = find_base(repository, find_trunk(repository, base))
+    trunk = find_trunk(repository, base)
+    merge_base = find_base(repository, trunk)
     policy = read_policy(repository.root)
-    if merge_base and any(check.inputs for check in policy.checks.values()):
-        policy = _mark_added_checks(policy, repository, merge_base)
-    return Workspace(repository.root, repository, policy, merge_base)
+    workspace = Workspace(repository.root, repository, policy, merge_base, trunk=trunk)
+    if trunk and merge_base and policy.checks:
+        return _governed(workspace, repository, trunk.commit, merge_base)
+    return workspace
 
 
 def read_policy(root: Path) -> Policy:
     """Raises InvalidFileError."""
-    if not any((root / DEFAULT_PATH).parent.glob("truegreen.*")):
-        return Policy()  # without the cost of importing the YAML reader
-    from truegreen_core.policy.load import POLICY_PATHS
-
-    path = next((path for path in POLICY_PATHS if (root / path).exists()), None)
-    return _load(path, (root / path).read_bytes()) if path else Policy()
+    file = policy_file_in(root)
+    return _load(*file) if file else Policy()
 
 
 def _load(path: str, content: bytes) -> Policy:
@@ -84,19 +89,29 @@ def _load(path: str, content: bytes) -> Policy:
     return load_policy(path, content, load_yaml(copy, Path(copy).read_bytes()) if copy else None)
 
 
-def _mark_added_checks(policy: Policy, repository: Repository, base: str) -> Policy:
-    """A check that the base lacks claims no file, here as in the App."""
-    from truegreen_core.policy.load import POLICY_PATHS
+def _governed(workspace: Workspace, repository: Repository, tip: str, base: str) -> Workspace:
+    """Applies the trunk's claims and gates to the working tree's policy."""
+    edited = policy_file_in(repository.root)
+    before = find_policy_file(partial(repository.read, base))
+    at_tip = before if tip == base else find_policy_file(partial(repository.read, tip))
+    if edited == before == at_tip:
+        return workspace
+    from truegreen_action.runner.governing import local_policy
+    from truegreen_core.changes.policy import policy_weakenings
 
-    on_base = Policy()
-    for path in POLICY_PATHS:
-        if (content := repository.read(base, path)) is None:
-            continue
-        local = repository.root / path
-        if local.exists() and local.read_bytes() == content:
-            return policy
-        with suppress(InvalidFileError):
-            on_base = _load(path, content)
-        break
-    added = tuple(name for name in policy.checks if name not in on_base.checks)
-    return policy.model_copy(update={"added_checks": added})
+    after, earlier = workspace.policy, _load_or_default(before)
+    return replace(
+        workspace,
+        policy=local_policy(_load_or_default(at_tip), earlier, after),
+        weakenings=tuple(
+            change.description
+            for change in (policy_weakenings(before[0], earlier, after) if before else ())
+        ),
+    )
+
+
+def _load_or_default(file: PolicyFile | None) -> Policy:
+    """A broken policy on the trunk claims nothing, and does not lock out its repair."""
+    with suppress(InvalidFileError):
+        return _load(*file) if file else Policy()
+    return Policy()

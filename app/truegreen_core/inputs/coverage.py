@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from truegreen_core.inputs.listing import Listing
+from truegreen_core.inputs.listing import Listing, TreeFile
 from truegreen_core.policy.globs import GlobSet, expand_glob
 from truegreen_core.policy.policy import Policy
 
@@ -61,16 +61,39 @@ class Coverage:
     def masks(self, checks: Sequence[str], listing: Listing) -> list[int]:
         """For each file, a mask whose bit N says that `checks[N]` covers it."""
         rules = [(1 << n, rule) for n, check in enumerate(checks) for rule in self._rules(check)]
-        matched = [0] * len(listing.files)
-        for pattern, bit in self._bits.items():
-            if any(rule.patterns & bit for _, rule in rules):
-                for position in _matching(pattern, listing):
-                    matched[position] |= bit
+        matched = self._matched(listing, [rule for _, rule in rules])
         covering = {
             patterns: sum({check for check, rule in rules if rule.holds(patterns)})
             for patterns in set(matched)
         }
         return [covering[patterns] for patterns in matched]
+
+    def reasons(self, checks: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, Reason]]:
+        """`why` in bulk: for each check, those of the paths that it covers, in git's order."""
+        listing = Listing(TreeFile(path, "", "") for path in paths)
+        rules = {check: self._rules(check) for check in checks}
+        matched = self._matched(listing, [rule for each in rules.values() for rule in each])
+        found = {}
+        for check, own in rules.items():
+            why = {
+                patterns: next((rule.reason for rule in own if rule.holds(patterns)), None)
+                for patterns in set(matched)
+            }
+            found[check] = {
+                file.path: reason
+                for file, patterns in zip(listing.files, matched, strict=True)
+                if (reason := why[patterns])
+            }
+        return found
+
+    def _matched(self, listing: Listing, rules: Sequence[_Rule]) -> list[int]:
+        """For each file, the patterns of these rules that it matches."""
+        matched = [0] * len(listing.files)
+        for pattern, bit in self._bits.items():
+            if any(rule.patterns & bit for rule in rules):
+                for position in _matching(pattern, listing):
+                    matched[position] |= bit
+        return matched
 
     def _rules(self, name: str) -> list[_Rule]:
         checks, no_impact = self._policy.checks, self._mask(self._policy.no_impact)

@@ -47,6 +47,8 @@ class Asker:
     pulls: frozenset[int] = frozenset()
     is_own: Callable[[Evidence], bool] = lambda _: False
     deployment: str | None = None
+    # A developer's environment is compared only with receipts from the same machine.
+    compares_environment: Callable[[Evidence], bool] = lambda _: True
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,16 @@ def may_serve(evidence: Evidence, asker: Asker) -> bool:
     return evidence.shared and evidence.trust is not Trust.FORK
 
 
+def accepts(check: Check, stage: Stage, trust: Trust) -> bool:
+    """`accept` applies from the merge gate on."""
+    source = "local" if trust is Trust.LOCAL else "ci"
+    return stage in _BEFORE_MERGE or source in check.accept
+
+
 def why_unaccepted(evidence: Evidence, need: Need, asker: Asker) -> Reason | None:
     """What keeps this receipt from counting for the check, whatever its outcome and its inputs."""
     check, receipt, producer = need.check, evidence.receipt, evidence.producer
-    source = "local" if evidence.trust is Trust.LOCAL else "ci"
-    if asker.stage not in _BEFORE_MERGE and source not in check.accept:
+    if not accepts(check, asker.stage, evidence.trust):
         return Reason.UNTRUSTED
     if check.workflow and producer and posixpath.basename(producer.workflow) != check.workflow:
         return Reason.OTHER_WORKFLOW
@@ -80,7 +87,8 @@ def why_unaccepted(evidence: Evidence, need: Need, asker: Asker) -> Reason | Non
         return Reason.DEFINITION
     if check.confinement and receipt.confinement not in check.confinement:
         return Reason.CONFINEMENT
-    return _environment_difference(receipt.environment, need.environment)
+    wanted = need.environment if asker.compares_environment(evidence) else None
+    return _environment_difference(receipt.environment, wanted)
 
 
 def is_pass(evidence: Evidence) -> bool:

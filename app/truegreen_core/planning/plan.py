@@ -72,9 +72,13 @@ def plan_stage(
     return Plan(asker.stage, tuple(planned), tuple(asked.get(None, ())))
 
 
+def needs_only_affected(stage: Stage) -> bool:
+    return stage in _ONLY_AFFECTED
+
+
 def _why_not_required(
     name: str, gate: Sequence[str], inputs: CheckInputs, stage: Stage
 ) -> Reason | None:
     if name not in gate:
         return Reason.NOT_IN_GATE
-    return Reason.UNAFFECTED if stage in _ONLY_AFFECTED and not inputs.is_affected else None
+    return Reason.UNAFFECTED if needs_only_affected(stage) and not inputs.is_affected else None

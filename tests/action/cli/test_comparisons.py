@@ -47,7 +47,7 @@ def test_a_pre_existing_failure_is_still_red(checkout):
     answer = checkout.truegreen("run", "--baseline")
     assert answer.code == 10
     assert "baseline     pre_existing" in answer.stdout
-    assert len(checkout.truegreen("log", "--json").json["entries"]) == 1
+    assert checkout.truegreen("log").stdout.count("verification_executed") == 1
 
 
 def test_what_cannot_run_on_the_base_stays_unverified(checkout):

@@ -61,7 +61,7 @@ def test_any_drift_is_stale_until_it_is_undone(checkout):
 )
 def test_the_check_s_terms_apply(checkout, key, expected):
     checkout.commit({POLICY: f"checks: {{b: {{run: 'true', kind: build, {key}}}}}"})
-    assert checkout.truegreen("run", "--variant", "linux").code == 0
+    assert checkout.truegreen("run", "b", "--variant", "linux").code == 0
     assert status(checkout) == expected
 
 
@@ -91,6 +91,6 @@ def test_an_edited_ledger_is_found_and_never_reads_as_green(checkout):
     verified = checkout.truegreen("log", "--verify", "--json")
     refused = checkout.truegreen("status")
 
-    assert (verified.code, verified.json["intact"], verified.json["broken_at"]) == (10, False, 1)
+    assert (verified.code, verified.json["intact"], verified.json["broken_at"]) == (10, False, 4)
     assert refused.code == 2
     assert "its content was edited. Restore" in refused.stderr

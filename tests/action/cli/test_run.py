@@ -88,7 +88,7 @@ def test_uncommitted_files_are_named_and_keep_their_digest_once_committed(checko
     checkout.write({"a.txt": "edited", "\udcff": "new"})
     dirty = accepted(checkout.truegreen("run", "--json"))
     checkout.commit({"README.md": "no impact"})
-    clean = accepted(checkout.truegreen("run", "--json"))
+    clean = accepted(checkout.truegreen("run", "b", "--json"))
     assert (dirty.outcome, dirty.dirty.paths) == ("pass_dirty", ("a.txt", "\ufffd"))
     assert (clean.outcome, clean.inputs_digest) == ("pass", dirty.inputs_digest)
 
@@ -135,7 +135,8 @@ def test_a_report_counts_only_for_the_run_that_wrote_it(checkout):
     with_policy(checkout, {"unit": {"run": run, "report": "/out/*.xml"}})
     (checkout.root / "out").mkdir()
     outcomes = [
-        accepted(checkout.truegreen("run", "--json", SKIP=skip)).outcome for skip in ("", "1", "")
+        accepted(checkout.truegreen("run", "unit", "--json", SKIP=skip)).outcome
+        for skip in ("", "1", "")
     ]
     assert outcomes == ["pass", "uncounted", "pass"]
 

@@ -11,6 +11,11 @@ from truegreen_action.cli.run_options import whole_number
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.events import event_of
 from truegreen_action.ledger.ledger import DamagedLedgerError, Ledger
+from truegreen_core.history.admission_events import (
+    AdmissionDecided,
+    VerificationPlanned,
+    VerificationRequested,
+)
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.run_events import UnionVerified, VerificationExecuted
 from truegreen_core.receipts.describe import (
@@ -75,4 +80,13 @@ def _summary(entry: Entry) -> str:
     if union := event_of(entry, UnionVerified):
         pair = f"{short(union.head_sha)} onto {union.trunk} at {short(union.trunk_sha)}"
         return f"{name}  {union.verdict}: {pair}"
+    if admitted := event_of(entry, AdmissionDecided):
+        return f"{name}  {admitted.decision.answer}: {admitted.decision.why}"
+    if planned := event_of(entry, VerificationPlanned):
+        states = (f"{line.check} {line.state} ({line.reason})" for line in planned.checks)
+        return f"{name}  {planned.stage}: {', '.join(states)}"
+    if requested := event_of(entry, VerificationRequested):
+        request = requested.request
+        verb = "withdraws" if request.withdrawn else "requires"
+        return f"{name}  {request.user} {verb} {request.target}: {request.reason}".rstrip(": ")
     return name

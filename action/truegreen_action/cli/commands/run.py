@@ -1,32 +1,77 @@
-"""`truegreen run`: execute checks or a command, and record a receipt for each."""
+"""`truegreen run`: execute what is lacking, named checks or a command, and record receipts."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen_action.cli import exit_codes
+from truegreen_action.cli.admitting import admit_requests, decision_text
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
 from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
 from truegreen_action.runner.batch import record, run_requests
+from truegreen_action.runner.request import Request
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.signals import stop_on_signals
-from truegreen_action.runner.workspace import open_workspace
+from truegreen_action.runner.workspace import Workspace, open_workspace
+from truegreen_core.admission.decision import Answer, Ground
+from truegreen_core.errors import TruegreenError
+from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.receipt import RunReceipt
 
-SUMMARY = "Run checks, or a command after `--`, and record what ran on which tree."
+SUMMARY = "Run what a stage lacks, named checks or a command after `--`, and keep receipts."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
+    parser.add_argument(
+        "--stage",
+        choices=[stage.value for stage in Stage],
+        help="with no check or command, run what this gate lacks (default: task)",
+    )
     parser.add_argument(
         "--baseline", action="store_true", help="run each failure again on the base commit"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.stage and arguments.command:
+        raise TruegreenError("A command after `--` counts for no gate, so it takes no `--stage`.")
     workspace = open_workspace(Path.cwd(), arguments.base)
     requests = requests_from(arguments, workspace, Path.cwd())
     progress = Progress(as_json=arguments.json)
+    planner, is_enough = None, True
+    if _is_plain(arguments) and workspace.repository:
+        # Imported late, since a run of named checks or of a command mostly needs no plan.
+        from truegreen_action.cli.lacking import choose_lacking
+
+        planner, selection = choose_lacking(arguments, workspace, progress)
+        requests = [each for each in requests if each.name in selection.checks]
+        is_enough = selection.is_enough
+
+    requests, decisions = admit_requests(arguments, workspace, requests, planner)
+    for decision in decisions:
+        if decision.ground not in (Ground.TARGETED, Ground.WITHIN_BUDGET):
+            progress.warn(decision_text(decision))
+    if any(decision.answer is Answer.DENY for decision in decisions):
+        if arguments.json:
+            listed = [decision.model_dump(mode="json") for decision in decisions]
+            print_json({"receipts": [], "admission": listed})
+        return exit_codes.DENIED
+    is_green = _execute(arguments, workspace, requests, progress)
+    return exit_codes.GREEN if is_green and is_enough else exit_codes.NOT_GREEN
+
+
+def _is_plain(arguments: argparse.Namespace) -> bool:
+    return not (arguments.checks or arguments.command)
+
+
+def _execute(
+    arguments: argparse.Namespace,
+    workspace: Workspace,
+    requests: Sequence[Request],
+    progress: Progress,
+) -> bool:
     receipts: list[RunReceipt] = []
 
     def keep(receipt: RunReceipt) -> None:
@@ -41,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             keep(receipt)
         not_run = [request.name or "the command" for request in requests[len(receipts) :]]
-        if workspace.policy.tests == "none" and not (arguments.checks or arguments.command):
+        if workspace.policy.tests == "none" and _is_plain(arguments):
             keep(no_tests_receipt(workspace, terms))
     if len(receipts) > 1:
         progress.say(_summary(receipts))
@@ -49,8 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
         progress.say(f"Interrupted, so not run: {', '.join(not_run)}.")
     if arguments.json:
         print_json({"receipts": [receipt.model_dump(mode="json") for receipt in receipts]})
-    is_green = not not_run and all(receipt.is_green for receipt in receipts)
-    return exit_codes.GREEN if is_green else exit_codes.NOT_GREEN
+    return not not_run and all(receipt.is_green for receipt in receipts)
 
 
 def _summary(receipts: list[RunReceipt]) -> str:

@@ -14,7 +14,7 @@ from truegreen_action.cli.standing_output import (
     standing_text,
 )
 from truegreen_action.git.snapshot import paths_between
-from truegreen_action.runner.standing import Standing, State
+from truegreen_action.planning.status import Standing, State
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.receipts.bounds import FileList
 from truegreen_core.receipts.describe import describe_files
@@ -40,7 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.json:
         print_text(standing_text(standing))
     drift = None
-    if standing.state is not State.STALE and any(check.receipt for check in standing.checks):
+    if standing.state is not State.STALE and any(
+        check.state is not State.MISSING for check in standing.checks
+    ):
         drift = _wait_for_drift(workspace, standing, arguments.interval, arguments.timeout)
         _, standing = standing_here()
     if arguments.json:

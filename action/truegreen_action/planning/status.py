@@ -1,26 +1,33 @@
 """The local verdict: what the ledger says about this exact commit and working tree."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
-from itertools import islice
 
-from truegreen_action.git.repository import Repository
+from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.snapshot import Snapshot
-from truegreen_action.ledger.events import receipts_in
+from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.sources import recent_entries
+from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.selection import default_checks
 from truegreen_action.runner.workspace import Workspace
+from truegreen_core.history.admission_events import VerificationPlanned
+from truegreen_core.planning.acceptance import Reason
+from truegreen_core.planning.standing import CheckState
+from truegreen_core.planning.standing import Standing as Planned
 from truegreen_core.receipts.bounds import fit_name
 from truegreen_core.receipts.describe import short
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.wording.checks import explain
 
-# An older receipt reads as missing, which keeps `status` fast and errs towards running again.
-_RECEIPTS_CONSIDERED = 1_000
+# A check, and its variant or None.
+_Key = tuple[str | None, str | None]
 
 
 class State(StrEnum):
@@ -31,6 +38,7 @@ class State(StrEnum):
     MISSING = "missing"
     UNGATED = "ungated"
     PROVEN = "proven"
+    NOT_REQUIRED = "not_required"
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,8 @@ def local_standing(
     workspace: Workspace, repository: Repository, variables: Mapping[str, str]
 ) -> Standing:
     """Judges the policy's checks or, if it has none, the last ad hoc run."""
-    ledger, policy = Ledger.of(repository), workspace.policy
-    receipts = list(islice(receipts_in(ledger.newest_first()), _RECEIPTS_CONSIDERED))
+    entries, policy = recent_entries(Ledger.of(repository)), workspace.policy
+    receipts = list(receipts_in(entries))
     names = default_checks(workspace)
     unnamed = [receipt for receipt in receipts if receipt.check is None]
     if policy.tests == "none":
@@ -72,9 +80,84 @@ def local_standing(
         for name in names
         for variant in policy.checks[name].variants or (None,)
     ]
+    plans = [event for entry in entries if (event := event_of(entry, VerificationPlanned))]
+    if plans and any(check.state is not State.PROVEN for check in checks):
+        checks = _with_plans(workspace, snapshot, checks, plans)
     if policy.tests == "none" or not names:
         checks.append(judge.standing(None, None, unnamed[:1]))
     return Standing(snapshot, tuple(checks), reports)
+
+
+def _with_plans(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    checks: Sequence[CheckStanding],
+    newest_first: Sequence[VerificationPlanned],
+) -> list[CheckStanding]:
+    """What a plain `run` reused or left out holds for the commit and tree that it planned for."""
+    here = (snapshot.commit, snapshot.tree)
+    recorded = next((each for each in newest_first if (each.commit, each.tree) == here), None)
+    if recorded:
+        settled = _still_settled(workspace, recorded)
+        return [
+            _settled(
+                check, settled.get((check.check, check.variant), settled.get((check.check, None)))
+            )
+            for check in checks
+        ]
+    last = newest_first[0]
+    drift = _drift(snapshot, last.commit, [last.tree])
+    left_out = {line.check for line in last.checks if line.state is CheckState.NOT_REQUIRED}
+    # A check that ran by name on this tree shows that the last plan is not the verdict in hand.
+    is_in_hand = all(check.state in (State.MISSING, State.STALE) for check in checks)
+    return [
+        CheckStanding(check.check, check.variant, State.STALE, drift)
+        if is_in_hand and check.state is State.MISSING and check.check in left_out
+        else check
+        for check in checks
+    ]
+
+
+def _still_settled(workspace: Workspace, recorded: VerificationPlanned) -> dict[_Key, Planned]:
+    """The record is judged again, since a receipt can expire and a toolchain can change."""
+    try:
+        planner = Planner.open(workspace.root, recorded.base_ref)
+    except GitError:  # its base is gone
+        return {}
+    plan = planner.plan(recorded.stage)
+    if gate_verdict(plan, planner.policy) is GateVerdict.UNGATED and planner.policy.tests is None:
+        return {}
+    met = (CheckState.PROVEN, CheckState.NOT_REQUIRED)
+    were_met = {(line.check, line.variant) for line in recorded.checks if line.state in met}
+    return {
+        key: each
+        for check in plan.checks
+        for each in check.standings
+        if (key := (check.name, each.need.variant)) in were_met
+        and each.is_met
+        and each.reason is not Reason.UNCOMMITTED
+    }
+
+
+def _settled(check: CheckStanding, planned: Planned | None) -> CheckStanding:
+    if planned is None or check.state is State.PROVEN:
+        return check
+    if planned.evidence:
+        reason = "Its inputs are those of this commit, so it was not run again."
+        receipt = planned.evidence.receipt
+        return CheckStanding(check.check, check.variant, State.PROVEN, reason, receipt)
+    # A failure on this very tree is shown, whichever gate needs the check.
+    outcome = check.receipt.outcome if check.receipt else None
+    if check.state is State.FAILED and outcome is not Outcome.PASS_DIRTY:
+        return check
+    return CheckStanding(check.check, check.variant, State.NOT_REQUIRED, explain(planned))
+
+
+def _drift(snapshot: Snapshot, commit: str | None, trees: Sequence[str | None]) -> str:
+    if commit != snapshot.commit:
+        old, new = (short(each or "no commit") for each in (commit, snapshot.commit))
+        return f"HEAD moved from {old} to {new}."
+    return "" if snapshot.tree in trees else "The working tree changed since it ran."
 
 
 class _Judge:
@@ -103,13 +186,9 @@ class _Judge:
         return CheckStanding(name, variant, states.get(fresh.outcome, State.FAILED), "", fresh)
 
     def _why_stale(self, name: str | None, receipt: RunReceipt) -> str:
-        if receipt.commit != self._snapshot.commit:
-            old, new = (
-                short(each or "no commit") for each in (receipt.commit, self._snapshot.commit)
-            )
-            return f"HEAD moved from {old} to {new}."
-        if self._snapshot.tree not in (receipt.tree_before, receipt.tree_after):
-            return "The working tree changed since it ran."
+        trees = (receipt.tree_before, receipt.tree_after)
+        if drift := _drift(self._snapshot, receipt.commit, trees):
+            return drift
         return self._why_unacceptable(name, receipt) if name else ""
 
     def _why_unacceptable(self, name: str, receipt: RunReceipt) -> str:

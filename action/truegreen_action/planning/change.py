@@ -1,0 +1,38 @@
+"""The change that is being planned for: where it starts, and which files it touches."""
+
+from dataclasses import dataclass
+
+from truegreen_action.git.repository import Repository
+from truegreen_action.git.snapshot import Snapshot
+from truegreen_action.runner.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Change:
+    branch: str | None
+    base: str | None  # None if the change is unknown, and then every check counts as affected
+    why_unknown: str = ""
+
+
+def find_change(workspace: Workspace, repository: Repository, *, is_base_named: bool) -> Change:
+    ref = repository.ask("symbolic-ref", "-q", "HEAD")
+    branch, trunk = ref and ref.removeprefix("refs/heads/"), workspace.trunk
+    if trunk is None or workspace.base is None:
+        return Change(branch, None, "No base was found")
+    if not is_base_named and _is_on_trunk(repository, branch, trunk.name, workspace.base):
+        return Change(branch, None, "This is the trunk itself")
+    return Change(branch, workspace.base)
+
+
+def paths_since(repository: Repository, old: str, now: Snapshot) -> set[str]:
+    """The files that differ between a commit or tree and the working tree."""
+    then = repository.changes(now.commit or repository.tree_of(None), old)
+    return {path for path, _ in then.items() ^ now.changes.items()}
+
+
+def _is_on_trunk(repository: Repository, branch: str | None, trunk: str, base: str) -> bool:
+    if branch is None:
+        return repository.head() == base
+    if trunk == "origin/HEAD":
+        trunk = repository.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD") or ""
+    return branch == trunk.removeprefix("origin/")

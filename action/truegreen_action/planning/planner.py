@@ -1,0 +1,115 @@
+"""Gathers a checkout's facts once, and asks the core's rules about any stage."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from truegreen_action.git.repository import NoCheckoutError
+from truegreen_action.planning.change import find_change, paths_since
+from truegreen_action.planning.sources import Known, gather
+from truegreen_action.runner.environment import measure_environment
+from truegreen_action.runner.workspace import Workspace, open_workspace
+from truegreen_core.facts.evidence import CheckInputs, Evidence
+from truegreen_core.inputs.coverage import Coverage, Covered, Reason
+from truegreen_core.planning.acceptance import Asker, Need
+from truegreen_core.planning.plan import Plan, plan_stage
+from truegreen_core.planning.standing import Standing, assess
+from truegreen_core.policy.policy import Check
+from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.receipt import Environment
+
+# For each check, the files among some that it covers, and why it does.
+Reach = Mapping[str, Mapping[str, Reason]]
+
+
+class Planner:
+    """It describes the checkout as it was when the planner was made. Head is the working tree."""
+
+    def __init__(self, workspace: Workspace, base_ref: str | None = None) -> None:
+        repository, snapshot = workspace.repository, workspace.snapshot()
+        if repository is None or snapshot is None:
+            raise NoCheckoutError(
+                f"{workspace.root} is not in a git checkout. Run this command in one."
+            )
+        self.workspace, self.repository, self.snapshot = workspace, repository, snapshot
+        self.policy, self.base_ref = workspace.policy, base_ref
+        self.change = find_change(workspace, repository, is_base_named=base_ref is not None)
+        self._environments: dict[object, Environment] = {}
+        self._reach_since: dict[str, Reach] = {}
+
+    @classmethod
+    def open(cls, folder: Path, base_ref: str | None = None) -> Self:
+        return cls(open_workspace(folder, base_ref), base_ref)
+
+    def plan(self, stage: Stage) -> Plan:
+        known = self.known
+        here = {each.receipt.id for each in known.from_here}
+        elsewhere = [each for each in known.from_elsewhere if each.receipt.id not in here]
+        asker = Asker(
+            stage,
+            datetime.now(UTC),
+            known.pulls,
+            self.is_own,
+            compares_environment=lambda evidence: evidence.receipt.id in here,
+        )
+        inputs = {name: self._inputs(name, stage) for name in self.policy.checks}
+        evidence = [*known.from_here, *elsewhere]
+        return plan_stage(self.policy, inputs, evidence, asker, known.requests, self._assess)
+
+    @cached_property
+    def known(self) -> Known:
+        return gather(self.repository, self.change)
+
+    @cached_property
+    def digests(self) -> Mapping[str, str]:
+        return self.workspace.input_digests(self.snapshot, self.policy.checks)
+
+    @cached_property
+    def uncommitted(self) -> Reach:
+        return self.reach(set(self.snapshot.changes))
+
+    def is_own(self, evidence: Evidence) -> bool:
+        receipt = evidence.receipt
+        return (receipt.commit, receipt.tree_before) == (self.snapshot.commit, self.snapshot.tree)
+
+    def changed_inputs(self, name: str) -> Mapping[str, Reason]:
+        """The files through which the change reaches a check. Empty if the change is unknown."""
+        return self.reach_since(self.change.base)[name] if self.change.base else {}
+
+    def reach_since(self, old: str) -> Reach:
+        if old not in self._reach_since:
+            self._reach_since[old] = self.reach(paths_since(self.repository, old, self.snapshot))
+        return self._reach_since[old]
+
+    def reach(self, paths: set[str]) -> Reach:
+        return Coverage(self.policy).reasons(list(self.policy.checks), paths)
+
+    def _inputs(self, name: str, stage: Stage) -> CheckInputs:
+        """Two digests differ exactly when a covered file does, so the base's is never computed."""
+        digest, changed = self.digests[name], self.changed_inputs(name)
+        # Later gates speak of the commit too, whose change an uncommitted revert would hide.
+        hides_a_change = stage is not Stage.TASK and self.uncommitted[name]
+        if self.change.base and not changed and not hides_a_change:
+            return CheckInputs(head=digest, merge_base=digest)
+        only_unclaimed = all(why.covered is Covered.UNCLAIMED for why in changed.values())
+        return CheckInputs(
+            head=digest, unclaimed=next(iter(changed), None) if only_unclaimed else None
+        )
+
+    def _assess(self, need: Need, evidence: Sequence[Evidence], asker: Asker) -> Standing:
+        is_committed = self.snapshot.commit is not None and not self.uncommitted[need.name]
+        # Measuring runs the `toolchain` commands, which is of no use with nothing to compare.
+        is_compared = any(map(asker.compares_environment, evidence))
+        environment = self._environment(need.check) if is_compared else None
+        need = replace(need, is_committed=is_committed, environment=environment)
+        return assess(need, evidence, asker)
+
+    def _environment(self, check: Check) -> Environment:
+        key = (check.toolchain, check.env, check.working_directory)
+        if key not in self._environments:
+            self._environments[key] = measure_environment(check, self.workspace.root, os.environ)
+        return self._environments[key]

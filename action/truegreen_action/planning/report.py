@@ -1,0 +1,166 @@
+"""A plan in words: why each check is required, how it stands, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from truegreen_action.planning.invalidation import invalidation
+from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.selection import next_step
+from truegreen_action.planning.verdict import GateVerdict, gate_verdict
+from truegreen_core.facts.decisions import Request
+from truegreen_core.inputs.coverage import Covered
+from truegreen_core.planning.acceptance import Reason
+from truegreen_core.planning.plan import Plan, PlannedCheck, needs_only_affected
+from truegreen_core.planning.standing import CheckState, Standing
+from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.describe import UNGATED
+from truegreen_core.verdict.findings import quote
+from truegreen_core.wording.checks import describe_duration, describe_evidence, explain
+
+_HOW_COVERED = {
+    Covered.INPUT: "is among its inputs",
+    Covered.DEPENDENCY: "is among the inputs of {through}, which it depends on",
+    Covered.AUTOMATION: "counts for every check, as all workflows and actions do",
+    Covered.WHOLE_TREE: "counts because {through} lists no `inputs`",
+    Covered.UNCLAIMED: "is claimed by no check: impact-confidence-low",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    """How one check, or one variant of it, stands. Its fields are the keys of the JSON."""
+
+    check: str
+    variant: str | None
+    state: CheckState
+    reason: str
+    code: Reason
+    required_because: str
+    invalidated_by: tuple[str, ...]
+    evidence: str | None
+    next: str
+
+
+@dataclass(frozen=True)
+class Report:
+    planner: Planner
+    plan: Plan
+
+    @property
+    def verdict(self) -> GateVerdict:
+        return gate_verdict(self.plan, self.planner.policy)
+
+    def line(self, check: PlannedCheck, standing: Standing) -> Line:
+        stale = invalidation(self.planner, standing)
+        reason = stale.text if stale else _describe(standing)
+        is_never_run = standing.reason is Reason.NEVER_RUN
+        if is_never_run and (path := check.inputs.unclaimed):
+            reason += f" No check claims {quote(path)}: impact-confidence-low."
+        return Line(
+            check=check.name,
+            variant=standing.need.variant,
+            state=standing.state,
+            reason=reason,
+            code=standing.reason,
+            required_because=self._why_required(check),
+            invalidated_by=stale.files if stale else (),
+            evidence=standing.evidence.receipt.id if standing.evidence else None,
+            next="" if standing.is_met else next_step(standing, self.plan.stage),
+        )
+
+    def lines(self) -> list[Line]:
+        return [self.line(check, each) for check in self.plan.checks for each in check.standings]
+
+    def check_json(self, check: PlannedCheck) -> dict[str, Any]:
+        """One entry for a check, which stands as its worst variant does."""
+        variants = [vars(self.line(check, each)) for each in check.standings if each.need.variant]
+        return {**vars(self.line(check, check.worst)), "variants": variants}
+
+    def json(self) -> dict[str, Any]:
+        snapshot = self.planner.snapshot
+        return {
+            "stage": self.plan.stage,
+            "verdict": self.verdict,
+            "summary": self.summary(),
+            "commit": snapshot.commit,
+            "tree": snapshot.tree,
+            "base": self.planner.change.base,
+            "checks": [self.check_json(check) for check in self.plan.checks],
+            "uncovered": [
+                {"property": each.target, "user": each.user, "reason": each.reason}
+                for each in self.plan.uncovered
+            ],
+            "notes": self.notes(),
+        }
+
+    def summary(self) -> str:
+        gate, verdict = f"The {self.plan.stage} gate", self.verdict
+        if verdict is GateVerdict.UNAFFECTED:
+            return f"{gate} is met with nothing proven: the change affects none of its checks."
+        if verdict is GateVerdict.UNGATED and self.planner.policy.tests == "none":
+            return f"{gate} is {UNGATED}, as the policy says `tests: none`."
+        if verdict is GateVerdict.UNGATED:
+            return (
+                f"{gate} is ungated: it lists no check, so nothing is proven. "
+                f"List checks under `gates.{self.plan.stage}`, or ask another stage."
+            )
+        if verdict is not GateVerdict.GREEN:
+            names = [each.need.name for each in self.plan.lacking]
+            open_ones = dict.fromkeys([*names, *(each.target for each in self.plan.uncovered)])
+            state = "stale" if verdict is GateVerdict.STALE else "not met"
+            return f"{gate} is {state}. It lacks {', '.join(map(quote, open_ones))}."
+        if any(check.worst.reason is Reason.UNCOMMITTED for check in self.plan.checks):
+            return f"{gate} is met on uncommitted changes. They are green once committed."
+        return f"{gate} is met: all that it needs is proven."
+
+    def notes(self) -> list[str]:
+        planner, stage = self.planner, self.plan.stage
+        notes = [_uncovered(request) for request in self.plan.uncovered]
+        if planner.change.base is None and needs_only_affected(stage) and planner.policy.checks:
+            notes.append(
+                f"{planner.change.why_unknown}, so every check counts as affected. "
+                "`--base REF` says where the change starts."
+            )
+        notes += [
+            f"The policy is edited in a way that needs approval before it merges: it {each}."
+            for each in planner.workspace.weakenings
+        ]
+        if stage is Stage.MERGE:
+            notes.append("The App also requires the workflows' jobs, which are not judged here.")
+        return notes
+
+    def _why_required(self, check: PlannedCheck) -> str:
+        stage, name = self.plan.stage, check.name
+        if check.worst.state is CheckState.NOT_REQUIRED:
+            return ""
+        if check.requests:
+            return " ".join(f"{_requirement(request)}." for request in check.requests)
+        if not needs_only_affected(stage):
+            return f"The {stage} gate needs all of its checks."
+        if self.planner.change.base is None:
+            return f"The {stage} gate lists it, and the change is unknown."
+        changed = self.planner.changed_inputs(name) or self.planner.uncommitted[name]
+        path, why = min(changed.items(), key=lambda each: list(Covered).index(each[1].covered))
+        how = _HOW_COVERED[why.covered].format(through=quote(why.through or name))
+        return f"The {stage} gate lists it, and the changed file {quote(path)} {how}."
+
+
+def _describe(standing: Standing) -> str:
+    evidence = standing.evidence
+    if evidence and standing.reason is Reason.REUSED:
+        saved = describe_duration(evidence.receipt.duration_ms)
+        return f"Reused, which saves {saved}. {describe_evidence(evidence)}"
+    if evidence and standing.reason is Reason.UNCOMMITTED:
+        return f"{explain(standing)} {describe_evidence(evidence)}"
+    return explain(standing)
+
+
+def _requirement(request: Request) -> str:
+    return f"{quote(request.user)} requires {quote(request.target)}: {quote(request.reason)}"
+
+
+def _uncovered(request: Request) -> str:
+    return (
+        f"{_requirement(request)}. No check proves it. Add one that lists it under `proves`, "
+        "or ask them to withdraw it with `truegreen request --withdraw`."
+    )
