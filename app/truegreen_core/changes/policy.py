@@ -25,7 +25,7 @@ def policy_weakenings(
 ) -> tuple[DefinitionChange, ...]:
     """The changes that need approval. `document`, the file behind `after`, supplies lines."""
     found = (
-        *_field_changes(before, after, ()),
+        *_field_changes(_with_first_scratch(before, after), after, ()),
         *_tests_changes(before, after),
         *_check_changes(before, after),
         *_gate_changes(before, after),
@@ -43,6 +43,8 @@ def policy_weakenings(
 
 def with_additions(base: Policy, before: Policy, after: Policy) -> Policy:
     """The base tip's policy, plus the requirements that the pull request adds. Never looser."""
+    if before == Policy():
+        base = _with_first_scratch(base, after)
     checks = dict(base.checks)
     for name, check in after.checks.items():
         if name in base.checks:
@@ -79,6 +81,12 @@ def apply_changes(base: Policy, before: Policy, after: Policy) -> Policy:
     }
     update = {"checks": checks, "gates": (base if before.gates == after.gates else after).gates}
     return _settled(_merged_fields(before, base, after).model_copy(update=update), base, gates)
+
+
+def _with_first_scratch(policy: Policy, after: Policy) -> Policy:
+    """A first policy's checks bring the `scratch` that they need, and no earlier check is eased."""
+    is_first = policy == Policy() and bool(after.checks)
+    return policy.model_copy(update={"scratch": after.scratch}) if is_first else policy
 
 
 def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iterator[_Found]:

@@ -151,3 +151,10 @@ def test_a_new_version_is_exempt_unless_the_author_can_write_it(action, weakens)
     before, after = ({CI: workflow(f"test: {{steps: [{{uses: {action}@{v}}}]}}")} for v in "ab")
     verdict = Story(before, head=after).run({"test": PASS}).verdict()
     assert ("definition-weakened" in verdict.codes) is weakens
+
+
+@pytest.mark.parametrize(("existing", "weakens"), [(None, False), ("checks: {a: {run: x}}", True)])
+def test_only_a_first_policy_brings_its_scratch_without_approval(existing, weakens):
+    head = {POLICY: "scratch: .pytest_cache\nchecks: {a: {run: x}}"}
+    verdict = Story({CI: workflow(), POLICY: existing}, head=head).run({"test": PASS}).verdict()
+    assert ("definition-weakened" in verdict.codes) is weakens
