@@ -45,7 +45,12 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
     from truegreen_action.counting.count import count_tests
 
     count = count_tests(
-        request.check.run, ran.ended.returncode, console(), reports.written(), terms.variables
+        request.check.run,
+        ran.ended.returncode,
+        console(),
+        reports.written(),
+        terms.variables,
+        root / request.check.working_directory,
     )
     # A build need not run tests, but if it shows that one failed, it has failed.
     if not expects_tests and not (count.tests and count.tests.executed):

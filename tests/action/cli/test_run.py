@@ -276,3 +276,12 @@ def test_the_frame_imports_nothing_heavy():
     script = "import sys, truegreen_action.cli.main; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pydantic", "truegreen_action.cli.commands.run"} & set(modules)
+
+
+@pytest.mark.parametrize(("setting", "is_green"), [("bail", True), ("dry-run", False)])
+def test_a_dry_run_is_found_in_the_checks_own_folder(checkout, setting, is_green):
+    checkout.write(
+        {"web/.mocharc.yml": f"{setting}: true", "web/mocha": "echo '  2 passing (3ms)'"}
+    )
+    with_policy(checkout, {"unit": {"run": "sh mocha", "working-directory": "web"}})
+    assert accepted(checkout.truegreen("run", "--json", "unit")).is_green is is_green
