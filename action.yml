@@ -1,0 +1,108 @@
+name: Truegreen
+description: Run checks, and give the Truegreen merge gate a receipt of what really ran.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  run:
+    description: A bash command. One that equals a check's command is that check.
+  check:
+    description: >-
+      One or more checks of the policy. With neither `run` nor `check`, the merge gate's checks
+      run, or all checks if it lists none.
+  kind:
+    description: What `run` is. One of test (the default), build, lint and format.
+  report:
+    description: The test reports that `run` writes, one glob a line, from `working-directory`.
+  variant:
+    description: Which of a check's variants this is. Defaults to the job's key and matrix values.
+  app-url:
+    description: >-
+      The App's public address. With it and `id-token: write`, receipts are sent directly.
+      Otherwise they travel as an artifact.
+  working-directory:
+    description: Where `run` starts and where the checkout is looked for, from the workspace.
+  timeout:
+    description: A time limit for each command, such as `90s` or `20m`.
+  mode:
+    description: What the step does. `run` executes commands.
+    default: run
+
+outputs:
+  outcome:
+    description: The first outcome that is not green, else `pass`, or `no_tests` if ungated.
+    value: ${{ steps.run.outputs.outcome }}
+  passed:
+    description: How many tests passed.
+    value: ${{ steps.run.outputs.passed }}
+  failed:
+    description: How many tests failed.
+    value: ${{ steps.run.outputs.failed }}
+  errored:
+    description: How many tests ended in an error.
+    value: ${{ steps.run.outputs.errored }}
+  skipped:
+    description: How many tests were skipped.
+    value: ${{ steps.run.outputs.skipped }}
+  receipt-id:
+    description: The id of the receipt that gave `outcome`.
+    value: ${{ steps.run.outputs.receipt-id }}
+  receipts:
+    description: A JSON list with the `id`, `check`, `variant` and `outcome` of each receipt.
+    value: ${{ steps.run.outputs.receipts }}
+  delivery:
+    description: How the receipts travelled, `direct` or `artifact`.
+    value: ${{ steps.run.outputs.delivery }}
+
+runs:
+  using: composite
+  steps:
+    - id: prepared
+      name: Prepare a private Python environment
+      shell: bash
+      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/prepare
+
+    - id: downloaded
+      name: Download Python, since the runner has none that suits
+      if: steps.prepared.outputs.environment == ''
+      uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - id: prepared-again
+      name: Prepare the environment with the downloaded Python
+      if: steps.prepared.outputs.environment == ''
+      shell: bash
+      env:
+        DOWNLOADED_PYTHON: ${{ steps.downloaded.outputs.python-path }}
+      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/prepare "$DOWNLOADED_PYTHON"
+
+    - id: run
+      name: Run and record
+      shell: bash
+      env:
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_CHECK: ${{ inputs.check }}
+        INPUT_KIND: ${{ inputs.kind }}
+        INPUT_REPORT: ${{ inputs.report }}
+        INPUT_VARIANT: ${{ inputs.variant }}
+        INPUT_APP_URL: ${{ inputs.app-url }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_MODE: ${{ inputs.mode }}
+        TRUEGREEN_STEP_CHECK_RUN_ID: ${{ job.check_run_id }}
+        TRUEGREEN_STEP_MATRIX: ${{ toJSON(matrix) }}
+        TRUEGREEN_STEP_ENVIRONMENT: ${{ steps.prepared.outputs.environment || steps.prepared-again.outputs.environment }}
+      # The gate knows a local copy of this Action by this command.
+      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/python -m truegreen_action
+
+    - name: Upload the receipts
+      if: always() && steps.run.outputs.artifact-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.run.outputs.artifact-name }}
+        path: ${{ steps.run.outputs.artifact-path }}
+        if-no-files-found: error
+        include-hidden-files: true # a self-hosted runner may live in a hidden folder

@@ -1,0 +1,76 @@
+"""The workspace of a step: the job's checkout if it has one, with its policy and its base."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from truegreen_action.git.repository import Repository
+from truegreen_action.runner.reports import is_outside
+from truegreen_action.runner.request import Request
+from truegreen_action.runner.workspace import Workspace, open_workspace, read_policy
+from truegreen_action.step.inputs import Inputs, InvalidInputError
+from truegreen_action.step.job import Job
+from truegreen_core.verdict.findings import quote
+
+_REPORTS_FILE = "reports.jsonl"
+
+
+def working_folder(job: Job, inputs: Inputs) -> Path:
+    folder = (job.workspace / inputs.working_directory).resolve()
+    if not folder.is_dir():
+        raise InvalidInputError(
+            f"The input `working-directory` is {quote(inputs.working_directory)}, which is no "
+            "folder. Correct it, or check out the repository first."
+        )
+    return folder
+
+
+def workspace_of(job: Job, folder: Path) -> Workspace:
+    # In a container without git, actions/checkout unpacks an archive.
+    if not shutil.which("git") and not any(
+        (p / ".git").exists() for p in (folder, *folder.parents)
+    ):
+        return Workspace(folder, None, read_policy(folder))
+    _trust_owner(job.workspace, folder)
+    repository = Repository.find(folder)
+    workspace = open_workspace(folder, _base(job, repository) if repository else None)
+    return replace(workspace, scratch=_earlier_reports(job, workspace.root))
+
+
+def remember_reports(job: Job, root: Path, requests: Iterable[Request]) -> None:
+    """So that this step's reports do not make the tree dirty for the job's later steps."""
+    with (job.private_folder / _REPORTS_FILE).open("a") as file:
+        for request in requests:
+            inside = (pattern for pattern in request.reports if not is_outside(pattern))
+            file.writelines(json.dumps([str(root), pattern]) + "\n" for pattern in inside)
+
+
+def _earlier_reports(job: Job, root: Path) -> tuple[str, ...]:
+    path = job.private_folder / _REPORTS_FILE
+    entries = map(json.loads, path.read_text().splitlines() if path.exists() else ())
+    return tuple(pattern for checkout, pattern in entries if checkout == str(root))
+
+
+def _base(job: Job, repository: Repository) -> str | None:
+    """The first of the event's possible bases that was fetched. None means the usual trunk."""
+    candidates = [job.event("merge_group", "base_sha")]
+    if branch := job.variables.get("GITHUB_BASE_REF"):
+        is_test_merge = repository.commit("HEAD^2") == job.event("pull_request", "head", "sha")
+        candidates += ["HEAD^1" if is_test_merge else None, f"refs/remotes/origin/{branch}"]
+    return next((c for c in candidates if isinstance(c, str) and repository.commit(c)), None)
+
+
+def _trust_owner(workspace: Path, folder: Path) -> None:
+    """In a job container the checkout belongs to another user, and git would refuse to read it.
+
+    This reaches only the step's own git: the commands get the variables as the job set them.
+    """
+    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(workspace)]
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    for index, path in enumerate(inside, start=int(count) if count.isdecimal() else 0):
+        os.environ[f"GIT_CONFIG_KEY_{index}"] = "safe.directory"
+        os.environ[f"GIT_CONFIG_VALUE_{index}"] = path.as_posix()
+        os.environ["GIT_CONFIG_COUNT"] = str(index + 1)

@@ -1,0 +1,67 @@
+"""Sends the receipts straight to the App where it can. Otherwise their artifact stands."""
+
+from truegreen_action.client.errors import RefusedError, RequestError, UnavailableError
+from truegreen_action.client.http import Client
+from truegreen_action.client.oidc import can_request_token, request_token
+from truegreen_action.step.context import Step
+from truegreen_core.exchange.submission import RECEIPTS_ROUTE, Submission
+
+# A cancelled step is killed after ten seconds.
+_HURRIED_SECONDS, _PATIENT_SECONDS = 2, 30
+_TRIES = 3
+_RECEIPT_REFUSED = frozenset({400, 409, 422})
+_BY_ARTIFACT = "The receipts travel as an artifact, which the App imports when the run ends."
+
+
+def app_client(step: Step, app_url: str) -> Client | None:
+    """A client that speaks for this job. None if there is no address, or the job gets no token."""
+    variables = step.job.variables
+    if not app_url or not can_request_token(variables):
+        return None
+    timeout, tries = (_HURRIED_SECONDS, 1) if step.stop.is_set() else (_PATIENT_SECONDS, _TRIES)
+
+    def fresh_token() -> str:
+        return step.log.mask(request_token(variables, app_url, timeout, tries))
+
+    return Client(app_url, fresh_token, timeout=timeout, tries=tries)
+
+
+def deliver(step: Step, submission: Submission, app_url: str) -> bool:
+    """False if the App refused the receipts themselves, which no other route can mend."""
+    client = app_client(step, app_url)
+    if client is None:
+        _explain_artifact(step, app_url)
+        return True
+    try:
+        _send(client, submission)
+    except RequestError as error:
+        if isinstance(error, RefusedError) and error.status in _RECEIPT_REFUSED:
+            # The artifact still goes, so that the check can show the refusal too.
+            step.log.annotate("error", str(error), title="The App refused the receipts")
+            return False
+        step.log.annotate("warning", f"{error} {_BY_ARTIFACT}", title="Receipts not sent directly")
+        return True
+    step.outbox.withdraw()
+    step.log.say(f"The App at {app_url} has the receipts.")
+    return True
+
+
+def _send(client: Client, submission: Submission) -> None:
+    reply = client.post(RECEIPTS_ROUTE, submission)
+    # A sign-in page or a parked domain answers 200 too.
+    if not all(each.id.encode() in reply.body for each in submission.receipts):
+        raise UnavailableError(f"{client.url} did not confirm the receipts. Check `app-url`.")
+
+
+def _explain_artifact(step: Step, app_url: str) -> None:
+    if not app_url:
+        step.log.say(_BY_ARTIFACT)
+    elif step.job.is_from_fork:
+        step.log.say(f"GitHub gives no OIDC token to a fork's run. {_BY_ARTIFACT}")
+    else:
+        step.log.annotate(
+            "warning",
+            "The job has no OIDC token. Add `id-token: write` to its `permissions`. "
+            + _BY_ARTIFACT,
+            title="Receipts not sent directly",
+        )

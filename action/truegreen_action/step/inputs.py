@@ -1,0 +1,96 @@
+"""The step's inputs. A composite action's runner checks none of them, so this does."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from truegreen_action.client.errors import InvalidAddressError
+from truegreen_action.client.http import checked_address
+from truegreen_core.errors import TruegreenError
+from truegreen_core.policy.durations import InvalidDurationError, parse_duration
+from truegreen_core.policy.policy import CheckKind
+from truegreen_core.verdict.findings import quote
+
+NAMES = (
+    "run",
+    "check",
+    "kind",
+    "report",
+    "variant",
+    "app-url",
+    "working-directory",
+    "timeout",
+    "mode",
+)
+
+
+class InvalidInputError(TruegreenError):
+    """An input that is wrong, or that contradicts another."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    mode: str = "run"
+    run: str = ""
+    checks: tuple[str, ...] = ()
+    kind: CheckKind | None = None
+    reports: tuple[str, ...] = ()
+    variant: str = ""
+    app_url: str = ""
+    working_directory: str = ""
+    timeout: float | None = None
+
+
+def variables_of(name: str) -> tuple[str, str]:
+    """action.yml writes an underscore, and the runner's own convention keeps the hyphen."""
+    return f"INPUT_{name.upper().replace('-', '_')}", f"INPUT_{name.upper()}"
+
+
+def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
+    given = {
+        name: next(filter(None, (variables.get(v, "").strip() for v in variables_of(name))), "")
+        for name in NAMES
+    }
+    kind = given["kind"] and _one_of("kind", given["kind"], list(CheckKind))
+    return Inputs(
+        mode=_one_of("mode", given["mode"] or "run", modes),
+        run=given["run"],
+        checks=_check_names(given["check"]),
+        kind=CheckKind(kind) if kind else None,
+        reports=tuple(filter(None, map(str.strip, given["report"].splitlines()))),
+        variant=given["variant"],
+        app_url=given["app-url"] and _app_url(given["app-url"]),
+        working_directory=given["working-directory"],
+        timeout=_timeout(given["timeout"]) if given["timeout"] else None,
+    )
+
+
+def _one_of(name: str, value: str, allowed: Collection[str]) -> str:
+    if value not in allowed:
+        raise InvalidInputError(
+            f"The input `{name}` is {quote(value)}. Use one of: {', '.join(allowed)}."
+        )
+    return value
+
+
+def _check_names(text: str) -> tuple[str, ...]:
+    names = tuple(text.replace(",", " ").split())
+    if text and not names:
+        raise InvalidInputError("The input `check` names no check. Name one, or remove it.")
+    return names
+
+
+def _app_url(text: str) -> str:
+    try:
+        return checked_address(text)
+    except InvalidAddressError as error:
+        raise InvalidInputError(f"The input `app-url` cannot be used. {error}") from None
+
+
+def _timeout(text: str) -> float:
+    try:
+        seconds = parse_duration(text)
+    except InvalidDurationError as error:
+        raise InvalidInputError(f"The input `timeout` cannot be used. {error}") from None
+    if not seconds:
+        raise InvalidInputError("The input `timeout` is zero. Give a longer one, or remove it.")
+    return seconds

@@ -1,0 +1,78 @@
+"""What a step's receipts come to: its outputs, its annotations and its summary."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from truegreen_action.step.context import Step
+from truegreen_action.step.files import add_summary, set_outputs
+from truegreen_action.step.outbox import STEP_COMMAND
+from truegreen_core.receipts import describe
+from truegreen_core.receipts.bounds import fit
+from truegreen_core.receipts.outcome import Outcome
+from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.verdict.findings import quote
+
+_COUNTS = ("passed", "failed", "errored", "skipped")
+_SHOWN_COMMAND = 80
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def lets_step_pass(receipt: RunReceipt) -> bool:
+    return receipt.outcome in (Outcome.PASS, Outcome.NO_TESTS)
+
+
+def publish(step: Step, receipts: Sequence[RunReceipt]) -> None:
+    worst_first = sorted(receipts, key=lambda each: (lets_step_pass(each), each.is_green))
+    set_outputs(step.job, _outputs(worst_first[0], receipts))
+    add_summary(step.job, (block for each in worst_first for block in _summary(each)))
+    for receipt in worst_first:
+        if receipt.outcome is Outcome.NO_TESTS:
+            step.log.annotate("notice", describe.UNGATED)
+        elif not receipt.is_green and receipt.command != STEP_COMMAND:
+            title = f"{_name(receipt)}: {receipt.outcome}"
+            step.log.annotate("error", _explanation(receipt), title=title)
+
+
+def _outputs(deciding: RunReceipt, receipts: Sequence[RunReceipt]) -> dict[str, object]:
+    listed = [each.model_dump(include={"id", "check", "variant", "outcome"}) for each in receipts]
+    return {
+        "outcome": deciding.outcome,
+        "receipt-id": deciding.id,
+        "receipts": json.dumps(listed),
+        **{name: sum(getattr(r.tests, name) for r in receipts if r.tests) for name in _COUNTS},
+    }
+
+
+def _summary(receipt: RunReceipt) -> Iterator[str]:
+    yield f"### Truegreen: {quote(_name(receipt))} ended in `{receipt.outcome}`"
+    if receipt.command == STEP_COMMAND:
+        yield _code_block(receipt.note)
+        return
+    facts = {
+        "Set": describe.describe_set(receipt),
+        "Reference": describe.describe_reference(receipt),
+        "Confinement": describe.describe_confinement(receipt),
+        "Variant": receipt.variant and quote(receipt.variant),
+        "Time": f"{receipt.duration_ms / 1000:.1f} s",
+        "Receipt": quote(receipt.id),
+    }
+    yield _explanation(receipt)
+    yield "\n".join(f"- **{title}:** {text}" for title, text in facts.items() if text)
+    if receipt.output_tail and not receipt.is_green:
+        tail = _code_block(receipt.output_tail)
+        yield f"<details><summary>The end of its output</summary>\n\n{tail}\n\n</details>"
+
+
+def _name(receipt: RunReceipt) -> str:
+    return receipt.check or fit(" ".join(receipt.command.split()), _SHOWN_COMMAND) or "tests"
+
+
+def _explanation(receipt: RunReceipt) -> str:
+    return f"{describe.describe_outcome(receipt)} {describe.remedy(receipt)}".strip()
+
+
+def _code_block(text: str) -> str:
+    text = _COLOUR.sub("", text).strip("\n")
+    fence = "`" * (3 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"

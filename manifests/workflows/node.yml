@@ -1,0 +1,33 @@
+# Sends its receipts straight to the App, whose address is the variable TRUEGREEN_APP_URL.
+name: Node
+
+on: [pull_request, merge_group]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@53b83947a5a98c8d113130e565377fae1a50d02f # v6.3.0
+        with:
+          node-version: 24
+          cache: npm
+      - run: npm ci
+      - uses: truegreen/truegreen@v0 # your copy of the Action
+        with:
+          run: npm run build --if-present
+          kind: build
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}
+      - uses: truegreen/truegreen@v0
+        if: ${{ !cancelled() }} # so that a failed build does not hide the tests
+        with:
+          run: npm test
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}
