@@ -13,6 +13,7 @@ from truegreen_app.github.pulls import Pulls
 from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import Session, quoted
 from truegreen_app.github.tokens import InstallationTokens
+from truegreen_app.github.users import UserClient
 from truegreen_app.github.wire import TIMEOUT_SECONDS, Observer, Wire
 
 REPLY_CACHE_BYTES = 24 * 2**20
@@ -134,6 +135,10 @@ class GitHubApp:
         memo = Memo(self._git_objects, repository_id)
         session = self._as_installation(installation_id)
         return RepositoryClient(session, repository_id, full_name, memo)
+
+    def as_user(self, token: str) -> UserClient:
+        """It shares no cache, so one person's replies never reach another."""
+        return UserClient(Session(self._wire, lambda _refused: token))
 
     def seconds_to_wait(self, installation_id: int) -> float:
         """How long GitHub's rate limit still holds this installation back."""

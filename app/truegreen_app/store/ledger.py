@@ -63,7 +63,9 @@ def append_event(
     *,
     pull_request: int | None = None,
     commit_sha: str | None = None,
+    listed_as: str | None = None,
 ) -> Entry:
+    """`listed_as` is the type of the event inside an `entry_synced`, which searches ask for."""
     head = lock_or_add(session, LedgerHeadRow(repository_id=repository_id))
     entry = next_entry(ChainHead(sequence=head.sequence, hash=head.hash), event, now)
     head.sequence, head.hash = entry.sequence, entry.hash
@@ -72,7 +74,7 @@ def append_event(
             repository_id=repository_id,
             **entry.model_dump(exclude={"event"}),
             event=json.dumps(entry.event, ensure_ascii=False, separators=(",", ":")),
-            type=event.type,
+            type=listed_as or event.type,
             at=now,
             pull_request=pull_request,
             commit_sha=commit_sha,

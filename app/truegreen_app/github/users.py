@@ -1,0 +1,37 @@
+"""What GitHub tells a person's own token about them."""
+
+from truegreen_app.github.replies import Reply, RepositoryReply
+from truegreen_app.github.session import Session, quoted
+
+
+class Account(Reply):
+    id: int
+    login: str
+
+
+class _Abilities(Reply):
+    admin: bool = False
+    push: bool = False
+
+
+class VisibleRepository(RepositoryReply):
+    permissions: _Abilities = _Abilities()
+
+    @property
+    def permission(self) -> str:
+        """One of admin, write and read."""
+        if self.permissions.admin:
+            return "admin"
+        return "write" if self.permissions.push else "read"
+
+
+class UserClient:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def account(self) -> Account:
+        return self._session.get_once("user", Account)
+
+    def repository(self, full_name: str) -> VisibleRepository:
+        """A former name leads to the repository that now has it."""
+        return self._session.get_once(f"repos/{quoted(full_name)}", VisibleRepository)
