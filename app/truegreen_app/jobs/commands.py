@@ -16,6 +16,7 @@ from truegreen_app.store.gates import lock_gate
 from truegreen_app.store.ledger import append_event
 from truegreen_app.store.subjects import PullRequestRow, PullRequestState, open_pull_requests
 from truegreen_app.store.verdicts import latest_verdict, load_facts
+from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Decision, Override, RefusedCommand
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.gate_events import (
@@ -99,7 +100,7 @@ def _rerun(request: _Request) -> list[Outcome]:
         facts = load_facts(session, shown) if shown else None
     wanted = shown.verdict.runs_to_repeat if shown else ()
     repeated, refusals = [], []
-    for run in facts.runs if facts else ():
+    for run in _judged_runs(facts) if facts else ():
         if run.id in wanted:
             try:
                 _repeat(request.client, run)
@@ -110,6 +111,13 @@ def _rerun(request: _Request) -> list[Outcome]:
     event = RerunRequested(**request.acted(first), runs=tuple(repeated))
     refused = _refuse(request, str(refusals[0])) if refusals else []
     return [(None, event), *refused] if repeated else refused
+
+
+def _judged_runs(facts: CommitFacts) -> list[WorkflowRun]:
+    """The commit's own runs, and the earlier `push` runs that stand for it."""
+    pulls = (subject for subject in facts.subjects if subject.kind == "pull_request")
+    earlier = {push.run.id: push.run for pull in pulls for push in pull.earlier_push_runs}
+    return [*facts.runs, *earlier.values()]
 
 
 def _repeat(client: RepositoryClient, run: WorkflowRun) -> None:

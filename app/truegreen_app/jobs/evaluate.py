@@ -36,6 +36,8 @@ NEW_HEAD_AGE = timedelta(minutes=1)
 NEW_HEAD_LOOKS = 4
 # A run can be listed as finished before all its jobs are.
 JOB_LIST_LAG = timedelta(seconds=10)
+# A job that passes prompts nothing, so nothing says when only ignored jobs are left in a run.
+IGNORED_JOBS_POLL = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class _Evaluation:
         times = [verdict.recheck_at]
         if "job-missing" in verdict.codes and not self._rereads_jobs:
             times.append(self._context.clock() + JOB_LIST_LAG)
+        if verdict.state is State.WAITING and "required-jobs-running" in verdict.codes:
+            times.append(self._context.clock() + IGNORED_JOBS_POLL)
         return min(filter(None, times), default=None)
 
     def _load_known(self) -> Known:

@@ -56,10 +56,10 @@ def announce(session: Session, repository_id: int, head_sha: str, seen: Announce
 def _progress(run: WorkflowRun | None) -> tuple[int, int]:
     if run is None:
         return 0, 0
-    # A fork's run is "completed" while it awaits approval, and starts afterwards.
+    # A fork's run is requested, then "completed" while it awaits approval, and starts afterwards.
     if run.conclusion == "action_required":
-        return run.attempt, 0
-    return run.attempt, 2 if run.is_finished else 1
+        return run.attempt, 1
+    return run.attempt, {"in_progress": 2, "completed": 3}.get(run.status, 0)
 
 
 def announcements_on(
