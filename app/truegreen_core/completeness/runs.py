@@ -9,6 +9,7 @@ from truegreen_core.completeness.matching import Matcher
 from truegreen_core.completeness.plan import leaves
 from truegreen_core.completeness.rivals import count_contenders
 from truegreen_core.completeness.sightings import Sightings
+from truegreen_core.completeness.starts import Start
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.verdict.findings import Finding
@@ -29,6 +30,8 @@ class Report:
 def runs_for(expectation: Expectation) -> list[WorkflowRun]:
     """The subject's own runs on its head, oldest first. `pull_requests[]` is never consulted."""
     scope, pull = expectation.scope, expectation.scope.pull
+    if _is_for_other_bases(expectation):
+        return []
 
     def is_own(run: WorkflowRun) -> bool:
         if (run.path, run.event) != (expectation.path, expectation.event):
@@ -73,6 +76,13 @@ def owed_jobs(expectation: Expectation) -> list[str]:
         for _, leg in leaves(expectation.jobs)
         if leg.required and not policy.ignores(expectation.file, leg.keys)
     ]
+
+
+def _is_for_other_bases(expectation: Expectation) -> bool:
+    """Then any run that it has belongs to another pull request from the same branch."""
+    return expectation.event == "pull_request" and all(
+        each.start is Start.BASE_UNMATCHED for each in expectation.startings
+    )
 
 
 def _judge_whole_runs(

@@ -25,7 +25,7 @@ def explain_skip(
         if job.should_run(mended) is not Truth.FALSE:
             return words.skipped_after_failure(label, run, broken)
     if expectation.scope.policy.must_run(expectation.file, job.keys):
-        return words.skipped_must_run(label, run)
+        return words.skipped_must_run(label, run, job.condition)
     if should_run is Truth.TRUE:
         return words.skipped_without_cause(label, run, job.condition)
     skipped_needs = [key for key in job.needs if results.get(key) == "skipped"]

@@ -6,8 +6,9 @@ from truegreen_core.changes.change import DefinitionChange
 from truegreen_core.errors import Problem
 from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
 from truegreen_core.policy.policy import Policy
-from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
+from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
 
+CHANGES_SHOWN = 8
 _HOW_TO_APPROVE = (
     "Ask someone else with write access, or an admin, to approve: by an approving review of this"
     " commit, the **Approve changes** button, or the comment `/truegreen approve`."
@@ -121,6 +122,10 @@ def _refused(user: str, command: str, cause: str) -> Finding:
 
 def _listed(changes: Sequence[DefinitionChange]) -> str:
     described = [
-        change.description + (f" (line {change.line})" if change.line else "") for change in changes
+        quote(change.description) + (f" (line {change.line})" if change.line else "")
+        for change in changes[:CHANGES_SHOWN]
     ]
-    return f"It {quote_some(described, 8)}."
+    more = len(changes) - len(described)
+    return f"It {', '.join(described)}" + (
+        f", and {counted(more, 'other change')}." if more else "."
+    )

@@ -143,14 +143,15 @@ def skipped_without_cause(label: JobLabel, run: WorkflowRun, condition: str | No
     )
 
 
-def skipped_must_run(label: JobLabel, run: WorkflowRun) -> Finding:
+def skipped_must_run(label: JobLabel, run: WorkflowRun, condition: str | None) -> Finding:
+    own = f"the job's condition {quote(condition)} and those" if condition else "the conditions"
     return Finding(
         code="job-must-run",
         effect=Effect.BLOCKS,
         headline=f"{label} was skipped but must run",
         expected="The job runs, because the policy lists it under `must-run`.",
         found="It was skipped.",
-        remedy=f"Meet the job's condition and those of the jobs it needs, then {START_A_RUN}.",
+        remedy=f"Meet {own} of the jobs it needs, then {START_A_RUN}.",
         url=run.url,
     )
 

@@ -15,15 +15,15 @@ class Silence(Enum):
 
     SKIP_MARKER = (
         "The head commit's message has a marker such as `[skip ci]`.",
-        "Push a commit whose message has no such marker.",
+        "Push a commit whose message has no `[skip ci]` or similar marker.",
     )
     CONFLICT = (
         "The pull request has a merge conflict, and GitHub starts no run while it does.",
-        "Resolve the conflict and push.",
+        "Resolve the merge conflict and push.",
     )
     DISABLED = (
         "The workflow is disabled.",
-        f"Enable it on the repository's Actions tab, then {START_A_RUN}.",
+        f"Enable the disabled workflow on the repository's Actions tab, then {START_A_RUN}.",
     )
     BASE_CHANGED = (
         "The base branch was changed, which starts no run.",
@@ -31,11 +31,12 @@ class Silence(Enum):
     )
     MANY_FILES = (
         "It is uncertain whether GitHub matched its path filter: the change has too many files.",
-        "Split the pull request, or ask an admin for `/truegreen override REASON`.",
+        "Split the pull request so that GitHub sees all its files,"
+        " or ask an admin for `/truegreen override REASON`.",
     )
     RENAMED_OUT = (
         "It is uncertain whether GitHub matched its path filter: only a file's old name does.",
-        "Also change a file that the filter matches, or ask an admin for"
+        "Also change a file that the workflow's path filter matches, or ask an admin for"
         " `/truegreen override REASON`.",
     )
     FILES_CHANGED_SINCE = (
