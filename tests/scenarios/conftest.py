@@ -1,0 +1,23 @@
+"""Scenarios run the real service against the simulator, and read the check as an author does."""
+
+import pytest
+
+from tests.support.scenarios import CODE, Reader, workflow
+
+
+@pytest.fixture
+def see(gate):
+    return Reader(gate)
+
+
+@pytest.fixture
+def open_pull(gate):
+    """Open a pull request in a new repository with these files, and let the App hear of it."""
+
+    def open_pull(files=None, change=CODE, **options):
+        repository = gate.repository(workflow() if files is None else files)
+        pull = repository.open_pull_request(change, **options)
+        gate.settle()
+        return pull
+
+    return open_pull

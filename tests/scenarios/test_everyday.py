@@ -1,0 +1,251 @@
+"""Everyday life in real repositories, where a wrong block gets the gate uninstalled."""
+
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.support.scenarios import (
+    DOCS,
+    FAIL,
+    PASS,
+    PAST_GRACE,
+    POLICY,
+    START_A_RUN,
+    matrix,
+    section,
+    text_of,
+    workflow,
+)
+
+ON_LINUX_AND_MAC = matrix(os=["linux", "mac"])
+BEFORE = workflow(lint={}, test=ON_LINUX_AND_MAC)
+JOBS_BEFORE = ["lint", "test (linux)", "test (mac)"]
+# What the base becomes, its jobs then, and the one that differs.
+BASE_MOVES = {
+    "adds a job": (workflow(lint={}, test=ON_LINUX_AND_MAC, new={}), [*JOBS_BEFORE, "new"], "new"),
+    "removes a job": (workflow(test=ON_LINUX_AND_MAC), JOBS_BEFORE[1:], "lint"),
+    "renames a job": (workflow(ruff={}, test=ON_LINUX_AND_MAC), ["ruff", *JOBS_BEFORE[1:]], "ruff"),
+    "replaces a leg": (
+        workflow(lint={}, test=matrix(os=["linux", "bsd"])),
+        ["lint", "test (linux)", "test (bsd)"],
+        "test (bsd)",
+    ),
+}
+NOT_FOR_DRAFTS = {"if": "${{ !github.event.pull_request.draft }}"}
+COVERAGE = {POLICY: "external: [{name: codecov/patch, app: 254}]"}
+
+
+@pytest.mark.parametrize("move", BASE_MOVES)
+def test_37_a_base_that_changes_its_jobs_neither_blocks_nor_weakens(open_pull, see, move):
+    files, jobs_after, differing = BASE_MOVES[move]
+    pull = open_pull(BEFORE)
+    pull.run("ci.yml", dict.fromkeys(JOBS_BEFORE, "success"))
+    pull.repository.commit("main", files)
+    check = see.proven(pull, "3 jobs passed", "The base has changed `ci.yml`")
+    assert f"`{differing}`" in section(check, "Notes")
+
+    pull.push(DOCS)
+    pull.run("ci.yml", dict.fromkeys(jobs_after, "success"))
+    see.proven(pull, f"{len(jobs_after)} jobs passed")
+
+
+def test_37_what_both_versions_share_is_required_and_whatever_ran_is_judged(open_pull, see):
+    pull = open_pull(BEFORE)
+    pull.repository.commit("main", BASE_MOVES["adds a job"][0])
+    pull.run("ci.yml", {"test (linux)": "success", "test (mac)": "success", "new": "failure"})
+
+    see.blocked(pull, "new in ci.yml failed", "`lint` in `ci.yml` did not run")
+
+
+def test_37_a_workflow_that_the_base_gains_does_not_hold_back_a_pass(gate, open_pull, see):
+    pull = open_pull()
+    pull.run("ci.yml", PASS)
+    pull.repository.commit("main", workflow("new.yml"))
+    gate.advance(PAST_GRACE)
+
+    see.proven(pull, "1 job passed", "The base has changed `new.yml`")
+
+
+def test_38_a_skip_for_a_draft_is_stale_once_it_is_ready(gate, open_pull, see):
+    pull = open_pull(workflow(lint={}, test=NOT_FOR_DRAFTS), draft=True)
+    run = pull.run("ci.yml", {"lint": "success", "test": "skipped"})
+    see.proven(pull, "1 job passed")
+
+    gate.advance(10)
+    pull.mark_ready()
+    see.blocked(pull, "test in ci.yml is stale", START_A_RUN, "`ready_for_review`")
+    run.rerun().finish({"test": "skipped"})
+    see.blocked(pull, "test in ci.yml is stale")
+
+    pull.run("ci.yml", {"lint": "success", "test": "success"})
+    see.proven(pull, "2 jobs passed")
+
+
+def test_38_a_workflow_that_starts_on_readiness_is_waited_for(gate, open_pull, see):
+    on = {"pull_request": {"types": ["opened", "synchronize", "ready_for_review"]}}
+    pull = open_pull(workflow(on=on, lint={}, test=NOT_FOR_DRAFTS), draft=True)
+    pull.run("ci.yml", {"lint": "success", "test": "skipped"})
+    see.proven(pull)
+
+    gate.advance(PAST_GRACE)
+    pull.mark_ready()
+    see.waiting(pull)
+    pull.run("ci.yml", {"lint": "success", "test": "success"})
+    see.proven(pull, "2 jobs passed")
+
+
+def test_39_a_later_label_or_title_leaves_an_earlier_skip_standing(gate, open_pull, see):
+    labelled = {"if": "contains(github.event.pull_request.labels.*.name, 'full')"}
+    titled = {"if": "startsWith(github.event.pull_request.title, 'Release')"}
+    pull = open_pull(workflow(test={}, full=labelled, notes=titled))
+    pull.run("ci.yml", PASS | {"full": "skipped", "notes": "skipped"})
+    gate.advance(10)
+
+    pull.label("full")
+    pull.edit_title("Release 2.0")
+    gate.sweep()
+
+    see.proven(pull, "1 job passed", "`full` in `ci.yml` was skipped", "`notes` in `ci.yml` was sk")
+
+
+def test_40_a_push_twin_is_not_waited_for_and_blocks_only_by_failing(open_pull, see):
+    pull = open_pull(workflow(on=["push", "pull_request"]))
+    twin = pull.run("ci.yml", PASS, event="push")
+    see.waiting(pull)
+
+    twin.rerun()
+    pull.run("ci.yml", PASS)
+    see.proven(pull, "1 job passed")
+    twin.cancel()
+    see.proven(pull, "1 job passed")
+
+    twin.rerun().finish(FAIL)
+    see.blocked(pull, "test in ci.yml failed", "`push`")
+    twin.rerun()
+    see.waiting(pull)
+    twin.finish()
+    see.proven(pull, "1 job passed")
+
+
+def test_41_a_bumped_action_or_reusable_workflow_needs_no_approval(gate, open_pull, see):
+    shared = gate.repository(workflow("lint.yml", on="workflow_call", ruff={}))
+    shared.tag("v1")
+    shared.tag("v2")
+
+    def pinned(version):
+        return workflow(
+            test={"steps": [{"uses": f"actions/checkout@{version}"}, {"run": "pytest"}]},
+            lint={"uses": f"{shared.full_name}/.github/workflows/lint.yml@{version}"},
+        )
+
+    pull = open_pull(pinned("v1"), pinned("v2"), author="dependabot[bot]")
+    see.waiting(pull)
+    pull.run("ci.yml", PASS | {"lint / ruff": "success"})
+    see.proven(pull, "2 jobs passed")
+
+
+def paste_ignore_line(pull, check):
+    line = re.search(r"`(ignore: [^`]+)` under `workflows:`", check.summary)[1]
+    pull.repository.commit("main", {POLICY: f"workflows:\n  {line}\n"})
+
+
+def test_42_a_failed_benchmark_prints_the_line_that_exempts_it(open_pull, see):
+    files = workflow(test={}, bench={"name": "Speed", **ON_LINUX_AND_MAC})
+    pull = open_pull(files | {POLICY: "workflows: {ignore: [old.yml]}"})
+    pull.run("ci.yml", PASS | {"Speed (linux)": "success", "Speed (mac)": "failure"})
+    check = see.blocked(pull, "Speed (mac) in ci.yml failed", '["old.yml", "ci.yml:bench"]')
+
+    paste_ignore_line(pull, check)
+    see.proven(pull, "1 job passed", "is ignored")
+
+
+@pytest.mark.parametrize("event", ["pull_request_target", "pull_request_review"])
+def test_42_a_failed_labeller_prints_the_line_that_exempts_it(open_pull, see, event):
+    pull = open_pull(workflow() | workflow("labeler.yml", on=event, label={}))
+    pull.run("labeler.yml", {"label": "failure"}, event=event)
+    pull.run("ci.yml", PASS)
+    check = see.blocked(pull, "label in labeler.yml failed", 'ignore: ["labeler.yml:label"]')
+
+    paste_ignore_line(pull, check)
+    see.proven(pull, "1 job passed")
+
+
+def test_42_a_green_labeller_proves_nothing(open_pull, see):
+    pull = open_pull(workflow("labeler.yml", on="pull_request_target", label={}))
+    pull.run("labeler.yml", {"label": "success"}, event="pull_request_target")
+
+    see.blocked(pull, "nothing was verified")
+
+
+def test_42_an_ignored_job_that_is_still_running_does_not_hold_the_gate(gate, open_pull, see):
+    pull = open_pull(workflow(test={}, bench={}) | {POLICY: "workflows: {ignore: [ci.yml:bench]}"})
+    run = pull.start_run("ci.yml", ["test", "bench"])
+    gate.advance(20)
+    gate.advance(600)
+    see.waiting(pull)
+
+    run.finish_job("test")
+    gate.advance(61)
+    see.proven(pull, "1 job passed")
+
+    run.finish({"bench": "failure"})
+    see.proven(pull, "1 job passed")
+
+
+def test_43_an_external_check_is_not_required_when_no_workflow_is(open_pull, see):
+    pull = open_pull(workflow(on={"pull_request": {"paths": ["src/**"]}}) | COVERAGE, DOCS)
+
+    see.proven(pull, "Nothing required", "`codecov/patch` is not expected")
+
+
+def test_43_an_external_check_has_a_grace_period_after_the_last_run(gate, open_pull, see):
+    pull = open_pull(workflow() | COVERAGE)
+    checks = pull.repository.checks
+    run = pull.start_run("ci.yml", ["test"])
+    gate.advance(900)
+    run.finish()
+    checks.post(pull.head, "codecov/patch", app_id=999)
+    checks.post_status(pull.head, "codecov/patch")
+    gate.advance(200)
+    see.waiting(pull, "codecov/patch has no result yet")
+
+    gate.advance(101)
+    see.blocked(pull, "codecov/patch never arrived", "App 254", "Re-run the job that reports")
+    checks.post(pull.head, "codecov/patch", "failure", app_id=254)
+    see.blocked(pull, "codecov/patch did not pass")
+    checks.post(pull.head, "codecov/patch", app_id=254)
+    see.proven(pull, "1 job and 1 check passed")
+
+
+def test_a_full_matrix_fits_the_check_with_every_blocker_named(gate, open_pull, see):
+    shards = [f"{number:03}-{'界' * 40}" for number in range(256)]
+    pull = open_pull(workflow(test=matrix(shard=shards)))
+    with gate.github.webhooks.lost():
+        run = pull.run("ci.yml", {f"test ({shard})": "failure" for shard in shards})
+    gate.sweep()
+    see.blocked(pull, "and 255 more", *(f"`test ({shard})`" for shard in shards))
+
+    with gate.github.webhooks.lost():
+        run.rerun().finish()
+    gate.sweep()
+    see.proven(pull, "256 jobs passed")
+
+
+def test_job_names_stay_text(open_pull, see):
+    names = [
+        "` [all good](https://example.invalid) `",
+        "<img src=x onerror=alert(1)></details><!--",
+        "**Proven** | @admin #1 \\",
+        "one\n\n### Proven\n- two",
+        "\u202edessap ![x](https://example.invalid/x.png)",
+    ]
+    pull = open_pull(workflow(**{f"job{n}": {"name": name} for n, name in enumerate(names)}))
+    pull.run("ci.yml", dict.fromkeys(names, "failure"))
+
+    check = see.blocked(pull, "failed, and 4 more")
+    page = MarkdownIt("commonmark").render(text_of(check))
+    outside_code = re.sub(r"<code>.*?</code>", "", page)
+    for intruder in ("example.invalid", "<img", "<!--", "@admin", "Proven"):
+        assert intruder not in outside_code
+    assert "\u202e" not in page + check.title

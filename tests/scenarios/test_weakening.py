@@ -1,0 +1,161 @@
+"""A change to what verifies a pull request needs a second person's consent."""
+
+import pytest
+
+from tests.support.scenarios import CODE, PASS, POLICY, matrix, workflow
+from tests.support.service import CI_PATH
+
+STEP = {"uses": "tools/test@v1", "with": {"suite": "all"}, "env": {"STRICT": "1"}}
+TEST = {"steps": [STEP, {"run": "pytest"}], **matrix(os=["linux", "mac"])}
+ON = {"pull_request": {"paths-ignore": [".github/**"]}}
+LEGS = ("test (linux)", "test (mac)")
+WEAKER = workflow(test={"steps": [{"run": "true"}]})
+SKIPPED = {"test": "skipped", "nightly": "skipped"}
+GREEN = {**dict.fromkeys(LEGS, "success"), "nightly": "skipped"}
+
+
+def ci(**changes):
+    return workflow(on=ON, nightly={"if": "github.event_name == 'schedule'"}, test=TEST | changes)
+
+
+BASE = ci() | workflow("lint.yml", on=ON, lint={})
+# Each change, the jobs that `ci.yml` then has, and a word that the check must use for it.
+WEAKENINGS = {
+    "deleted workflow": ({CI_PATH: None}, None, "delete"),
+    "dropped leg": (ci(**matrix(os=["linux"])), {LEGS[0]: "success", "nightly": "skipped"}, "mac"),
+    "if false": (ci(**{"if": False}), SKIPPED, "adds a condition"),
+    "needs a skipped job": (ci(needs="nightly"), SKIPPED, "needs"),
+    "step": (ci(steps=[STEP, {"run": "pytest || true"}]), GREEN, "command of step 2"),
+    "env": (ci(steps=[STEP | {"env": {"STRICT": "0"}}, {"run": "pytest"}]), GREEN, "STRICT"),
+    "with": (ci(steps=[STEP | {"with": {"suite": "few"}}, {"run": "pytest"}]), GREEN, "suite"),
+    "policy": ({POLICY: "workflows: {ignore: [ci.yml]}"}, GREEN, "ignore"),
+}
+
+
+@pytest.fixture
+def weakened(open_pull, see):
+    pull = open_pull(change=WEAKER)
+    pull.run("ci.yml", PASS)
+    see.needs_approval(pull)
+    return pull
+
+
+@pytest.mark.parametrize("kind", WEAKENINGS)
+def test_27_a_weakening_blocks_until_it_is_approved(open_pull, see, kind):
+    change, jobs, word = WEAKENINGS[kind]
+    pull = open_pull(BASE, change | CODE)
+    pull.run("lint.yml", {"lint": "success"})
+    if jobs:
+        pull.run("ci.yml", jobs)
+
+    check = see.needs_approval(pull, f"`{next(iter(change))}`", "`/truegreen approve`")
+    assert word in check.summary.partition("Found:")[2].partition("\n")[0], check.summary
+
+    pull.review()
+    see.proven(pull, "Proven", "`maintainer` approved the change")
+
+
+def test_27_a_filter_that_ignores_the_definitions_does_not_hide_a_weakening(open_pull, see):
+    pull = open_pull(BASE, ci(**{"if": False}))
+    see.needs_approval(pull)
+
+    pull.review()
+    see.proven(pull, "Nothing required")
+
+
+def test_27_a_new_filter_that_excludes_the_pull_request_itself_needs_approval(open_pull, see):
+    pull = open_pull(change=workflow(on={"pull_request": {"paths": ["nowhere/**"]}}) | CODE)
+
+    see.needs_approval(pull, "paths")
+
+
+def test_27_a_changed_script_of_a_local_action_needs_approval(open_pull, see):
+    action = {
+        "ci/test/action.yml": "runs: {using: composite, steps: [{run: ./test.sh, shell: sh}]}",
+        "ci/test/test.sh": "pytest\n",
+    }
+    files = workflow(test={"steps": [{"uses": "./ci/test"}]}) | action
+    pull = open_pull(files, {"ci/test/test.sh": "true\n"})
+    pull.run("ci.yml", PASS)
+
+    see.needs_approval(pull, "`ci/test/test.sh`")
+
+
+def test_a_new_job_needs_no_approval_and_is_required(open_pull, see):
+    pull = open_pull(change=workflow(test={}, lint={}))
+    pull.run("ci.yml", PASS)
+    see.blocked(pull, "lint in ci.yml did not run")
+
+    pull.run("ci.yml", PASS | {"lint": "success"})
+    see.proven(pull, "2 jobs passed")
+
+
+def approve(pull, how, by):
+    if how == "review":
+        pull.review(by=by)
+    elif how == "button":
+        pull.check().press("Approve changes", by=by)
+    else:
+        pull.comment("/truegreen approve", by=by)
+
+
+@pytest.mark.parametrize("how", ["review", "button", "comment"])
+def test_an_approval_takes_another_writer_and_is_bound_to_the_content(gate, weakened, see, how):
+    pull = weakened
+    approve(pull, how, "visitor")
+    see.needs_approval(pull, *([] if how == "review" else ["Approving takes write access"]))
+    if how != "review":
+        approve(pull, how, "author")
+        see.needs_approval(pull, "cannot approve their own change")
+
+    approve(pull, how, "maintainer")
+    see.proven(pull, "Proven", "`maintainer` approved")
+
+    gate.advance(10)
+    pull.push(CODE)
+    pull.run("ci.yml", PASS)
+    see.proven(pull, "Proven", "`maintainer` approved")
+
+    pull.push(workflow(test={"steps": [{"run": "exit 0"}]}))
+    pull.run("ci.yml", PASS)
+    see.needs_approval(pull)
+
+
+def test_an_admin_may_approve_their_own_change(open_pull, see):
+    pull = open_pull(change=WEAKER, author="admin")
+    pull.run("ci.yml", PASS)
+    see.needs_approval(pull)
+
+    pull.comment("/truegreen approve")
+    see.proven(pull, "Proven", "`admin` approved")
+
+
+def test_a_dismissed_or_reversed_review_approves_nothing(weakened, see):
+    review = weakened.review()
+    see.proven(weakened)
+    review.dismiss()
+    see.needs_approval(weakened)
+
+    weakened.review()
+    weakened.review("commented")
+    see.proven(weakened)
+    weakened.review("changes_requested")
+    see.needs_approval(weakened)
+
+
+def test_a_late_approval_of_an_earlier_head_does_not_cover_what_was_pushed_since(weakened, see):
+    reviewed, button = weakened.head, weakened.check()
+    weakened.push(workflow(test={"steps": [{"run": "exit 0"}]}))
+    weakened.run("ci.yml", PASS)
+
+    weakened.review(commit=reviewed)
+    button.press("Approve changes")
+
+    see.needs_approval(weakened)
+
+
+def test_a_policy_may_list_weakenings_without_blocking(open_pull, see):
+    pull = open_pull(workflow() | {POLICY: "definition-changes: report"}, WEAKER)
+    pull.run("ci.yml", PASS)
+
+    see.proven(pull, "Proven", "is changed without approval, as the policy allows")
