@@ -1,5 +1,7 @@
 """The merge gate's verdict on one commit."""
 
+from functools import partial
+
 from truegreen_core.completeness.expectations import Scope
 from truegreen_core.completeness.subject import judge_completeness
 from truegreen_core.facts.commit import CommitFacts
@@ -8,6 +10,7 @@ from truegreen_core.gate.checks import is_being_produced, merge_plan
 from truegreen_core.gate.conclusion import conclude
 from truegreen_core.gate.receipts import receipt_findings
 from truegreen_core.gate.scope import settle_scope
+from truegreen_core.gate.starters import how_to_start
 from truegreen_core.governance.consent import may_override, overrides_in_force
 from truegreen_core.governance.findings import refusal_findings
 from truegreen_core.planning.findings import plan_findings
@@ -64,6 +67,7 @@ def _evidence_findings(scope: Scope) -> list[Finding]:
             merge_plan(scope, report.executed),
             scope.subject.invalidated_by,
             may_still_arrive=is_waiting or is_being_produced(scope),
+            starter=partial(how_to_start, scope, report.executed),
         )
     )
     of_receipts = list(receipt_findings(scope, report.executed))

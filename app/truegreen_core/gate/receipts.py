@@ -8,7 +8,7 @@ from truegreen_core.completeness.jobs import ExecutedJob
 from truegreen_core.facts.evidence import Evidence, Reuse
 from truegreen_core.gate.action_steps import receipts_owed
 from truegreen_core.receipts.outcome import Outcome
-from truegreen_core.verdict.findings import Finding
+from truegreen_core.verdict.findings import Finding, JobRerun
 from truegreen_core.wording import receipts as words
 
 Sent = TypeVar("Sent", Evidence, Reuse)
@@ -26,6 +26,14 @@ def sent_by(job: ExecutedJob, sent: Sequence[Sent]) -> list[Sent]:
         ]:
             return own
     return []
+
+
+def rerun_of(job: ExecutedJob) -> JobRerun | None:
+    """GitHub re-runs only the jobs of a finished run's latest attempt."""
+    run, listed = job.sighting.run, job.sighting.job
+    if run.deleted or run.conclusion is None or listed.attempt != run.attempt:
+        return None
+    return JobRerun(run_id=run.id, attempt=run.attempt, job_id=listed.id)
 
 
 def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[Finding]:
@@ -59,4 +67,5 @@ def _if_too_few(scope: Scope, job: ExecutedJob, found: int) -> Iterator[Finding]
     run, owed = job.sighting.run, receipts_owed(job.leg, scope.revisions.head)
     if found < owed:
         refusals = (each for each in scope.facts.refused_receipts if each.run_id == run.id)
-        yield words.missing(job.label, run, owed, found, next(refusals, None))
+        missing = words.missing(job.label, run, owed, found, next(refusals, None))
+        yield missing.model_copy(update={"start": rerun_of(job)})

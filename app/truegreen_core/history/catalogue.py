@@ -38,6 +38,8 @@ DECLARED = (
     Declared(gate_events.DefinitionsApproved, Writer.APP),
     Declared(gate_events.OverrideRequested, Writer.APP),
     Declared(gate_events.RerunRequested, Writer.APP),
+    Declared(gate_events.ChecksStarted, Writer.APP),
+    Declared(gate_events.RequirementChanged, Writer.APP),
     Declared(gate_events.CommandRefused, Writer.APP),
     Declared(sync_events.EntrySynced, Writer.APP),
     Declared(run_events.VerificationExecuted, Writer.COMMAND),

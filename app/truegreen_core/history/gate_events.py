@@ -62,6 +62,20 @@ class RerunRequested(PersonActed):
     runs: tuple[int, ...]
 
 
+class ChecksStarted(PersonActed):
+    type: Literal["checks_started"] = "checks_started"
+    check: str | None  # None for all that lacked evidence
+    runs: tuple[int, ...]
+    workflows: tuple[str, ...]  # those that were dispatched
+
+
+class RequirementChanged(PersonActed):
+    type: Literal["requirement_changed"] = "requirement_changed"
+    target: str
+    reason: str
+    withdrawn: bool
+
+
 class CommandRefused(PersonActed):
     type: Literal["command_refused"] = "command_refused"
     command: str

@@ -21,6 +21,7 @@ RERUN = Button(identifier="rerun", label="Re-run failed jobs", description="Run 
 APPROVE = Button(
     identifier="approve", label="Approve changes", description="Accept the changed definitions"
 )
+RUN = Button(identifier="run", label="Run missing checks", description="Start what lacks evidence")
 
 
 class CheckRunContent(Frozen):
@@ -63,5 +64,7 @@ def _conclusion(verdict: Verdict) -> str | None:
 def _buttons(verdict: Verdict) -> Iterator[Button]:
     if verdict.runs_to_repeat:
         yield RERUN
+    if verdict.starts():
+        yield RUN
     if "definition-weakened" in verdict.codes:
         yield APPROVE

@@ -23,6 +23,20 @@ class Effect(StrEnum):
     INFORMS = "informs"
 
 
+class JobRerun(Frozen):
+    run_id: int
+    attempt: int
+    job_id: int
+
+
+class Dispatch(Frozen):
+    workflow: str  # a file name
+    ref: str
+
+
+Start = JobRerun | Dispatch
+
+
 class Finding(Frozen):
     """Its texts are the gate's own words, in which everything a user wrote went through `quote`."""
 
@@ -36,6 +50,7 @@ class Finding(Frozen):
     check: str | None = None  # the policy's check that it is about
     evidence: str | None = None  # the id of the run receipt that it rests on
     rerun: int | None = None  # the workflow run whose failed jobs could be run again
+    start: Start | None = None  # how the App could have the lacking evidence produced
     until: datetime | None = None  # when time alone changes this finding
 
     @property

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from truegreen_core.model import Frozen
-from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.verdict.findings import Effect, Finding, Start
 
 # Raise this when the same facts can give another verdict, so that a replay can tell why it differs.
 RULES_VERSION = 1
@@ -42,6 +42,11 @@ class Verdict(Frozen):
     def recheck_at(self) -> datetime | None:
         """When to evaluate again even if no event arrives."""
         return min((finding.until for finding in self.findings if finding.until), default=None)
+
+    def starts(self, check: str | None = None) -> tuple[Start, ...]:
+        """What the App could start for one check, or for everything that lacks evidence."""
+        wanted = (f.start for f in self.findings if check in (None, f.check))
+        return tuple(dict.fromkeys(filter(None, wanted)))
 
     @property
     def runs_to_repeat(self) -> tuple[int, ...]:

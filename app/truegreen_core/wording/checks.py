@@ -7,7 +7,7 @@ from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.planning.acceptance import Need, Reason, expiry
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.receipts import describe
-from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
+from truegreen_core.verdict.findings import Effect, Finding, Start, quote, quote_some
 from truegreen_core.wording.jobs import START_A_RUN
 
 _REASONS = {
@@ -90,7 +90,7 @@ def awaited(standing: Standing) -> Finding:
     )
 
 
-def lacking(standing: Standing, changed_file: str | None) -> Finding:
+def lacking(standing: Standing, changed_file: str | None, start: Start | None = None) -> Finding:
     need, evidence = standing.need, standing.evidence
     if evidence and standing.state is CheckState.FAILED:
         return Finding(
@@ -110,8 +110,9 @@ def lacking(standing: Standing, changed_file: str | None) -> Finding:
         headline=f"{_label(need)} is not proven",
         expected=f"A green receipt for {quote(need.check.run)}.",
         found=explain(standing, changed_file),
-        remedy=_how_to_prove(standing),
+        remedy=_how_to_prove(standing, can_be_started=start is not None),
         check=need.name,
+        start=start,
     )
 
 
@@ -150,7 +151,7 @@ def requested(check: str, request: Request) -> Finding:
 
 
 def uncovered(request: Request) -> Finding:
-    withdrawal = quote(f"/truegreen withdraw {shlex.quote(request.target)}")
+    withdrawal = quote(f"/truegreen withdraw {request.target}")
     return Finding(
         code="property-uncovered",
         effect=Effect.BLOCKS,
@@ -178,12 +179,14 @@ def _label(need: Need, noun: str = "Check") -> str:
     return f"{noun} {quote(need.name)}" + (f" ({quote(need.variant)})" if need.variant else "")
 
 
-def _how_to_prove(standing: Standing) -> str:
+def _how_to_prove(standing: Standing, *, can_be_started: bool) -> str:
     need = standing.need
     inputs = [f"check: {need.name}", *([f"variant: {need.variant}"] if need.variant else [])]
     job = f"a job of {quote(need.check.workflow)}" if need.check.workflow else "a job"
     ways = []
-    if "ci" in need.check.accept:
+    if can_be_started:
+        ways.append("use the button “Run missing checks”, which takes write access")
+    elif "ci" in need.check.accept:
         has_producer = standing.evidence is not None and standing.evidence.producer is not None
         ways.append(
             f"start a run that executes it ({START_A_RUN})"
