@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from truegreen_core.facts.commit import CommitFacts
-from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
+from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.model import Frozen, GitId
 
@@ -19,6 +19,7 @@ class KnownPull(Frozen):
     approvals: tuple[Approval, ...] = ()  # by comment or button; reviews are read from GitHub
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
+    requests: tuple[Request, ...] = ()
 
 
 class KnownGroup(Frozen):

@@ -11,13 +11,14 @@ from sqlmodel import Field, Session, SQLModel, col, select
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import add_if_absent
 from truegreen_app.store.subjects import PullRequestRow
-from truegreen_core.facts.decisions import Approval, Decision, Override, RefusedCommand
+from truegreen_core.facts.decisions import Approval, Decision, Override, RefusedCommand, Request
 
 Kind = TypeVar("Kind", bound=Decision)
 _KINDS: dict[type[Decision], str] = {
     Approval: "approval",
     Override: "override",
     RefusedCommand: "refused",
+    Request: "request",
 }
 
 
@@ -27,7 +28,7 @@ class CommandRow(SQLModel, table=True):
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     # "comment-ID-LINE" or "button-GUID", so a command that is found twice is carried out once.
     source: str = Field(primary_key=True)
-    via: str  # comment or button
+    via: str  # comment, button, page or api
     name: str = Field(sa_type=UserText)
     argument: str = Field(default="", sa_type=UserText)
     sender: str = Field(sa_type=UserText)
@@ -54,6 +55,7 @@ class Decisions:
     approvals: tuple[Approval, ...]
     overrides: tuple[Override, ...]
     refused_commands: tuple[RefusedCommand, ...]
+    requests: tuple[Request, ...]
 
 
 def add_command(session: Session, command: CommandRow) -> bool:
@@ -80,7 +82,12 @@ def add_decision(session: Session, command: CommandRow, number: int, decision: D
 def decisions_on(session: Session, repository_id: int, number: int) -> Decisions:
     query = select(DecisionRow).filter_by(repository_id=repository_id, number=number)
     rows = session.exec(query.order_by(col(DecisionRow.decided_at), col(DecisionRow.source))).all()
-    return Decisions(_load(rows, Approval), _load(rows, Override), _load(rows, RefusedCommand))
+    return Decisions(
+        _load(rows, Approval),
+        _load(rows, Override),
+        _load(rows, RefusedCommand),
+        _load(rows, Request),
+    )
 
 
 def approvals_of_open_pull_requests(

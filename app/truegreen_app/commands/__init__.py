@@ -1,0 +1,1 @@
+"""What people can ask of the App, by comment, button, page or API."""
