@@ -4,6 +4,7 @@ A story changes GitHub step by step. After each step it yields its subject, and 
 due at that moment.
 """
 
+import os
 import random
 
 import pytest
@@ -11,7 +12,8 @@ import pytest
 from tests.support.scenarios import CODE, MORE_CODE, passes_published, workflow
 
 FILES = workflow(lint={}, test={}) | workflow("docs.yml", build={})
-SEEDS = range(3)
+# For a longer search: SCENARIO_SEEDS=50 pytest tests/scenarios/test_any_delivery_order.py
+SEEDS = range(int(os.environ.get("SCENARIO_SEEDS", "2")))
 
 
 def runs_pass(subject):

@@ -237,6 +237,8 @@ def test_26_look_alikes_of_the_expected_job_prove_nothing(gate, open_pull, see):
     gate.advance(PAST_GRACE)
     check = see.blocked(pull, "ci.yml never started")
     assert not section(check, "Proven")
+    # A dispatched run's jobs are kept all the same, since its run receipts can count.
+    assert [len(run.jobs) for run in gate.facts(pull).runs] == [1, 1]
 
 
 def test_26_a_posted_check_run_does_not_fill_in_for_a_missing_job(open_pull, see):

@@ -116,9 +116,11 @@ def test_29_good_news_ahead_of_the_api_is_waited_for(gate, open_pull, see):
 
 def outlast_rate_limits(gate):
     """A rate limit lasts its real time, which no simulated clock shortens."""
-    gate.settle()
-    while gate.service.retry_now():
-        time.sleep(0.2)
+    gate.settle(retries=0)
+    for _ in range(20):
+        time.sleep(0.5)
+        if not gate.service.retry_now():
+            return
         gate.settle(retries=0)
 
 

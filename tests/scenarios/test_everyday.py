@@ -124,7 +124,9 @@ def test_40_a_push_twin_is_not_waited_for_and_blocks_only_by_failing(open_pull, 
     see.blocked(pull, "test in ci.yml failed", "`push`")
     twin.rerun()
     see.waiting(pull)
-    twin.finish()
+    twin.cancel()
+    see.blocked(pull, "test in ci.yml did not finish")
+    twin.rerun().finish()
     see.proven(pull, "1 job passed")
 
 

@@ -154,6 +154,40 @@ def test_a_late_approval_of_an_earlier_head_does_not_cover_what_was_pushed_since
     see.needs_approval(weakened)
 
 
+@pytest.mark.parametrize(
+    ("how", "gained", "undone"),
+    [
+        ("review", workflow(test={}, lint={}), workflow()),
+        ("comment", workflow("lint.yml"), {".github/workflows/lint.yml": None}),
+    ],
+    ids=["reverted", "deleted"],
+)
+def test_an_approval_does_not_cover_undoing_what_the_base_gained_since(
+    open_pull, see, how, gained, undone
+):
+    pull = open_pull()
+    approve(pull, how, "maintainer")
+    see.waiting(pull)
+
+    pull.repository.commit("main", gained)
+    pull.update_branch()
+    pull.push(undone)
+    pull.run("ci.yml", PASS)
+
+    see.needs_approval(pull)
+
+
+def test_an_approval_survives_a_rebase(weakened, see):
+    weakened.review()
+    see.proven(weakened)
+
+    weakened.repository.commit("main", CODE)
+    weakened.rebase()
+    weakened.run("ci.yml", PASS)
+
+    see.proven(weakened, "Proven", "`maintainer` approved")
+
+
 def test_a_policy_may_list_weakenings_without_blocking(open_pull, see):
     pull = open_pull(workflow() | {POLICY: "definition-changes: report"}, WEAKER)
     pull.run("ci.yml", PASS)

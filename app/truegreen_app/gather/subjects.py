@@ -52,9 +52,10 @@ class SubjectReader:
             base_changed_at=max(base_changes, default=None),
             draft_toggled_at=tuple(sorted(at for e, at in events if at and e in _DRAFT_TOGGLES)),
             change=change,
-            approvals=(*known.approvals, *self._approving_reviews(pull.number, change)),
+            approvals=self._approvals(pull.number, change, known.approvals),
             overrides=known.overrides,
             refused_commands=known.refused_commands,
+            requests=known.requests,
         )
 
     def merge_group(
@@ -103,12 +104,36 @@ class SubjectReader:
             author=pull.author,
             head_ref=pull.head.ref,
             change=change,
-            approvals=(*recorded, *self._approving_reviews(number, change)),
+            approvals=self._approvals(number, change, recorded),
+        )
+
+    def _approvals(
+        self, number: int, change: Change, recorded: tuple[Approval, ...]
+    ) -> tuple[Approval, ...]:
+        if not _may_need_approval(change):
+            return recorded
+        given = (*recorded, *self._approving_reviews(number, change))
+        return tuple(approval for approval in given if not self._is_outdated(approval, change))
+
+    def _is_outdated(self, approval: Approval, change: Change) -> bool:
+        """Whether it matches a changed file that was no change when it was given.
+
+        Undoing what the base has gained since leaves the very content that the approver saw.
+        """
+        if approval.head_sha == change.head.commit:
+            return False
+        try:
+            comparison = self._client.git.compare(change.base_tip.commit, approval.head_sha)
+            base_then = self._definitions.files_at(comparison.merge_base_commit.sha, change)
+        except (NotFoundError, RejectedError):  # nobody can tell any more what was approved
+            return True
+        base, head = change.merge_base.files, change.head.files
+        return any(
+            base.get(path) != head.get(path) == approval.files.get(path) == base_then.get(path)
+            for path in base.keys() | head.keys()
         )
 
     def _approving_reviews(self, number: int, change: Change) -> Iterator[Approval]:
-        if not _may_need_approval(change):
-            return
         latest = {
             review.user.login: review
             for review in self._client.pulls.reviews(number)

@@ -16,7 +16,7 @@ from truegreen_core.wording import workflows as words
 # Runs on these events never stand in for the expected one, but a failure in them blocks.
 SIDE_EVENTS = ("pull_request", "push", "pull_request_target", "pull_request_review")
 _FAILURES = ("job-failed", "run-failed")
-_RUNNING = ("workflow-running", "required-jobs-running")
+_NOT_YET_UNDONE = ("workflow-running", "required-jobs-running", "job-running", "job-unfinished")
 
 
 def workflow_paths(scope: Scope) -> list[str]:
@@ -86,9 +86,9 @@ def _twin_that_does_the_work(principal: Expectation, report: Report) -> Expectat
 
 
 def _failures_only(report: Report, runs: Sequence[WorkflowRun]) -> Report:
-    """A failure that is being run again is not yet undone, so that much is waited for."""
-    has_failed = any(job.conclusion == "failure" for run in runs for job in run.jobs)
-    kept = (*_FAILURES, *_RUNNING) if has_failed else _FAILURES
+    """Only a pass undoes a failure: running the job again, or cancelling that, does not."""
+    has_failed = any(job.conclusion in ("failure", "timed_out") for run in runs for job in run.jobs)
+    kept = (*_FAILURES, *_NOT_YET_UNDONE) if has_failed else _FAILURES
     return Report(tuple(finding for finding in report.findings if finding.code in kept))
 
 

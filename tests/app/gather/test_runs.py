@@ -38,7 +38,7 @@ def test_more_jobs_than_fit_on_a_page(pull, watch):
 
 
 def test_a_run_that_cannot_matter_costs_nothing(bench, pull, watch):
-    pull.run("ci.yml", {"test": "success"}, event="workflow_dispatch")
+    pull.run("ci.yml", {"test": "success"}, event="schedule")
 
     assert watch.run().event == "workflow_dispatch"
     assert job_reads(bench) == 0
@@ -184,7 +184,7 @@ def test_the_last_look_notices(pull, watch, change):
     pull.repository.create_branch("other")
     run = pull.run("ci.yml", {"test": "success"})
     facts = watch.gather().facts
-    pull.run("ci.yml", {"test": "failure"}, event="workflow_dispatch")
+    pull.run("ci.yml", {"test": "failure"}, event="schedule")
     assert confirm(watch.client, facts)
 
     CHANGES[change](pull, run)
