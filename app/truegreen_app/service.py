@@ -94,6 +94,11 @@ class Service:
         self.stop()
 
     @property
+    def context(self) -> Context | None:
+        """None until the App has its credentials."""
+        return self._runner.context if self._runner else None
+
+    @property
     def github(self) -> GitHubApp | None:
         return self._runner.context.github if self._runner else None
 

@@ -1,6 +1,6 @@
 """Gathers the facts of one commit, and confirms them before a pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,6 +11,7 @@ from truegreen_app.gather.remote import resolved_calls
 from truegreen_app.gather.runs import RunReader, matters, progress
 from truegreen_app.gather.shortcut import advance
 from truegreen_app.gather.subjects import SubjectReader, branch_name
+from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.pulls import Pull
@@ -43,10 +44,7 @@ def gather_commit(
 
     pulls = {pull.number: _read_pull(client, pull.number) for pull in known.pulls}
     found = tuple(pull for pull in pulls.values() if pull)
-    current = [pull for pull in found if pull.is_open and pull.head.sha == known.head_sha]
-    group = known.merge_group
-    if group and not _is_queued(client, group.head_ref, known.head_sha):
-        group = None
+    current, group = _with_head(found, known.head_sha), _queued_group(client, known)
     # What was announced a moment ago and cannot be found may not have reached the API yet.
     unfound = [pull.seen_at for pull in known.pulls if pulls[pull.number] is None]
     unfound += [known.merge_group.seen_at] if known.merge_group and not group else []
@@ -54,9 +52,22 @@ def gather_commit(
     if not current and not group:
         return Gathered(None, found, subject_lags)
 
-    facts = _read_facts(client, known, current, group, runs, now, start_grace_seconds)
+    listed = client.actions.runs_on(known.head_sha)
+    facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds)
+    facts = facts.model_copy(update={"runs": _read_runs(runs, listed, known)})
     facts = _with_what_the_rules_want(client, facts, runs, known.branch_runs)
     return Gathered(facts, found, subject_lags or runs.api_lags)
+
+
+def gather_subjects(
+    client: RepositoryClient, known: Known, now: datetime, start_grace_seconds: float
+) -> CommitFacts | None:
+    """Facts without runs: enough to settle which policy governs, and never for a verdict."""
+    found = (_read_pull(client, pull.number) for pull in known.pulls)
+    current, group = _with_head(filter(None, found), known.head_sha), _queued_group(client, known)
+    if not current and not group:
+        return None
+    return _read_subjects(client, known, current, group, (), now, start_grace_seconds)
 
 
 def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
@@ -88,6 +99,15 @@ def _read_pull(client: RepositoryClient, number: int) -> Pull | None:
         return None
 
 
+def _with_head(pulls: Iterable[Pull], head_sha: str) -> list[Pull]:
+    return [pull for pull in pulls if pull.is_open and pull.head.sha == head_sha]
+
+
+def _queued_group(client: RepositoryClient, known: Known) -> KnownGroup | None:
+    group = known.merge_group
+    return group if group and _is_queued(client, group.head_ref, known.head_sha) else None
+
+
 def _is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
     try:
         return client.git.branch_tip(branch_name(head_ref)) == head_sha
@@ -95,17 +115,16 @@ def _is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
         return False
 
 
-def _read_facts(
+def _read_subjects(
     client: RepositoryClient,
     known: Known,
     pulls: Sequence[Pull],
     group: KnownGroup | None,
-    runs: RunReader,
+    listed: Sequence[Run],
     now: datetime,
     start_grace_seconds: float,
 ) -> CommitFacts:
     repository = _repository(client, pulls)
-    listed = client.actions.runs_on(known.head_sha)
     definitions = DefinitionReader(client, resolved_calls(listed))
     reader = SubjectReader(client, definitions)
     recorded = {pull.number: pull for pull in known.pulls}
@@ -116,8 +135,6 @@ def _read_facts(
     if group:
         subjects.append(reader.merge_group(group, known.head_sha, known.queued_approvals))
     head = client.git.commit(known.head_sha)
-    imported = {run.id: run for run in known.runs}
-    announced = {news.run_id: news for news in known.announcements}
     return CommitFacts(
         repository=repository,
         head_sha=known.head_sha,
@@ -126,13 +143,15 @@ def _read_facts(
         now=now,
         start_grace_seconds=start_grace_seconds,
         subjects=tuple(subjects),
-        runs=tuple(
-            run
-            for run in runs.read_all(listed, imported, announced)
-            if run.head_sha == known.head_sha
-        ),
         sources=definitions.sources,
     )
+
+
+def _read_runs(reader: RunReader, listed: Sequence[Run], known: Known) -> tuple[WorkflowRun, ...]:
+    imported = {run.id: run for run in known.runs}
+    announced = {news.run_id: news for news in known.announcements}
+    runs = reader.read_all(listed, imported, announced)
+    return tuple(run for run in runs if run.head_sha == known.head_sha)
 
 
 def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
+from urllib.parse import quote
 
 from truegreen_app.github.replies import Identified, Reply
 from truegreen_app.github.session import PAGE_SIZE, Session
@@ -14,6 +15,10 @@ class ReferencedWorkflow(Reply):
     sha: str
 
 
+class _Home(Identified):
+    owner: Identified | None = None
+
+
 class Run(Reply):
     """A workflow run, as both the API and the `workflow_run` webhook give it."""
 
@@ -23,6 +28,7 @@ class Run(Reply):
     head_sha: str
     head_branch: str | None = None
     head_repository: Identified | None = None
+    repository: _Home | None = None
     run_attempt: int = 1
     status: str | None = None
     conclusion: str | None = None
@@ -141,6 +147,13 @@ class Actions:
 
     def rerun(self, run_id: int) -> None:
         self._session.send("POST", f"{self._root}/runs/{run_id}/rerun")
+
+    def rerun_job(self, job_id: int) -> None:
+        self._session.send("POST", f"{self._root}/jobs/{job_id}/rerun")
+
+    def dispatch(self, workflow_file: str, ref: str) -> None:
+        path = f"{self._root}/workflows/{quote(workflow_file, safe='')}/dispatches"
+        self._session.send("POST", path, {"ref": ref})
 
     def rerun_failed_jobs(self, run_id: int) -> None:
         self._session.send("POST", f"{self._root}/runs/{run_id}/rerun-failed-jobs")

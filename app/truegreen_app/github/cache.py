@@ -45,3 +45,6 @@ class Memo:
             value = read()
             self._cache.put((self._scope, key), value, size(value))
         return cast(T, value)
+
+    def keep(self, key: Hashable, value: object, size: int) -> None:
+        self._cache.put((self._scope, key), value, size)

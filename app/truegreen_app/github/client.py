@@ -6,6 +6,7 @@ from pydantic import Field
 
 from truegreen_app.github.access import Access
 from truegreen_app.github.actions import Actions
+from truegreen_app.github.artifacts import Artifacts
 from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.checks import Checks
 from truegreen_app.github.git import Git
@@ -70,6 +71,7 @@ class RepositoryClient:
         self.git = Git(session, root, memo)
         self.pulls = Pulls(session, root)
         self.actions = Actions(session, root)
+        self.artifacts = Artifacts(session, root)
         self.checks = Checks(session, root)
         self.access = Access(session, root)
 

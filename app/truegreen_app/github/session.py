@@ -75,6 +75,13 @@ class Session:
             yield from items
             url = page.next_url
 
+    def download(self, path: str, most_bytes: int) -> bytes:
+        """The start of a file that GitHub keeps in its storage, which gets no token."""
+        response = self._call("GET", path, locate=True)
+        if not response.has_redirect_location:
+            return response.content[:most_bytes]
+        return self._wire.download(response.url.join(response.headers["location"]), most_bytes)
+
     def send(self, method: str, path: str, body: Any = None) -> None:
         self._call(method, path, body)
 
@@ -94,7 +101,13 @@ class Session:
         return page
 
     def _call(
-        self, method: str, url: str, body: Any = None, etag: str | None = None
+        self,
+        method: str,
+        url: str,
+        body: Any = None,
+        etag: str | None = None,
+        *,
+        locate: bool = False,
     ) -> httpx.Response:
         self.back_off.refuse_while_waiting()
         headers = {"If-None-Match": etag} if etag else {}
@@ -106,7 +119,9 @@ class Session:
                 if token == refused:
                     break
                 headers["Authorization"] = f"Bearer {token}"
-            response = self._wire.exchange(method, url, headers, body, self._installation_id)
+            response = self._wire.exchange(
+                method, url, headers, body, self._installation_id, locate=locate
+            )
             if response.status_code != httpx.codes.UNAUTHORIZED:
                 break
         self.back_off.inspect(response)

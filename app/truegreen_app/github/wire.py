@@ -1,5 +1,6 @@
 """One HTTP exchange with GitHub, over connections that all threads share."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from truegreen_app.github.errors import BadCredentialsError, UnavailableError
 API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server speaks
 TIMEOUT_SECONDS = 15.0
 MAX_REDIRECTS = 3
+DOWNLOAD_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Wire:
         self, api_url: str, observer: Observer | None = None, timeout: float = TIMEOUT_SECONDS
     ) -> None:
         self._observer = observer
+        self._timeout = timeout
         self._transport = _SharedTransport()
         self._github = GitHub(
             base_url=api_url,
@@ -81,15 +84,37 @@ class Wire:
         headers: dict[str, str],
         body: Any = None,
         installation_id: int | None = None,
+        *,
+        locate: bool = False,
     ) -> httpx.Response:
-        """Returns GitHub's reply, whatever its status."""
+        """Returns GitHub's reply, whatever its status. With `locate`, that may be a 302."""
         # A renamed repository redirects. httpx would turn a redirected POST into a GET.
         for _ in range(MAX_REDIRECTS + 1):
             response = self._send(method, url, headers, body, installation_id)
-            if not response.has_redirect_location:
+            is_located = locate and response.status_code == httpx.codes.FOUND
+            if is_located or not response.has_redirect_location:
                 return response
             url = str(response.url.join(response.headers["location"]))
         raise UnavailableError(f"GitHub redirected {method} {response.url.path} too many times.")
+
+    def download(self, url: httpx.URL, most_bytes: int) -> bytes:
+        """Reads with no credentials. The address is itself one, so no error repeats it."""
+        content, deadline = bytearray(), time.monotonic() + DOWNLOAD_SECONDS
+        headers = {"Accept-Encoding": "identity"}
+        try:
+            with self._transport.pool.stream(
+                "GET", url, headers=headers, timeout=self._timeout, follow_redirects=True
+            ) as response:
+                for chunk in response.raise_for_status().iter_raw():
+                    content += chunk
+                    if len(content) >= most_bytes:
+                        break
+                    if time.monotonic() > deadline:
+                        raise UnavailableError(f"GitHub's storage at {url.host} is too slow.")
+        except httpx.HTTPError as error:
+            cause = type(error).__name__
+            raise UnavailableError(f"GitHub's storage at {url.host} failed: {cause}.") from None
+        return bytes(content[:most_bytes])
 
     def _send(
         self, method: str, url: str, headers: dict[str, str], body: Any, installation: int | None

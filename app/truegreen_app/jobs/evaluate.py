@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
+from truegreen_app.evidence.facts import import_for, misses_evidence, with_evidence
 from truegreen_app.gather.commit import Gathered, confirm, gather_commit
 from truegreen_app.gather.known import Known
 from truegreen_app.github.client import RepositoryClient
@@ -13,6 +14,7 @@ from truegreen_app.github.errors import GitHubError, RateLimitedError, RejectedE
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError, Turn, Work
 from truegreen_app.jobs.known import load_known
+from truegreen_app.jobs.prompts import receipt_import
 from truegreen_app.jobs.recording import record_evidence, record_sightings
 from truegreen_app.publish import notices
 from truegreen_app.publish.check_run import OvertakenError, Publisher
@@ -69,6 +71,7 @@ class _Evaluation:
             self._gate = lock_gate(work.session, client.id, turn.job.subject)
             self._claim = claim_gate(self._gate, work.now)
         self._rereads_jobs = self._gate.state not in (None, *PASSES) and not turn.partial
+        self._list_artifacts_at: datetime | None = None
 
     def run(self) -> datetime | None:
         try:
@@ -89,7 +92,7 @@ class _Evaluation:
         return self._next_look(verdict) if verdict else None
 
     def _next_look(self, verdict: Verdict) -> datetime | None:
-        times = [verdict.recheck_at]
+        times = [verdict.recheck_at, self._list_artifacts_at]
         if "job-missing" in verdict.codes and not self._rereads_jobs:
             times.append(self._context.clock() + JOB_LIST_LAG)
         if verdict.state is State.WAITING and "required-jobs-running" in verdict.codes:
@@ -113,9 +116,13 @@ class _Evaluation:
         )
         is_behind = self._is_behind(known, gathered)
         if gathered.facts is None:
+            self._leave_receipts_to_their_job(known)
             return _Judgement(None, None, is_behind)
-        verdict = decide(gathered.facts)
-        judged = _Judgement(gathered.facts, verdict, is_behind)
+        read = known.previous.runs if known.previous and not gathered.fresh else ()
+        self._list_artifacts_at = import_for(context, self._client, gathered.facts, read)
+        facts = with_evidence(context, self._client, gathered.facts)
+        verdict = decide(facts)
+        judged = _Judgement(facts, verdict, is_behind)
         afresh = known.model_copy(update={"previous": None, "runs": gathered.facts.runs})
         if not gathered.fresh and verdict.state is not State.WAITING:
             return self._judge(afresh)
@@ -125,6 +132,12 @@ class _Evaluation:
                 return self._judge(afresh, may_repeat=False)
             return replace(judged, is_behind=True)
         return judged
+
+    def _leave_receipts_to_their_job(self, known: Known) -> None:
+        """A run can end just before its commit stops being a head, and its receipts still count."""
+        if any(news.run and news.run.is_finished for news in known.announcements):
+            with self._context.queue.work() as work:
+                work.prompt(receipt_import(self._client.id, known.head_sha))
 
     def _is_behind(self, known: Known, gathered: Gathered) -> bool:
         if not gathered.pulls:
@@ -150,7 +163,7 @@ class _Evaluation:
             record_evidence(work, gate, facts)
             if verdict.state in PASSES:
                 announced = announcements_on(work.session, claim.repository_id, claim.head_sha)
-                if announced != known.announcements:
+                if announced != known.announcements or misses_evidence(work.session, facts):
                     work.prompt(self._turn.job)
                     return None
                 if judged.is_behind:

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     EVALUATE = "evaluate"  # a repository and a commit
     COMMAND = "command"  # a repository and a command's source
     READ_COMMENTS = "read_comments"  # a repository and a pull request's number
+    IMPORT_RECEIPTS = "import_receipts"  # a repository and a commit
     RECONCILE = "reconcile"  # a repository
     LIST_REPOSITORIES = "list_repositories"  # an installation
     LIST_INSTALLATIONS = "list_installations"

@@ -8,9 +8,11 @@ from truegreen_app.store.announcements import announce
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.decisions import CommandRow, add_command
 from truegreen_app.store.gates import lock_gate
+from truegreen_app.store.repositories import RepositoryRow
 from truegreen_app.store.subjects import (
     MergeGroupRow,
     PullRequestState,
+    head_sightings,
     is_open_head,
     open_merge_groups,
     open_pull_requests,
@@ -25,6 +27,10 @@ START_DELAY = timedelta(seconds=15)
 
 def evaluation(repository_id: int, head_sha: str) -> Job:
     return Job(Kind.EVALUATE, repository_id, head_sha)
+
+
+def receipt_import(repository_id: int, head_sha: str) -> Job:
+    return Job(Kind.IMPORT_RECEIPTS, repository_id, head_sha)
 
 
 def note_pull_request(
@@ -59,8 +65,19 @@ def note_run(work: Work, repository_id: int, head_sha: str, seen: Announcement) 
             work.prompt_by(job, work.now + START_DELAY, partial=True)
         else:
             work.prompt(job, partial=True)
+    elif seen.run and seen.run.is_finished and _may_serve_later(work, repository_id, seen.run):
+        work.prompt(receipt_import(repository_id, head_sha), partial=True)
     if seen.run:
         prompt_later_heads(work, repository_id, seen.run)
+
+
+def _may_serve_later(work: Work, repository_id: int, run: WorkflowRun) -> bool:
+    """Another branch's run is read when a pull request brings its commit."""
+    if run.event == "merge_group" or head_sightings(work.session, repository_id, run.head_sha):
+        return True
+    repository = work.session.get(RepositoryRow, repository_id)
+    is_on_default = repository is not None and run.head_branch == repository.default_branch
+    return is_on_default and run.event in ("push", "schedule", "workflow_dispatch")
 
 
 def prompt_later_heads(work: Work, repository_id: int, run: WorkflowRun) -> None:

@@ -17,6 +17,7 @@ from truegreen_app.jobs.prompts import (
     note_pull_request,
     prompt_later_heads,
 )
+from truegreen_app.jobs.receipts import reconcile_receipts
 from truegreen_app.store.gates import find_gates
 from truegreen_app.store.runs import run_progress
 from truegreen_app.store.subjects import (
@@ -39,6 +40,7 @@ def reconcile(context: Context, turn: Turn) -> None:
     if client is None:
         return
     _reconcile_pull_requests(context, client)
+    reconcile_receipts(context, client)
     with context.database.reading() as session:
         # A merge group holds open pull requests, so without any there is nothing more to read.
         if not open_heads(session, client.id):

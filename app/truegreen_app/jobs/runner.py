@@ -7,7 +7,15 @@ from datetime import datetime, timedelta
 import structlog
 
 from truegreen_app.github.errors import GitHubError, RateLimitedError
-from truegreen_app.jobs import commands, comments, evaluate, installations, reconcile, tidy
+from truegreen_app.jobs import (
+    commands,
+    comments,
+    evaluate,
+    installations,
+    receipts,
+    reconcile,
+    tidy,
+)
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Kind, NotYetError, Turn
 
@@ -18,6 +26,7 @@ HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
     Kind.EVALUATE: evaluate.evaluate,
     Kind.COMMAND: commands.carry_out,
     Kind.READ_COMMENTS: comments.read_comments,
+    Kind.IMPORT_RECEIPTS: receipts.import_receipts,
     Kind.RECONCILE: reconcile.reconcile,
     Kind.LIST_REPOSITORIES: installations.list_repositories,
     Kind.LIST_INSTALLATIONS: installations.list_installations,

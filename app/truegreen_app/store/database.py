@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy import Engine, create_engine, event, literal, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import class_mapper
@@ -97,6 +97,12 @@ def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlit
 def add_if_absent(session: Session, row: SQLModel) -> None:
     """Insert the row unless its key is taken, even by a transaction that runs at the same time."""
     session.exec(insert(session, type(row)).on_conflict_do_nothing(), params=row.model_dump())
+
+
+def add_if_new(session: Session, row: SQLModel) -> bool:
+    """Like `add_if_absent`, and says whether the row was inserted."""
+    statement = insert(session, type(row)).on_conflict_do_nothing().returning(literal(1))
+    return session.connection().execute(statement, row.model_dump()).first() is not None
 
 
 def lock_or_add(session: Session, new: Row) -> Row:

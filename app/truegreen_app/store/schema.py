@@ -4,14 +4,20 @@ from sqlmodel import SQLModel
 
 from truegreen_app.store import (  # noqa: F401
     announcements,
+    artifacts,
     decisions,
     deliveries,
+    evidence,
     gates,
     jobs,
     ledger,
+    needs,
+    pull_origins,
     repositories,
+    reuses,
     runs,
     subjects,
+    tokens,
     verdicts,
 )
 

@@ -3,6 +3,8 @@
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Route
 
+from truegreen_app.api.routes import API_ROUTES
+from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.service import Service
 from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
@@ -18,7 +20,8 @@ ROUTES: list[BaseRoute] = [
 
 
 def create_app(service: Service) -> Starlette:
-    app = Starlette(routes=[*ROUTES, *setup_routes(service.registration)])
+    app = Starlette(routes=[*ROUTES, *API_ROUTES, *setup_routes(service.registration)])
     app.state.service = service
     app.state.intake = Intake(service.queue)
+    app.state.token_verifier = TokenVerifier(service.settings, service.clock)
     return app

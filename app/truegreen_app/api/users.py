@@ -1,0 +1,44 @@
+"""Who is calling. Every route for users starts with `member_of` or `writer_of`."""
+
+from truegreen_app.api.frame import Call
+from truegreen_app.auth.users import Member, Users
+from truegreen_core.exchange.identity import Identity, Membership, SignInOffer
+
+
+def member_of(call: Call) -> Member:
+    """The token's user in the route's `{owner}/{repo}`. Refuses anyone who may not read it."""
+    return _users(call).member(call.bearer_token, full_name_of(call))
+
+
+def writer_of(call: Call) -> Member:
+    member = member_of(call)
+    member.require_write()
+    return member
+
+
+def full_name_of(call: Call) -> str:
+    return "{owner}/{repo}".format_map(call.request.path_params)
+
+
+def offer_sign_in(call: Call) -> SignInOffer:
+    credentials = call.request.app.state.service.credentials
+    client_id = credentials.client_id if credentials else ""
+    return SignInOffer(github_url=call.context.settings.github_url, client_id=client_id)
+
+
+def show_user(call: Call) -> Identity:
+    return Identity(**dict(_users(call).identify(call.bearer_token)))
+
+
+def show_membership(call: Call) -> Membership:
+    member = member_of(call)
+    return Membership(
+        user=Identity(**dict(member.user)),
+        repository=member.repository.full_name,
+        permission=member.permission,
+    )
+
+
+def _users(call: Call) -> Users:
+    users: Users = call.request.app.state.service.users
+    return users

@@ -1,0 +1,175 @@
+"""Holds a submission against GitHub's commits and trees, by whichever route it came.
+
+A submission stands or falls whole: else its green receipts could cover for a refused red one.
+"""
+
+import glob
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from truegreen_app.evidence import refusals
+from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.grounds import Ground, lies_on
+from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.evidence.senders import Sender
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.jobs.context import Context
+from truegreen_app.store.evidence import Origin
+from truegreen_app.store.repositories import RepositoryRow
+from truegreen_core.exchange.submission import ReuseClaim, Submission
+from truegreen_core.facts.evidence import Evidence, Reuse, Trust
+from truegreen_core.inputs.digest import whole_tree_digest
+from truegreen_core.planning.acceptance import Asker, Need
+from truegreen_core.planning.standing import assess
+from truegreen_core.policy.policy import Check
+from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.bounds import MAX_COMMAND, fit
+from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.verdict.findings import quote
+
+_MASK = "***"  # what the runner leaves of a secret, even in a command
+
+
+@dataclass(frozen=True)
+class Bound:
+    origin: Origin
+    evidence: tuple[Evidence, ...]
+    reuses: tuple[Reuse, ...]
+
+
+def bind(
+    context: Context,
+    client: RepositoryClient,
+    submission: Submission,
+    sender: Sender,
+    grounds: Sequence[Ground],
+) -> Bound:
+    binder = _Binder(context, client, sender, grounds)
+    evidence = tuple(map(binder.evidence, submission.receipts))
+    return Bound(binder.origin(), evidence, tuple(map(binder.reuse, submission.reuses)))
+
+
+@dataclass(frozen=True)
+class _Binder:
+    context: Context
+    client: RepositoryClient
+    sender: Sender
+    grounds: Sequence[Ground]
+
+    def origin(self) -> Origin:
+        run = self.sender.run
+        is_mainline = run.event == "merge_group" or self._ran_on_default_branch()
+        return Origin(run.head_repository_id, run.head_branch, is_mainline, self.sender.job.url)
+
+    def evidence(self, receipt: RunReceipt) -> Evidence:
+        run = self.sender.run
+        ground = self._ground_of(receipt.commit) if receipt.commit else self.grounds[0]
+        is_defined = receipt.check is None or _has_known_definition(receipt, ground)
+        digest = self._digest(receipt, ground)
+        return Evidence(
+            receipt=receipt,
+            trust=Trust.CI if run.head_repository_id == self.client.id else Trust.FORK,
+            received_at=self.context.clock(),
+            # A definition that nobody could compare with the command must never be reused.
+            inputs_digest=digest if is_defined else None,
+            head_sha=run.head_sha,
+            producer=self.sender.producer,
+        )
+
+    def reuse(self, claim: ReuseClaim) -> Reuse:
+        ground = self._ground_of(claim.commit)
+        if claim.check not in ground.policy.checks:
+            raise refusals.reuse_refused(claim.check, "the policy has no such check")
+        digest = digests_at(self.client, ground.policy, claim.commit, [claim.check])[claim.check]
+        if digest is None:
+            raise refusals.reuse_refused(claim.check, "its inputs cannot be listed")
+        self._require_reusable(claim, digest, ground)
+        return Reuse(
+            **dict(claim),
+            head_sha=self.sender.run.head_sha,
+            inputs_digest=digest,
+            producer=self.sender.producer,
+        )
+
+    def _require_reusable(self, claim: ReuseClaim, digest: str, ground: Ground) -> None:
+        """The gate judges only its own checks again, yet any reuse stands for an owed receipt."""
+        same_inputs = evidence_for(self.context, self.client, claim.check, digest)
+        original = [each for each in same_inputs if each.receipt.id == claim.original]
+        if not original:
+            why = f"{quote(claim.original)} is no receipt of it with the same inputs"
+            raise refusals.reuse_refused(claim.check, why)
+        check = ground.policy.checks[claim.check]
+        need = Need(claim.check, check, digest, claim.variant or None, claim.environment)
+        pulls = frozenset([ground.pull_number] if ground.pull_number else ())
+        for evidence in (original, same_inputs):
+            standing = assess(need, evidence, Asker(Stage.MERGE, self.context.clock(), pulls))
+            if not standing.is_met:
+                why = f"{quote(claim.original)} may not serve this job ({quote(standing.reason)})"
+                raise refusals.reuse_refused(claim.check, why)
+
+    def _ground_of(self, commit: str) -> Ground:
+        """Refuses a commit that is neither the run's head nor a test merge of it."""
+        run = self.sender.run
+        if commit == run.head_sha:
+            return self.grounds[0]
+        may_be_merge = run.event == "pull_request"
+        parents = self._parents(commit) if may_be_merge else []
+        if parents[1:] != [run.head_sha]:
+            raise refusals.other_commit(commit, run.head_sha, may_be_merge=may_be_merge)
+        for ground in self.grounds:
+            if ground.base_tip and lies_on(self.client, parents[0], ground.base_tip):
+                return ground
+        raise refusals.other_base(commit, parents[0])
+
+    def _parents(self, commit: str) -> list[str]:
+        try:
+            return [parent.sha for parent in self.client.git.commit(commit).parents]
+        except (NotFoundError, RejectedError):
+            return []
+
+    def _digest(self, receipt: RunReceipt, ground: Ground) -> str | None:
+        """Refuses a tree that is not the commit's. GitHub cannot know a dirty one."""
+        if receipt.commit is None or receipt.is_dirty:
+            return None
+        tree = self.client.git.commit(receipt.commit).tree.sha
+        if receipt.tree_before != tree:
+            raise refusals.other_tree(receipt.tree_before, receipt.commit, tree)
+        if receipt.check is None:
+            return whole_tree_digest(tree)
+        digests = digests_at(self.client, ground.policy, receipt.commit, [receipt.check])
+        return digests[receipt.check]
+
+    def _ran_on_default_branch(self) -> bool:
+        run = self.sender.run
+        with self.context.database.reading() as session:
+            branch = session.get_one(RepositoryRow, self.client.id).default_branch
+        if run.event != "pull_request" and run.head_branch == branch:
+            # A tag of that name gives the same `head_branch`.
+            with suppress(NotFoundError):
+                return lies_on(self.client, run.head_sha, self.client.git.branch_tip(branch))
+        return False
+
+
+def _has_known_definition(receipt: RunReceipt, ground: Ground) -> bool:
+    """Refuses a receipt that has a check's definition, but describes another command."""
+    for policy in ground.policies:
+        for name, check in policy.checks.items():
+            if check.definition == receipt.definition:
+                if key := _differing_key(receipt, check):
+                    raise refusals.other_check(name, key)
+                return True
+    return False
+
+
+def _differing_key(receipt: RunReceipt, check: Check) -> str | None:
+    unmasked = "*".join(map(glob.escape, receipt.command.split(_MASK)))
+    agreements = {
+        "run": fnmatchcase(fit(check.run, MAX_COMMAND), unmasked),
+        "kind": receipt.kind is check.kind,
+        "min-tests": receipt.min_tests == check.min_tests,
+        "working-directory": receipt.working_directory == check.working_directory,
+    }
+    return next((key for key, agrees in agreements.items() if not agrees), None)

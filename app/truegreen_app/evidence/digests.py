@@ -1,0 +1,72 @@
+"""Input digests, computed from GitHub's trees."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from truegreen_app.gather.trees import ListingCutError, children
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.github.git import Git, Tree
+from truegreen_core.inputs.coverage import Coverage
+from truegreen_core.inputs.digest import input_digests_of_tree
+from truegreen_core.inputs.listing import Listing, TreeFile
+from truegreen_core.policy.policy import Policy
+
+# For one tree. Past either, its digests are unknown: nothing is reused, and all is affected.
+MAX_LISTINGS = 300
+MAX_FILES = 500_000
+_BYTES_PER_DIGEST = 300
+
+
+def digests_at(
+    client: RepositoryClient, policy: Policy, commit: str, checks: Iterable[str]
+) -> dict[str, str | None]:
+    """The digest of each check, or None where it cannot be had. An outage raises instead."""
+    names = list(checks)
+    known = [name for name in names if name in policy.checks]
+    try:
+        found = _of_tree(client, policy, client.git.commit(commit).tree.sha, known) if known else {}
+    except (NotFoundError, RejectedError):
+        found = {}
+    return {name: found.get(name) for name in names}
+
+
+def _of_tree(
+    client: RepositoryClient, policy: Policy, tree: str, names: list[str]
+) -> dict[str, str]:
+    def digests(checks: Iterable[str]) -> dict[str, str]:
+        try:
+            return input_digests_of_tree(policy, tree, lambda: _listing(client.git, tree), checks)
+        except ListingCutError:
+            return {}
+
+    if all(map(Coverage(policy).covers_everything, names)):
+        return digests(names)
+    # The listing is what costs, and a large one outgrows the cache: use it for every check.
+    return client.memo.remember(
+        ("digests", tree, hashlib.sha256(policy.model_dump_json().encode()).digest()),
+        lambda: digests(policy.checks),
+        lambda found: len(found) * _BYTES_PER_DIGEST,
+    )
+
+
+def _listing(git: Git, tree: str) -> Listing:
+    files: list[TreeFile] = []
+    for count, (prefix, listed) in enumerate(_listings(git, tree), start=1):
+        entries = (entry for entry in listed.tree if entry.type != "tree")
+        files += (TreeFile(prefix + entry.path, entry.mode, entry.sha) for entry in entries)
+        if count > MAX_LISTINGS or len(files) > MAX_FILES:
+            raise ListingCutError("The tree is too large to list.")
+    return Listing(files)
+
+
+def _listings(git: Git, root: str) -> Iterator[tuple[str, Tree]]:
+    """Each folder whole where GitHub gives it so, and otherwise one level of it."""
+    pending = [("", root)]
+    while pending:
+        prefix, tree = pending.pop()
+        listed = git.tree(tree, recursive=True)
+        if listed.truncated:
+            listed = Tree(tree=tuple(children(git, tree).values()))
+            pending += ((f"{prefix}{e.path}/", e.sha) for e in listed.tree if e.type == "tree")
+        yield prefix, listed

@@ -1,0 +1,105 @@
+"""What a run's receipts are measured against: a base branch, and the policy that governs there."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from truegreen_app.gather.commit import gather_subjects
+from truegreen_app.gather.definitions import DefinitionReader
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.known import load_known
+from truegreen_app.store.subjects import head_sightings
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.subjects import Subject
+from truegreen_core.gate.scope import settle_scope
+from truegreen_core.governance.revision import Revision
+from truegreen_core.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class Ground:
+    policy: Policy
+    revisions: tuple[Revision, ...]  # where the job may have got its workflow and its policy
+    base_tip: str | None = None
+    pull_number: int | None = None
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        return self.policy, *map(policy_of, self.revisions)
+
+
+def subjects_of(context: Context, client: RepositoryClient, head_sha: str) -> CommitFacts | None:
+    with context.database.reading() as session:
+        known = load_known(session, client.id, head_sha)
+    return gather_subjects(client, known, context.clock(), context.settings.start_grace_seconds)
+
+
+def grounds_of(
+    context: Context,
+    client: RepositoryClient,
+    run: WorkflowRun,
+    facts: CommitFacts | None,
+    pull_number: int | None = None,
+) -> list[Ground]:
+    """One for each subject that the run may belong to, and never none."""
+    if facts and (grounds := [_of(facts, each) for each in facts.subjects if _owns(each, run)]):
+        return grounds
+    own = revision_at(client, run.head_sha)
+    if run.event != "pull_request":
+        return [Ground(policy_of(own), (own,))]
+    with context.database.reading() as session:
+        numbers = [pull_number] if pull_number else head_sightings(session, client.id, run.head_sha)
+    return list(_of_former_heads(client, numbers, own)) or [Ground(Policy(), (own,))]
+
+
+def revision_at(client: RepositoryClient, commit: str) -> Revision:
+    reader = DefinitionReader(client)
+    return Revision(reader.at(commit), reader.sources)
+
+
+def policy_of(revision: Revision) -> Policy:
+    try:
+        return revision.policy()
+    except InvalidFileError:
+        return Policy()
+
+
+def lies_on(client: RepositoryClient, commit: str, tip: str) -> bool:
+    try:
+        return commit == tip or client.git.compare(tip, commit).merge_base_commit.sha == commit
+    except (NotFoundError, RejectedError):  # they share no history, or one of them is gone
+        return False
+
+
+def _owns(subject: Subject, run: WorkflowRun) -> bool:
+    if run.head_branch not in (None, subject.head_ref):
+        return False
+    if subject.kind == "merge_group":
+        return run.event != "pull_request"
+    return len({run.head_repository_id, subject.head_repository_id} - {None}) <= 1
+
+
+def _of(facts: CommitFacts, subject: Subject) -> Ground:
+    scope = settle_scope(facts, subject).scope
+    revisions = scope.revisions
+    return Ground(
+        scope.policy,
+        (revisions.base_tip, revisions.head, revisions.merge_base),
+        subject.change.base_tip.commit,
+        scope.pull.number if scope.pull else None,
+    )
+
+
+def _of_former_heads(
+    client: RepositoryClient, numbers: Iterable[int], own: Revision
+) -> Iterator[Ground]:
+    """A pull request that has moved on or closed still cannot judge itself."""
+    for number in numbers:
+        with suppress(NotFoundError):
+            tip = client.git.branch_tip(client.pulls.get(number).base.ref)
+            base = revision_at(client, tip)
+            yield Ground(policy_of(base), (base, own), tip, number)

@@ -1,0 +1,67 @@
+"""Stores a bound submission once, with its ledger entries, and prompts whom it concerns."""
+
+from dataclasses import replace
+
+from truegreen_app.evidence import refusals
+from truegreen_app.evidence.binding import Bound
+from truegreen_app.jobs.job import Work
+from truegreen_app.jobs.prompts import evaluation
+from truegreen_app.store.columns import digest
+from truegreen_app.store.evidence import EvidenceRow, add_evidence
+from truegreen_app.store.ledger import append_event
+from truegreen_app.store.needs import heads_that_need
+from truegreen_app.store.reuses import add_reuse
+from truegreen_app.store.subjects import head_sightings, open_heads
+from truegreen_core.facts.evidence import Evidence
+from truegreen_core.history.chain import Event
+from truegreen_core.history.evidence_events import ReceiptAccepted, ReuseAccepted
+
+
+def record_submission(work: Work, repository_id: int, bound: Bound, *, via: str) -> Bound:
+    """Returns what was new. If it raises, the transaction must not commit."""
+    evidence = []
+    for each in bound.evidence:
+        row = EvidenceRow.of(repository_id, each, bound.origin)
+        if add_evidence(work.session, row):
+            evidence.append(each)
+            append(work, repository_id, each.head_sha, _accepted(each, via, digest(row.content)))
+        else:
+            stored = work.session.get_one(EvidenceRow, (repository_id, row.id)).whole
+            if (stored.receipt, stored.producer) != (each.receipt, each.producer):
+                raise refusals.id_taken(row.id)
+    reuses = [each for each in bound.reuses if add_reuse(work.session, repository_id, each)]
+    for reuse in reuses:
+        append(work, repository_id, reuse.head_sha, ReuseAccepted(reuse=reuse, via=via))
+    return replace(bound, evidence=tuple(evidence), reuses=tuple(reuses))
+
+
+def prompt_affected(
+    work: Work, repository_id: int, news: Bound, *, judged: str | None = None
+) -> None:
+    """`judged` is a commit whose evaluation brought the news, and so needs no prompt."""
+    heads = {each.head_sha for each in news.evidence} | {each.head_sha for each in news.reuses}
+    for each in news.evidence:
+        if each.receipt.check and each.inputs_digest:
+            identity = (each.receipt.check, each.inputs_digest)
+            heads |= heads_that_need(work.session, repository_id, identity)
+    for head_sha in sorted(open_heads(work.session, repository_id) & heads - {judged}):
+        # A quick look reads the evidence afresh too, and gives way for any verdict but waiting.
+        work.prompt(evaluation(repository_id, head_sha), partial=True)
+
+
+def append(work: Work, repository_id: int, head_sha: str | None, event: Event) -> None:
+    numbers = head_sightings(work.session, repository_id, head_sha) if head_sha else {}
+    first = min(numbers, default=None)
+    append_event(
+        work.session, repository_id, event, work.now, pull_request=first, commit_sha=head_sha
+    )
+
+
+def _accepted(evidence: Evidence, via: str, content_digest: str) -> ReceiptAccepted:
+    receipt = evidence.receipt
+    return ReceiptAccepted(
+        **receipt.model_dump(include={"id", "check", "variant", "outcome", "commit"}),
+        **evidence.model_dump(include={"head_sha", "inputs_digest", "trust", "producer", "user"}),
+        via=via,
+        digest=content_digest,
+    )

@@ -1,0 +1,32 @@
+"""Whether a workflow could send receipts. One that cannot is never asked for its artifacts."""
+
+import posixpath
+
+from truegreen_app.evidence.grounds import Ground
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.governance.references import ACTION_FILES, references
+from truegreen_core.governance.revision import Revision
+
+_NAME = b"truegreen"
+
+
+def could_use_action(workflow: str, ground: Ground) -> bool:
+    """Errs towards yes. With named checks, even another repository's action may wrap it."""
+    return any(policy.checks for policy in ground.policies) or any(
+        _names_it(revision, workflow) for revision in ground.revisions
+    )
+
+
+def _names_it(revision: Revision, workflow: str) -> bool:
+    paths = [workflow]
+    for path in paths:
+        try:
+            content = revision.content(path) or b""
+        except InvalidFileError:
+            return True
+        if _NAME in content.lower():
+            return True
+        used = references(path, content)
+        actions = {posixpath.join(each, n) for each in used.local_actions for n in ACTION_FILES}
+        paths += sorted({*actions, *used.local_workflows, *used.remote_workflows} - {*paths})
+    return False

@@ -1,0 +1,36 @@
+"""What the App writes in a repository's ledger about run receipts."""
+
+from typing import Literal
+
+from truegreen_core.facts.evidence import Producer, RefusedReceipt, Reuse, Trust
+from truegreen_core.history.chain import Event
+from truegreen_core.model import GitId
+from truegreen_core.receipts.outcome import Outcome
+
+
+class ReceiptAccepted(Event):
+    type: Literal["receipt_accepted"] = "receipt_accepted"
+    id: str
+    check: str | None
+    variant: str
+    outcome: Outcome
+    commit: GitId | None
+    head_sha: GitId | None
+    inputs_digest: str | None
+    trust: Trust
+    producer: Producer | None
+    user: str | None
+    via: str  # oidc or artifact
+    digest: str  # SHA-256 of the evidence as stored, so that the chain covers all of it
+
+
+class ReuseAccepted(Event):
+    type: Literal["reuse_accepted"] = "reuse_accepted"
+    reuse: Reuse
+    via: str
+
+
+class ArtifactRefused(Event):
+    type: Literal["artifact_refused"] = "artifact_refused"
+    head_sha: GitId
+    refusal: RefusedReceipt
