@@ -37,4 +37,5 @@ jobs:
         env:
           TRUEGREEN_TESTS_REQUIRE_ALL: "1"
         with:
+          check: lint, test
           app-url: ${{ vars.TRUEGREEN_APP_URL }}

@@ -10,6 +10,7 @@ from truegreen_core.exchange.submission import RECEIPTS_ROUTE, Submission
 _HURRIED_SECONDS, _PATIENT_SECONDS = 2, 30
 _TRIES = 3
 _RECEIPT_REFUSED = frozenset({400, 409, 422})
+_UNGATED_EVENT = "receipt-event-refused"
 _BY_ARTIFACT = "The receipts travel as an artifact, which the App imports when the run ends."
 
 
@@ -35,7 +36,7 @@ def deliver(step: Step, submission: Submission, app_url: str) -> bool:
     try:
         _send(client, submission)
     except RequestError as error:
-        if isinstance(error, RefusedError) and error.status in _RECEIPT_REFUSED:
+        if _refuses_receipts(error):
             # The artifact still goes, so that the check can show the refusal too.
             step.log.annotate("error", str(error), title="The App refused the receipts")
             return False
@@ -51,6 +52,15 @@ def _send(client: Client, submission: Submission) -> None:
     # A sign-in page or a parked domain answers 200 too.
     if not all(each.id.encode() in reply.body for each in submission.receipts):
         raise UnavailableError(f"{client.url} did not confirm the receipts. Check `app-url`.")
+
+
+def _refuses_receipts(error: RequestError) -> bool:
+    """A proxy's bare status says nothing of them, and no gate waits for an event it ignores."""
+    return (
+        isinstance(error, RefusedError)
+        and error.status in _RECEIPT_REFUSED
+        and error.refusal.code not in (f"http-{error.status}", _UNGATED_EVENT)
+    )
 
 
 def _explain_artifact(step: Step, app_url: str) -> None:

@@ -56,6 +56,14 @@ def test_the_artifact_names_its_job_and_each_leg_has_its_own_variant(job_of, tmp
     assert Checkout(machine.workspace).git("status", "--porcelain", "--ignored") == ""
 
 
+def test_a_command_is_matched_with_its_check_in_any_locale(job_of, tmp_path):
+    machine = Machine(job_of({POLICY: "checks: {unit: {run: echo café, kind: build}}"}), tmp_path)
+    machine.variables |= {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    result = machine.use({"run": "echo café"})
+    assert (result.passed, result.receipt.check) == (True, "unit")
+    assert "\ncafé\n" in result.log
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_cancelled_step_still_uploads_its_receipts(job_of, tmp_path, number):
     policy = """checks:

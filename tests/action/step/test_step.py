@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 from contextlib import chdir
 from pathlib import Path
 from unittest import mock
@@ -14,6 +15,7 @@ from markdown_it import MarkdownIt
 from tests.support.canned_server import canned_server, refusal
 from tests.support.composite import Result, read_outputs
 from tests.support.repository import POLICY, isolated_environment
+from truegreen_action.runner import execution
 from truegreen_action.step.files import MAX_SUMMARY_BYTES
 from truegreen_action.step.main import main
 
@@ -117,8 +119,6 @@ def test_a_check_with_variants_says_what_to_set(step_in):
     ],
 )
 def test_only_a_stated_limit_applies_to_a_run(step_in, inputs, limit):
-    from truegreen_action.runner import execution
-
     policy = "checks: {open: {run: echo open}, limited: {run: echo limited, timeout: 5m}}"
     with mock.patch.object(execution, "run_process", wraps=execution.run_process) as started:
         step_in({POLICY: policy})(inputs)
@@ -172,6 +172,15 @@ def test_with_no_checkout_a_run_is_unbound_and_a_check_is_refused(step_in):
     result = step(BUILD)
     assert (result.passed, result.receipt.is_bound) == (True, False)
     assert "add actions/checkout" in step({}).messages("error")[0]
+
+
+@pytest.mark.parametrize("checkout", [False, True])
+def test_only_a_job_with_no_checkout_can_do_without_git(step_in, tmp_path_factory, checkout):
+    programs = tmp_path_factory.mktemp("programs")
+    (programs / "bash").symlink_to(shutil.which("bash"))
+    result = step_in(checkout=checkout)(BUILD, PATH=str(programs))
+    assert result.passed is not checkout
+    assert any("Install git" in each for each in result.messages("error")) is checkout
 
 
 def test_a_checkout_of_another_owner_is_read_without_changing_the_commands_git(step_in):
@@ -239,6 +248,8 @@ def test_each_try_has_a_fresh_masked_token_and_an_outage_leaves_the_artifact(ste
     ("answer", "level", "said"),
     [
         (refusal(401, "token-invalid"), "warning", "The cause. The remedy. (token-invalid)"),
+        (refusal(422, "receipt-event-refused"), "warning", "The cause. The remedy."),
+        ((400, b"Bad request"), "warning", "answered HTTP 400"),
         ((200, b"<h1>Sign in</h1>"), "warning", "did not confirm the receipts"),
         (refusal(422, "other-tree"), "error", "The cause. The remedy. (other-tree)"),
     ],
