@@ -9,6 +9,7 @@ from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.history.run_events import VerificationExecuted
+from truegreen_core.receipts.bounds import fit_name
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 
@@ -44,4 +45,6 @@ def run_requests(
 def record(workspace: Workspace, receipt: RunReceipt) -> None:
     """Append the receipt to the local ledger. A folder that is no checkout has none."""
     if workspace.repository:
-        Ledger.of(workspace.repository).append(VerificationExecuted(receipt=receipt))
+        branch = workspace.repository.ask("branch", "--show-current")
+        event = VerificationExecuted(receipt=receipt, branch=fit_name(branch) if branch else None)
+        Ledger.of(workspace.repository).append(event)

@@ -6,7 +6,7 @@ import secrets
 from filelock import FileLock
 
 from truegreen_action.ledger.ledger import Ledger
-from truegreen_core.exchange.sync import CLONE_PATTERN
+from truegreen_core.exchange.sync import ID_PATTERN
 
 
 def clone_id(ledger: Ledger, *, renew: bool = False) -> str:
@@ -15,7 +15,7 @@ def clone_id(ledger: Ledger, *, renew: bool = False) -> str:
     path = ledger.folder / "clone-id"
     with FileLock(path.with_suffix(".lock")):
         known = path.read_text("ascii", "replace").strip() if path.exists() else ""
-        if renew or not re.fullmatch(CLONE_PATTERN, known):
+        if renew or not re.fullmatch(ID_PATTERN, known):
             known = secrets.token_hex(16)
             path.write_text(f"{known}\n", "ascii")
     return known

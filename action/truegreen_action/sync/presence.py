@@ -1,7 +1,7 @@
 """Tells the App what this process is running now, without ever failing or slowing that work.
 
     with Presence.in_checkout("run", repository) as presence:
-        presence.begin("unit", kind="check", title="unit")
+        presence.running("unit", work)
 
 Everything else happens on a background thread: finding out whether sync is on, and only then
 loading the network code. A process that ends within a second sends nothing.
@@ -20,12 +20,14 @@ from truegreen_core.receipts.bounds import MAX_NAME, fit
 
 if TYPE_CHECKING:
     from truegreen_action.git.repository import Repository
+    from truegreen_action.runner.request import Work
     from truegreen_action.sync.connection import Connection
 
 # Before the first report, and between two, so that a burst of changes makes one.
 QUIET_SECONDS = 1.0
 FAREWELL_SECONDS = 0.25  # past this, the entry is left to go stale
 _REQUEST_SECONDS = 5.0
+_WORK_LABELS = ("task_ref", "session_id", "plan_name", "plan_wave")
 
 
 class Presence:
@@ -67,6 +69,11 @@ class Presence:
         fields = {k: fit(v, MAX_NAME) if isinstance(v, str) else v for k, v in given.items()}
         self._activities[key] = (time.monotonic(), fields)
         self._changed.set()
+
+    def running(self, check: str | None, work: Work) -> None:
+        """The check that has just started. An ad hoc command goes unnamed: it may hold a secret."""
+        labels = {name: getattr(work, name) for name in _WORK_LABELS}
+        self.begin("run", kind="check" if check else "command", title=check or "", **labels)
 
     def end(self, key: str) -> None:
         self._activities.pop(key, None)

@@ -14,7 +14,7 @@ from truegreen_core.verdict.findings import quote
 # Both lie under a repository's route.
 LEASE_ROUTE = "/sync/{clone}/lease"
 ENTRIES_ROUTE = "/sync/{clone}/entries"
-CLONE_PATTERN = r"[0-9a-f]{32}"
+ID_PATTERN = r"[0-9a-f]{32}"
 MAX_BATCH_ENTRIES = 200
 MAX_BATCH_BYTES = 16 * 1024 * 1024
 

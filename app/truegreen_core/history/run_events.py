@@ -14,6 +14,7 @@ from truegreen_core.receipts.receipt import RunReceipt
 class VerificationExecuted(Event):
     type: Literal["verification_executed"] = "verification_executed"
     receipt: RunReceipt
+    branch: Name | None = None  # it leads the App to the pull request. None on a detached HEAD
 
 
 class UnionVerdict(StrEnum):

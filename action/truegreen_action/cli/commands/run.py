@@ -14,6 +14,7 @@ from truegreen_action.runner.request import Request
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.signals import stop_on_signals
 from truegreen_action.runner.workspace import Workspace, open_workspace
+from truegreen_action.sync.presence import Presence
 from truegreen_core.admission.decision import Answer, Ground
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.stages import Stage
@@ -79,10 +80,14 @@ def _execute(
         progress.conclude(receipt)
         receipts.append(receipt)
 
-    with stop_on_signals() as stop:
+    def announce(request: Request, on_base: bool) -> None:
+        progress.announce(request, on_base)
+        presence.running(request.name, terms.work)
+
+    with stop_on_signals() as stop, Presence.in_checkout("run", workspace.repository) as presence:
         terms = terms_from(arguments, progress, stop)
         for receipt in run_requests(
-            workspace, requests, terms, baseline=arguments.baseline, announce=progress.announce
+            workspace, requests, terms, baseline=arguments.baseline, announce=announce
         ):
             keep(receipt)
         not_run = [request.name or "the command" for request in requests[len(receipts) :]]
