@@ -8,6 +8,7 @@ from typing import Self
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
+from truegreen_app.auth.users import Users
 from truegreen_app.github.client import GitHubApp
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Clock, Job, Kind
@@ -41,6 +42,7 @@ class Service:
         self.queue = JobQueue(self.database, clock)
         self.credentials: Credentials | None = None
         self.registration = Registration(settings, lambda: self.credentials, self.use_credentials)
+        self.users: Users | None = None  # set together with `context`
         self._runner: JobRunner | None = None
         self._activating = threading.Lock()
         self._stopping = threading.Event()
@@ -69,6 +71,7 @@ class Service:
             RecentFacts(),
         )
         with self._activating:
+            self.users = Users(github, self.database, self.clock)
             if self._runner is None:
                 self._runner = JobRunner(context)
                 self.queue.start(self._runner.run)

@@ -19,7 +19,7 @@ class ProcessRow(SQLModel, table=True):
     process_id: str = Field(primary_key=True)
     user: str | None = Field(default=None, sa_type=UserText)
     run_id: int | None = Field(default=None, sa_type=BigInteger)
-    seen_at: datetime
+    seen_at: datetime = Field(index=True)
     report: str  # a Report as JSON
 
 
@@ -37,12 +37,11 @@ def forget_stale_processes(session: Session, now: datetime) -> None:
 
 
 def count_other_processes(session: Session, process: ProcessRow) -> int:
-    """The live ones of the same reporter."""
+    """Those of the same reporter."""
     query = select(func.count()).where(
         ProcessRow.repository_id == process.repository_id,
         ProcessRow.reporter == process.reporter,
         ProcessRow.process_id != process.process_id,
-        ProcessRow.seen_at >= process.seen_at - STALE_AFTER,
     )
     return session.exec(query).one()
 

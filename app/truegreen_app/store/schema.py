@@ -11,14 +11,17 @@ from truegreen_app.store import (  # noqa: F401
     gates,
     jobs,
     ledger,
+    liveness,
     needs,
     pull_origins,
     repositories,
     reuses,
     runs,
     subjects,
+    synced,
     tokens,
     verdicts,
+    waiting_receipts,
 )
 
 METADATA = SQLModel.metadata

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from truegreen_core.history import gate_events, run_events, sync_events, work_events
+from truegreen_core.history import (
+    admission_events,
+    evidence_events,
+    gate_events,
+    run_events,
+    sync_events,
+    work_events,
+)
 from truegreen_core.history.chain import Event
 
 VERIFICATION = 1
@@ -42,8 +49,15 @@ DECLARED = (
     Declared(gate_events.RequirementChanged, Writer.APP),
     Declared(gate_events.CommandRefused, Writer.APP),
     Declared(sync_events.EntrySynced, Writer.APP),
+    Declared(evidence_events.ReceiptAccepted, Writer.APP),
+    Declared(evidence_events.ReuseAccepted, Writer.APP),
+    Declared(evidence_events.ArtifactRefused, Writer.APP),
+    Declared(sync_events.SyncedReceiptRefused, Writer.APP),
     Declared(run_events.VerificationExecuted, Writer.COMMAND),
     Declared(run_events.UnionVerified, Writer.COMMAND),
+    Declared(admission_events.AdmissionDecided, Writer.COMMAND),
+    Declared(admission_events.VerificationPlanned, Writer.COMMAND),
+    Declared(admission_events.VerificationRequested, Writer.COMMAND),
     Declared(work_events.PlanProposed, Writer.ANYONE, WORK_HISTORY),
     Declared(work_events.PlanRun, Writer.ANYONE, WORK_HISTORY),
     Declared(work_events.TaskClassified, Writer.ANYONE, WORK_HISTORY),

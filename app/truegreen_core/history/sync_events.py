@@ -17,6 +17,16 @@ class EntrySynced(Event):
     entry: Entry
 
 
+class SyncedReceiptRefused(Event):
+    """It stays in the history as its sender's word, and is not evidence."""
+
+    type: Literal["synced_receipt_refused"] = "synced_receipt_refused"
+    id: str
+    user: str
+    code: str
+    cause: str
+
+
 @dataclass(frozen=True)
 class Happening:
     """An event as a reader wants it, whichever ledger it began in."""

@@ -1,0 +1,1 @@
+"""Takes in the ledgers of developers and agents."""
