@@ -67,8 +67,8 @@ class _Binder:
     def evidence(self, receipt: RunReceipt) -> Evidence:
         run = self.sender.run
         ground = self._ground_of(receipt.commit) if receipt.commit else self.grounds[0]
-        is_defined = receipt.check is None or _has_known_definition(receipt, ground)
-        digest = self._digest(receipt, ground)
+        is_defined = receipt.check is None or has_known_definition(receipt, ground)
+        digest = recomputed_digest(self.client, receipt, ground)
         return Evidence(
             receipt=receipt,
             trust=Trust.CI if run.head_repository_id == self.client.id else Trust.FORK,
@@ -130,18 +130,6 @@ class _Binder:
         except (NotFoundError, RejectedError):
             return []
 
-    def _digest(self, receipt: RunReceipt, ground: Ground) -> str | None:
-        """Refuses a tree that is not the commit's. GitHub cannot know a dirty one."""
-        if receipt.commit is None or receipt.is_dirty:
-            return None
-        tree = self.client.git.commit(receipt.commit).tree.sha
-        if receipt.tree_before != tree:
-            raise refusals.other_tree(receipt.tree_before, receipt.commit, tree)
-        if receipt.check is None:
-            return whole_tree_digest(tree)
-        digests = digests_at(self.client, ground.policy, receipt.commit, [receipt.check])
-        return digests[receipt.check]
-
     def _ran_on_default_branch(self) -> bool:
         run = self.sender.run
         with self.context.database.reading() as session:
@@ -153,7 +141,20 @@ class _Binder:
         return False
 
 
-def _has_known_definition(receipt: RunReceipt, ground: Ground) -> bool:
+def recomputed_digest(client: RepositoryClient, receipt: RunReceipt, ground: Ground) -> str | None:
+    """Refuses a tree that is not the commit's. GitHub cannot know a dirty one."""
+    if receipt.commit is None or receipt.is_dirty:
+        return None
+    tree = client.git.commit(receipt.commit).tree.sha
+    if receipt.tree_before != tree:
+        raise refusals.other_tree(receipt.tree_before, receipt.commit, tree)
+    if receipt.check is None:
+        return whole_tree_digest(tree)
+    digests = digests_at(client, ground.policy, receipt.commit, [receipt.check])
+    return digests[receipt.check]
+
+
+def has_known_definition(receipt: RunReceipt, ground: Ground) -> bool:
     """Refuses a receipt that has a check's definition, but describes another command."""
     for policy in ground.policies:
         for name, check in policy.checks.items():

@@ -21,6 +21,7 @@ from truegreen_app.store.evidence import (
 )
 from truegreen_app.store.needs import needs_of, save_needs
 from truegreen_app.store.reuses import reuses_on
+from truegreen_app.sync.binding import bind_synced_receipts
 from truegreen_core.completeness.expectations import Scope
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import CheckInputs, Evidence, Reuse
@@ -50,6 +51,7 @@ def import_for(
 
 
 def with_evidence(context: Context, client: RepositoryClient, facts: CommitFacts) -> CommitFacts:
+    bind_synced_receipts(context, client, facts)
     scopes = [settle_scope(facts, subject).scope for subject in facts.subjects]
     inputs = [inputs_of(client, scope) for scope in scopes]
     required = [_required(scope, each) for scope, each in zip(scopes, inputs, strict=True)]

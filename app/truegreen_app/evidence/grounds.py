@@ -46,7 +46,9 @@ def grounds_of(
     pull_number: int | None = None,
 ) -> list[Ground]:
     """One for each subject that the run may belong to, and never none."""
-    if facts and (grounds := [_of(facts, each) for each in facts.subjects if _owns(each, run)]):
+    if facts and (
+        grounds := [ground_of(facts, each) for each in facts.subjects if _owns(each, run)]
+    ):
         return grounds
     own = revision_at(client, run.head_sha)
     if run.event != "pull_request":
@@ -83,7 +85,7 @@ def _owns(subject: Subject, run: WorkflowRun) -> bool:
     return len({run.head_repository_id, subject.head_repository_id} - {None}) <= 1
 
 
-def _of(facts: CommitFacts, subject: Subject) -> Ground:
+def ground_of(facts: CommitFacts, subject: Subject) -> Ground:
     scope = settle_scope(facts, subject).scope
     revisions = scope.revisions
     return Ground(

@@ -35,16 +35,18 @@ def as_facts(
         return []
     with context.database.reading() as session:
         by_head = pulls_by_head(session, client.id, {row.head_sha for row in rows if row.head_sha})
+    stored = [row.evidence for row in rows]
     numbers = {number for each in by_head.values() for number in each}
+    # A synced receipt also names the pull request of the branch that it was made on.
+    numbers |= {number for each in stored for number in each.pulls}
     origins = _current_origins(context, client, numbers)
     with context.database.reading() as session:
         landed = queued_pulls(session, client.id, numbers)
     landed |= {origin.number for origin in origins.values() if origin.merged}
     facts = []
-    for row in rows:
+    for row, evidence in zip(rows, stored, strict=True):
         had_head = (origins[n] for n in by_head.get(row.head_sha or "", ()) if n in origins)
-        evidence = row.evidence
-        pulls = _pulls_of(row, evidence, had_head)
+        pulls = tuple(sorted({*evidence.pulls, *_pulls_of(row, evidence, had_head)}))
         is_shared = row.is_mainline or not landed.isdisjoint(pulls)
         placed = {
             "pulls": pulls,

@@ -20,7 +20,7 @@ class ReceiptAccepted(Event):
     trust: Trust
     producer: Producer | None
     user: str | None
-    via: str  # oidc or artifact
+    via: str  # oidc, artifact or sync
     digest: str  # SHA-256 of the evidence as stored, so that the chain covers all of it
 
 
