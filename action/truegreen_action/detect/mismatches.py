@@ -106,9 +106,7 @@ class Comparison:
 
     def _unknown_checks(self) -> Iterator[Problem]:
         for workflow, step in self.workflows.steps():
-            if "truegreen" not in (step.uses or "").lower() or "${{" in step.inputs.get(
-                "check", ""
-            ):
+            if not _is_the_action(step) or "${{" in step.inputs.get("check", ""):
                 continue
             for name in _checks_named(step):
                 if name not in self.policy.checks:
@@ -123,4 +121,10 @@ def _checks_named(step: Step) -> list[str]:
 
 
 def _runs(step: Step, name: str, check: Check) -> bool:
-    return name in _checks_named(step) or step.inputs.get("run", "").strip() == check.run.strip()
+    named, command = _checks_named(step), step.inputs.get("run", "").strip()
+    runs_the_whole_gate = _is_the_action(step) and not named and not command
+    return runs_the_whole_gate or name in named or command == check.run.strip()
+
+
+def _is_the_action(step: Step) -> bool:
+    return "truegreen" in (step.uses or "").lower()

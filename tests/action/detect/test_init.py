@@ -1,12 +1,12 @@
 """`truegreen init` on small real repositories."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
 
 from tests.support.repository import POLICY, Checkout
+from tests.support.tools import require_tool
 from truegreen_action.detect.templates import WORKFLOW_PATH
 from truegreen_action.runner.workspace import read_policy
 from truegreen_core.documents.yaml import load_yaml
@@ -77,8 +77,7 @@ def jobs(checkout):
     ids=["pytest", "subfolder", "unittest", "node", "go", "rust"],
 )
 def test_what_init_writes_passes_and_counts_a_test(tmp_path, tool, files):
-    if not shutil.which(tool):
-        pytest.skip(f"{tool} is not installed")
+    require_tool(tool)
     checkout, policy, _ = initialised(tmp_path, files, "--workflow")
     checkout.commit()
     offline = {"GOPROXY": "off", "CARGO_NET_OFFLINE": "true", "NO_UPDATE_NOTIFIER": "1"}
@@ -148,9 +147,9 @@ def test_catalogue_and_workflow(tmp_path, files, expected):
     assert commands(policy) == list(expected.items())
     ran = [job["steps"][-1]["with"]["check"] for job in jobs(checkout).values()]
     assert ran == list(policy.gate("merge")) == list(policy.checks)
-    if shutil.which("actionlint"):
-        linted = subprocess.run(["actionlint", WORKFLOW_PATH], cwd=tmp_path, capture_output=True)
-        assert linted.returncode == 0, linted.stdout
+    command = [require_tool("actionlint"), WORKFLOW_PATH]
+    linted = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert linted.returncode == 0, linted.stdout
 
 
 def test_nothing_is_required_without_the_workflow(tmp_path):

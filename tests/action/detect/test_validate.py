@@ -77,3 +77,9 @@ def test_a_named_file_outside_a_checkout(tmp_path):
     assert truegreen(tmp_path, "validate", "draft.yml", "--json").json["errors"][0]["line"] == 1
     missing = truegreen(tmp_path, "validate", "gone.yml")
     assert (missing.code, "gone.yml cannot be read" in missing.stderr) == (2, True)
+
+
+def test_a_step_without_inputs_runs_the_whole_merge_gate(tmp_path):
+    bare = {CI: WORKFLOW.replace("        with: {check: unit}\n", "")}
+    answer = validate(tmp_path, UNIT + "gates: {merge: unit}\n", "--json", files=bare)
+    assert answer.json["warnings"] == []
