@@ -69,4 +69,6 @@ def test_the_manual_explains_exactly_the_codes_that_exist():
     manual = (ROOT / "docs/findings.md").read_text()
     documented = re.findall(r'<a id="([a-z-]+)"></a>', manual)
     given = "".join(re.findall(r"\bcode=.*", wording))
-    assert set(documented) == set(re.findall(r'"([a-z-]+)"', given))
+    notices = (ROOT / "app/truegreen_app/publish/notices.py").read_text()
+    codes = re.findall(r'"([a-z-]+)"', given) + re.findall(r'_waiting\(\s*"([a-z-]+)"', notices)
+    assert set(documented) == set(codes)
