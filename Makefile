@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install test lint format demo serve lock
+.PHONY: install test lint format demo serve packaging lock
 
 install: $(READY)
 
@@ -31,7 +31,13 @@ demo: $(READY)
 serve: $(READY)
 	$(BIN)/truegreen-app serve
 
+# Installs a built wheel and a git URL into clean environments, and runs the demo in each.
+packaging: $(READY)
+	$(BIN)/python -m tests.packaging
+
 # Needs uv. The pinned files name versions only, so they install from any index.
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml --output-file requirements/dev.txt
+	$(PIN) --group dev pyproject.toml --output-file requirements/dev.txt
+	$(PIN) --generate-hashes --constraint requirements/dev.txt requirements/action.in \
+		--output-file requirements/action.txt
