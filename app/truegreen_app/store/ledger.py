@@ -8,7 +8,11 @@ from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.figures import add_figures
+from truegreen_app.store.labels import add_labels
 from truegreen_core.history.chain import GENESIS, ChainHead, Entry, Event, next_entry
+from truegreen_core.history.listing import labels_of
+from truegreen_core.history.sync_events import happening
 
 
 class LedgerHeadRow(SQLModel, table=True):
@@ -80,6 +84,9 @@ def append_event(
             commit_sha=commit_sha,
         )
     )
+    seen = happening(entry)
+    add_labels(session, repository_id, entry.sequence, labels_of(seen))
+    add_figures(session, repository_id, entry, seen)
     return entry
 
 
