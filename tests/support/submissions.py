@@ -6,6 +6,7 @@ upload(job, submission(job, receipt_of(job, check="unit")))   # or post(gate, jo
 
 import json
 import os
+import re
 import subprocess
 
 import httpx
@@ -68,11 +69,9 @@ def policy_at(repository, commit):
 
 def digest_of(repository, commit, check):
     """As the command computes it, from git's own listing."""
-    listed = _git(
-        repository, "ls-tree", "-rz", "--format=%(objectmode) %(objectname) %(path)", commit
-    )
-    entries = (entry.split(" ", 2) for entry in listed.split("\0") if entry)
-    files = [TreeFile(path, mode, blob) for mode, blob, path in entries]
+    listed = _git(repository, "ls-tree", "-rz", commit).split("\0")[:-1]
+    entries = (re.split("[ \t]", entry, maxsplit=3) for entry in listed)
+    files = [TreeFile(path, mode, blob) for mode, _, blob, path in entries]
     return input_digests(policy_at(repository, commit), files, [check])[check]
 
 

@@ -28,10 +28,12 @@ def needs_of(session: Session, repository_id: int, head_sha: str) -> set[Identit
 def save_needs(
     session: Session, repository_id: int, head_sha: str, needs: Iterable[Identity]
 ) -> None:
-    commit = {"repository_id": repository_id, "head_sha": head_sha}
-    session.exec(delete(NeedRow).filter_by(**commit))
+    session.exec(delete(NeedRow).filter_by(repository_id=repository_id, head_sha=head_sha))
     for check, digest in needs:
-        add_if_absent(session, NeedRow(**commit, check_name=check, inputs_digest=digest))
+        row = NeedRow(
+            repository_id=repository_id, head_sha=head_sha, check_name=check, inputs_digest=digest
+        )
+        add_if_absent(session, row)
 
 
 def heads_that_need(session: Session, repository_id: int, identity: Identity) -> set[str]:
