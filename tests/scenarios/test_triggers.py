@@ -112,7 +112,7 @@ def test_16_a_docs_push_does_not_hide_the_failure_of_the_push_before(gate, open_
     run.delete()
     gate.advance(601)
     gate.sweep()
-    see.blocked(pull, "test in ci.yml failed")
+    see.blocked(pull, "test in ci.yml failed", "push a change that starts the workflow")
 
 
 def test_16_an_earlier_pass_stands_until_a_matching_file_changes(open_pull, see):

@@ -30,6 +30,11 @@ def ignore_line(file: str, keys: Sequence[str], already: Sequence[str]) -> str:
     return f"put {quote(line)} under `workflows:` in the base's `.github/truegreen.yml`"
 
 
+def how_to_replace(run: WorkflowRun) -> str:
+    """Reopening starts no `push` run, and an empty commit passes no path filter."""
+    return "push a change that starts the workflow" if run.event == "push" else START_A_RUN
+
+
 def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> Finding:
     details = [f"Commit {quote(run.head_sha[:7])}"]
     if run.attempt > 1:
@@ -53,7 +58,7 @@ def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence
     # GitHub re-runs nothing of a run that is still going.
     when = "" if run.is_finished else " once its run is over"
     fix = (
-        f"Its run was deleted, which changes nothing: {START_A_RUN}."
+        f"Its run was deleted, which changes nothing: {how_to_replace(run)}."
         if run.deleted
         else f"Fix the failure and push. If it was a fluke, re-run the job{when}."
     )
@@ -77,7 +82,7 @@ def unfinished(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
         headline=f"{label} did not finish",
         expected="The job runs to its end.",
         found=f"{ending}, and no later run on this commit took its place.",
-        remedy=f"To run it again, {START_A_RUN}." if run.deleted else "Re-run the job.",
+        remedy=f"To run it again, {how_to_replace(run)}." if run.deleted else "Re-run the job.",
         url=job.url or run.url,
         rerun=None if run.deleted else run.id,
     )

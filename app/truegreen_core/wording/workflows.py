@@ -7,7 +7,7 @@ from enum import Enum
 from truegreen_core.errors import Problem
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
-from truegreen_core.wording.jobs import START_A_RUN, ignore_line
+from truegreen_core.wording.jobs import START_A_RUN, how_to_replace, ignore_line
 
 
 class Silence(Enum):
@@ -156,7 +156,9 @@ def run_unfinished(file: str, run: WorkflowRun) -> Finding:
         headline=f"{quote(file)} did not finish",
         expected="The run goes on to its end.",
         found=f"It was {ending}, and no later run on this commit took its place.",
-        remedy=f"To run it again, {START_A_RUN}." if run.deleted else "Re-run the workflow.",
+        remedy=f"To run it again, {how_to_replace(run)}."
+        if run.deleted
+        else "Re-run the workflow.",
         url=run.url,
         rerun=None if run.deleted else run.id,
     )

@@ -40,7 +40,7 @@ def test_more_jobs_than_fit_on_a_page(pull, watch):
 def test_a_run_that_cannot_matter_costs_nothing(bench, pull, watch):
     pull.run("ci.yml", {"test": "success"}, event="schedule")
 
-    assert watch.run().event == "workflow_dispatch"
+    assert watch.run().event == "schedule"
     assert job_reads(bench) == 0
 
 
