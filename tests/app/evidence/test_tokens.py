@@ -7,9 +7,12 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import jwt
 import pytest
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 from sqlmodel import select
 
 from tests.support.submissions import FILES, post, receipt_of, started_job, submission, upload
+from truegreen_app.evidence.facts import misses_evidence
 from truegreen_app.evidence.issuer import COOLDOWN, MAX_AGE
 from truegreen_app.jobs.job import Job, Kind
 from truegreen_app.store.tokens import SpentTokenRow, spend_token
@@ -117,7 +120,7 @@ def test_a_receipt_is_stored_once_and_its_id_never_changes_hands(gate, job):
         "receipt-id-taken",
     )
     job.run.finish()
-    assert [event["outcome"] for event in accepted(gate, job)] == ["fail"]
+    assert [each["outcome"] for each in accepted(gate, job)] == ["fail"]
     assert gate.events(job.run.repository, "artifact_refused") == []
 
 
@@ -198,9 +201,12 @@ def test_a_late_red_receipt_withdraws_the_pass(gate):
     post(gate, job, submission(job, receipt_of(job, check="unit")))
     job.run.finish()
     assert gate.check(pull).state == "success"
+    passed_on = gate.facts(pull)
 
     post(gate, job, submission(job, receipt_of(job, "fail")))
 
+    with gate.service.database.reading() as session:
+        assert misses_evidence(session, passed_on)
     assert gate.check(pull).state == "failure"
 
 
@@ -210,3 +216,32 @@ def test_the_frame_answers_in_one_shape(gate, job):
 
     assert answer(too_large) == (413, "body-too-large")
     assert answer(unknown) == (404, "route-unknown")
+
+
+def test_without_a_public_address_artifacts_still_serve_and_link_the_job(gate, job, monkeypatch):
+    monkeypatch.setattr(gate.service.settings, "public_url", "")
+    sent = submission(job, receipt_of(job, check="unit"))
+    assert answer(post(gate, job, sent)) == (503, "public-url-unset")
+
+    upload(job, sent)
+    job.run.finish()
+
+    facts = gate.facts(job.run.repository.pulls[1])
+    assert facts.evidence[0].url == facts.runs[0].jobs[0].url != ""
+
+
+def test_a_database_that_refuses_writes_spends_no_token(gate, job):
+    token, sent = gate.github.oidc.token(job, gate.url), submission(job, receipt_of(job))
+
+    def refuse(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO evidence"):
+            raise OperationalError(statement, None, OSError("The disk is full."))
+
+    engine = gate.service.database.engine
+    event.listen(engine, "before_cursor_execute", refuse)
+    try:
+        assert answer(post(gate, job, sent, token)) == (503, "database-unavailable")
+    finally:
+        event.remove(engine, "before_cursor_execute", refuse)
+
+    assert answer(post(gate, job, sent, token)) == (200, None)
