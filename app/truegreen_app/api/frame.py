@@ -47,18 +47,40 @@ class Call:
 Handler = Callable[[Call], BaseModel]
 
 
+class ApiRoute(Route):
+    """Carries what the OpenAPI description needs. The reply's shape is the handler's annotation."""
+
+    handler: Handler
+    body: type[BaseModel] | None
+    query: type[BaseModel] | None
+
+
 def api_route(
-    method: str, path: str, handler: Handler, *, max_body_bytes: int = MAX_BODY_BYTES
+    method: str,
+    path: str,
+    handler: Handler,
+    *,
+    body: type[BaseModel] | None = None,
+    query: type[BaseModel] | None = None,
+    max_body_bytes: int = MAX_BODY_BYTES,
 ) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
-            call = Call(request, await _body(request, max_body_bytes), _context(request))
+            call = await read_call(request, max_body_bytes)
             reply = await run_in_threadpool(handler, call)
         except Exception as error:
             return _refusal(request, error)
-        return Response(reply.model_dump_json(), media_type="application/json")
+        # A reply may be for one session alone, which a shared cache could not tell.
+        headers = {"Cache-Control": "no-store"}
+        return Response(reply.model_dump_json(), headers=headers, media_type="application/json")
 
-    return Route(path, endpoint, methods=[method], name=handler.__name__)
+    route = ApiRoute(path, endpoint, methods=[method], name=handler.__name__)
+    route.handler, route.body, route.query = handler, body, query
+    return route
+
+
+async def read_call(request: Request, max_body_bytes: int) -> Call:
+    return Call(request, await _body(request, max_body_bytes), _context(request))
 
 
 async def _body(request: Request, limit: int) -> bytes:
@@ -90,13 +112,13 @@ def _context(request: Request) -> Context:
 
 
 def _refusal(request: Request, error: Exception) -> Response:
-    refused = _explained(error)
+    refused = explain_error(error)
     log.warning("request refused", path=request.url.path, code=refused.refusal.code)
     body = {"error": refused.refusal.model_dump()}
     return JSONResponse(body, refused.status, _headers(refused, error))
 
 
-def _explained(error: Exception) -> RefusedError:
+def explain_error(error: Exception) -> RefusedError:
     """Only the log gets the details of an outage: they can name the App's own machinery."""
     if isinstance(error, RefusedError):
         return error

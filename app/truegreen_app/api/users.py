@@ -1,19 +1,28 @@
 """Who is calling. Every route for users starts with `member_of` or `writer_of`."""
 
 from truegreen_app.api.frame import Call
+from truegreen_app.auth.sessions import find_session
 from truegreen_app.auth.users import Member, Users
 from truegreen_core.exchange.identity import Identity, Membership, SignInOffer
 
 
 def member_of(call: Call) -> Member:
     """The token's user in the route's `{owner}/{repo}`. Refuses anyone who may not read it."""
-    return _users(call).member(call.bearer_token, full_name_of(call))
+    return _users(call).member(user_token(call), full_name_of(call))
 
 
 def writer_of(call: Call) -> Member:
     member = member_of(call)
     member.require_write()
     return member
+
+
+def user_token(call: Call) -> str:
+    """A browser's session serves only for reading, so no route here needs a CSRF token."""
+    request = call.request
+    may_use_session = request.method == "GET" and "authorization" not in request.headers
+    session = find_session(call.context, request) if may_use_session else None
+    return session.token if session else call.bearer_token
 
 
 def full_name_of(call: Call) -> str:
@@ -27,7 +36,7 @@ def offer_sign_in(call: Call) -> SignInOffer:
 
 
 def show_user(call: Call) -> Identity:
-    return Identity(**dict(_users(call).identify(call.bearer_token)))
+    return Identity(**dict(_users(call).identify(user_token(call))))
 
 
 def show_membership(call: Call) -> Membership:

@@ -16,7 +16,7 @@ from truegreen_app.github.users import Account, UserClient, VisibleRepository
 from truegreen_app.jobs.job import Clock
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.database import Database
-from truegreen_app.store.repositories import RepositoryRow
+from truegreen_app.store.repositories import RepositoryRow, repositories_among
 from truegreen_core.verdict.findings import quote
 
 T = TypeVar("T")
@@ -85,6 +85,13 @@ class Users:
             )
         return Member(user, row, "read" if seen.archived else seen.permission)
 
+    def repositories(self, token: str) -> list[RepositoryRow]:
+        """Those that GitHub lists for the user, by name. Raises RefusedError with status 401."""
+        self.identify(token)
+        ids = self._remembered(token, "*", _listed)
+        with self._database.reading() as session:
+            return sorted(repositories_among(session, ids), key=lambda row: row.full_name.lower())
+
     def _remembered(self, token: str, subject: str, ask: Callable[[UserClient], T]) -> T:
         """Refusals are remembered too, so that a client's retries do not reach GitHub."""
         key = (hashlib.sha256(token.encode()).digest(), subject)
@@ -113,6 +120,20 @@ def _visible(user: UserClient, full_name: str) -> VisibleRepository | None:
         raise _token_refused() from None
     except (ForbiddenError, NotFoundError):
         return None
+
+
+def _listed(user: UserClient) -> frozenset[int]:
+    try:
+        return user.repository_ids()
+    except BadCredentialsError:
+        raise _token_refused() from None
+    except ForbiddenError:
+        raise RefusedError(
+            "token-cannot-list",
+            "GitHub lists an App's repositories only for a token that this App issued.",
+            "Sign in through the App, or ask for a repository by its name.",
+            HTTPStatus.FORBIDDEN,
+        ) from None
 
 
 def _token_refused() -> RefusedError:

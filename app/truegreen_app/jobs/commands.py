@@ -27,6 +27,7 @@ COMMANDS: dict[tuple[str, str], Callable[[Order], list[Outcome]]] = {
     ("page", "require"): requirements.require,
     ("page", "withdraw"): requirements.withdraw,
     ("page", "run"): runs.run_missing,
+    ("page", "rerun"): runs.rerun,
     ("api", "require"): requirements.require,
     ("api", "withdraw"): requirements.withdraw,
 }

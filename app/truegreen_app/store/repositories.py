@@ -68,6 +68,11 @@ def active_repositories(
     return list(session.exec(query))
 
 
+def repositories_among(session: Session, ids: Collection[int]) -> list[RepositoryRow]:
+    query = select(RepositoryRow).where(col(RepositoryRow.id).in_(ids))
+    return list(session.exec(query))
+
+
 def deactivate_repositories(session: Session, installation_id: int, ids: Collection[int]) -> None:
     """This has no effect on a repository that has since moved to another installation."""
     for repository in active_repositories(session, installation_id):

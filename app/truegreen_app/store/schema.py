@@ -21,6 +21,7 @@ from truegreen_app.store import (  # noqa: F401
     repositories,
     reuses,
     runs,
+    sessions,
     subjects,
     synced,
     tokens,

@@ -1,6 +1,6 @@
 """Pull requests, the heads that they have had, and merge groups."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
@@ -23,6 +23,7 @@ class PullRequestState:
     base_ref: str
     draft: bool
     updated_at: datetime
+    title: str = field(default="", compare=False)  # only pages read it
 
     @classmethod
     def of(cls, pull: Pull) -> Self:
@@ -34,6 +35,7 @@ class PullRequestState:
             base_ref=pull.base.ref,
             draft=pull.draft,
             updated_at=pull.updated_at or pull.created_at,
+            title=pull.title,
         )
 
     def differs_from(self, other: Self) -> bool:
@@ -53,6 +55,7 @@ class PullRequestRow(SQLModel, table=True):
     base_ref: str = Field(sa_type=UserText)
     draft: bool
     updated_at: datetime
+    title: str = Field(default="", sa_type=UserText)
     # When the head last changed. It is later than the first sighting if a former head came back.
     head_since: datetime
     base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
