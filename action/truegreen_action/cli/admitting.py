@@ -1,4 +1,4 @@
-"""Puts a run's requests before admission, and words its answers."""
+"""Puts a run's requests before admission."""
 
 import argparse
 from collections.abc import Sequence
@@ -47,16 +47,6 @@ def admit_requests(
         admitted.append(replace(request, reason=own[0].reason))
         decisions += own
     return admitted, decisions
-
-
-def decision_text(decision: Decision) -> str:
-    from truegreen_core.wording.admission import way_past
-
-    if decision.answer is Answer.DENY:
-        return f"Denied: {decision.why} {way_past(decision)}"
-    if decision.advisory:
-        return f"Warning: {decision.why} It may run, because `admission` is advisory."
-    return f"{'Admitted' if decision.answer is Answer.ADMIT else 'Ad hoc'}: {decision.why}"
 
 
 def _broad_checks_in(workspace: Workspace, request: Request) -> list[str]:

@@ -13,7 +13,7 @@ from truegreen_action.planning.selection import Selection, select
 from truegreen_action.planning.verdict import GateVerdict
 from truegreen_action.runner.environment import detect_confinement
 from truegreen_action.runner.workspace import Workspace
-from truegreen_core.planning.acceptance import is_pass
+from truegreen_core.planning.acceptance import Reason, is_pass
 from truegreen_core.planning.standing import CheckState
 from truegreen_core.policy.stages import Stage
 from truegreen_core.verdict.findings import quote
@@ -26,7 +26,7 @@ def choose_lacking(
     report = Report(planner, planner.plan(Stage(arguments.stage or Stage.TASK)))
     confinement = arguments.confinement or detect_confinement(os.environ)
     selection = select(report.plan, arguments.variant or "", confinement)
-    if report.plan.checks:
+    if any(check.worst.reason is not Reason.NOT_IN_GATE for check in report.plan.checks):
         record_plan(planner, report.plan)
     for line in report.lines():
         is_run = line.check in selection.checks and line.variant in (None, arguments.variant)

@@ -12,7 +12,7 @@ from truegreen_core.receipts.describe import UNGATED
 
 _VERDICTS = {
     State.PROVEN: ("green", exit_codes.GREEN),
-    State.NOT_REQUIRED: ("green", exit_codes.GREEN),
+    State.NOT_REQUIRED: ("unaffected", exit_codes.GREEN),
     State.STALE: ("stale", exit_codes.STALE),
     State.UNGATED: ("ungated", exit_codes.NOT_GREEN),
     State.MISSING: ("not_green", exit_codes.NOT_GREEN),
@@ -46,7 +46,7 @@ def standing_text(standing: Standing) -> str:
     verdict = _VERDICTS[standing.state][0].replace("_", " ")
     last = UNGATED if standing.state is State.UNGATED else verdict
     if standing.state is State.NOT_REQUIRED:
-        last = "green with nothing proven: the change affects none of the gate's checks"
+        last = "nothing is proven or needed: the change affects none of the gate's checks"
     return "\n".join([*map(_check_text, standing.checks), f"Verdict: {last}"])
 
 

@@ -2,12 +2,20 @@
 
 import shlex
 
-from truegreen_core.admission.decision import BroadReason, Decision
+from truegreen_core.admission.decision import Answer, BroadReason, Decision
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.planning.standing import Standing
 from truegreen_core.policy.stages import Stage
 from truegreen_core.verdict.findings import quote
 from truegreen_core.wording.checks import describe_duration, describe_evidence, explain
+
+
+def describe_decision(decision: Decision) -> str:
+    if decision.answer is Answer.DENY:
+        return f"Denied: {decision.why} {_way_past(decision)}"
+    if decision.advisory:
+        return f"Warning: {decision.why} It may run, because `admission` is advisory."
+    return f"{'Admitted' if decision.answer is Answer.ADMIT else 'Ad hoc'}: {decision.why}"
 
 
 def targeted(check: str) -> str:
@@ -41,7 +49,7 @@ def budget_spent(spent_ms: int, budget_ms: int) -> str:
     return f"The budget for ad hoc commands is spent. {_used(spent_ms, budget_ms)}"
 
 
-def way_past(denial: Decision) -> str:
+def _way_past(denial: Decision) -> str:
     command = (
         shlex.join(["truegreen", "run", denial.check, "--reason", "REASON"])
         if denial.check

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen_action.cli import exit_codes
-from truegreen_action.cli.admitting import admit_requests, decision_text
+from truegreen_action.cli.admitting import admit_requests
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
 from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
@@ -19,6 +19,7 @@ from truegreen_core.admission.decision import Answer, Ground
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.wording.admission import describe_decision
 
 SUMMARY = "Run what a stage lacks, named checks or a command after `--`, and keep receipts."
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     requests, decisions = admit_requests(arguments, workspace, requests, planner)
     for decision in decisions:
         if decision.ground not in (Ground.TARGETED, Ground.WITHIN_BUDGET):
-            progress.warn(decision_text(decision))
+            progress.warn(describe_decision(decision))
     if any(decision.answer is Answer.DENY for decision in decisions):
         if arguments.json:
             listed = [decision.model_dump(mode="json") for decision in decisions]
