@@ -20,7 +20,8 @@ from truegreen_app.jobs.context import Context
 from truegreen_app.store.evidence import Origin
 from truegreen_app.store.repositories import RepositoryRow
 from truegreen_core.exchange.submission import ReuseClaim, Submission
-from truegreen_core.facts.evidence import Evidence, Reuse, Trust
+from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
+from truegreen_core.history.chain import canonical_digest
 from truegreen_core.inputs.digest import whole_tree_digest
 from truegreen_core.planning.acceptance import Asker, Need
 from truegreen_core.planning.standing import assess
@@ -47,9 +48,17 @@ def bind(
     sender: Sender,
     grounds: Sequence[Ground],
 ) -> Bound:
-    binder = _Binder(context, client, sender, grounds)
+    producer = sender.producer.model_copy(update={"step": _step_of(submission)})
+    binder = _Binder(context, client, sender, grounds, producer)
     evidence = tuple(map(binder.evidence, submission.receipts))
     return Bound(binder.origin(), evidence, tuple(map(binder.reuse, submission.reuses)))
+
+
+def _step_of(submission: Submission) -> str:
+    """Named by its content, so that it is the same by either route."""
+    sent = [receipt.id for receipt in submission.receipts]
+    sent += [f"{claim.original}/{claim.variant}" for claim in submission.reuses]
+    return canonical_digest(sent)[:16]
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,7 @@ class _Binder:
     client: RepositoryClient
     sender: Sender
     grounds: Sequence[Ground]
+    producer: Producer
 
     def origin(self) -> Origin:
         run = self.sender.run
@@ -76,7 +86,7 @@ class _Binder:
             # A definition that nobody could compare with the command must never be reused.
             inputs_digest=digest if is_defined else None,
             head_sha=run.head_sha,
-            producer=self.sender.producer,
+            producer=self.producer,
         )
 
     def reuse(self, claim: ReuseClaim) -> Reuse:
@@ -91,7 +101,7 @@ class _Binder:
             **dict(claim),
             head_sha=self.sender.run.head_sha,
             inputs_digest=digest,
-            producer=self.sender.producer,
+            producer=self.producer,
         )
 
     def _require_reusable(self, claim: ReuseClaim, digest: str, ground: Ground) -> None:

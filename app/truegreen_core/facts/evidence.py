@@ -24,6 +24,7 @@ class Producer(Frozen):
     attempt: int
     job_id: int
     job_name: str
+    step: str = ""  # tells apart what different steps of the job sent
 
 
 class Evidence(Frozen):

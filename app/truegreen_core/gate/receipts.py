@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from truegreen_core.completeness.expectations import Scope
 from truegreen_core.completeness.jobs import ExecutedJob
-from truegreen_core.facts.evidence import Evidence, Reuse
+from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.gate.action_steps import receipts_owed
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.verdict.findings import Finding, JobRerun
@@ -37,17 +37,19 @@ def rerun_of(job: ExecutedJob) -> JobRerun | None:
 
 
 def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[Finding]:
-    for job in executed:
-        # Artifacts are read once their run is over.
-        if job.sighting.run.is_finished:
-            evidence = sent_by(job, scope.facts.evidence)
-            yield from (_of_receipt(scope, job, each) for each in evidence)
-            yield from _if_too_few(
-                scope, job, len(evidence) + len(sent_by(job, scope.facts.reuses))
-            )
-    attempts = {(job.sighting.run.id, job.sighting.execution.attempt) for job in executed}
+    # Artifacts are read once their run is over.
+    finished = [job for job in executed if job.sighting.run.is_finished]
+    attempts = {(job.sighting.run.id, job.sighting.execution.attempt) for job in finished}
     refused = [e for e in scope.facts.refused_receipts if (e.run_id, e.attempt) in attempts]
-    yield from map(words.refused, refused[:REFUSALS_SHOWN])
+    explained = set()
+    for job in finished:
+        yield from (_of_receipt(scope, job, each) for each in sent_by(job, scope.facts.evidence))
+        if missing := _if_too_few(scope, job, refused):
+            explained.add(job.sighting.run.id)
+            yield missing
+    # What could not be read may have been red, even where no step is known to owe it.
+    unexplained = [each for each in refused if each.run_id not in explained]
+    yield from map(words.refused, unexplained[:REFUSALS_SHOWN])
 
 
 def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:
@@ -61,11 +63,18 @@ def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:
     return words.not_green(job.label, evidence, job.sighting.run, job_passed=job_passed)
 
 
-def _if_too_few(scope: Scope, job: ExecutedJob, found: int) -> Iterator[Finding]:
+def _if_too_few(
+    scope: Scope, job: ExecutedJob, refused: Sequence[RefusedReceipt]
+) -> Finding | None:
+    """Counts steps, since one step's several receipts must not cover for another's lost one."""
     if job.leg is None or job.sighting.conclusion != "success":
-        return
+        return None
+    senders = [each.producer for each in sent_by(job, scope.facts.evidence)]
+    senders += [each.producer for each in sent_by(job, scope.facts.reuses)]
+    found = len({sender.step for sender in senders if sender})
     run, owed = job.sighting.run, receipts_owed(job.leg, scope.revisions.head)
-    if found < owed:
-        refusals = (each for each in scope.facts.refused_receipts if each.run_id == run.id)
-        missing = words.missing(job.label, run, owed, found, next(refusals, None))
-        yield missing.model_copy(update={"start": rerun_of(job)})
+    if found >= owed:
+        return None
+    refusal = next((each for each in refused if each.run_id == run.id), None)
+    missing = words.missing(job.label, run, owed, found, refusal)
+    return missing.model_copy(update={"start": rerun_of(job)})

@@ -64,12 +64,12 @@ def no_tests(label: JobLabel, evidence: Evidence) -> Finding:
 def missing(
     label: JobLabel, run: WorkflowRun, owed: int, found: int, refusal: RefusedReceipt | None
 ) -> Finding:
-    arrived = f"Only {found} arrived." if found else "None arrived."
+    arrived = f"Only {found} sent any." if found else "None arrived."
     return Finding(
         code="receipt-missing",
         effect=Effect.BLOCKS,
         headline=f"{label} is green, but its run receipt is missing",
-        expected=f"{counted(owed, 'receipt')}, since the job uses the Truegreen Action.",
+        expected=f"Receipts from {counted(owed, 'step')} with the Truegreen Action.",
         found=f"{arrived} One from this run was refused: {refusal.cause}" if refusal else arrived,
         remedy=(
             refusal.remedy
@@ -84,10 +84,11 @@ def missing(
 def refused(refusal: RefusedReceipt) -> Finding:
     return Finding(
         code="receipt-refused",
-        effect=Effect.INFORMS,
+        effect=Effect.BLOCKS,
         headline=f"A receipt in {quote(refusal.artifact)} was refused ({quote(refusal.code)})",
+        expected="Every receipt that a run uploads is accepted: a refused one may have been red.",
         found=refusal.cause,
-        remedy=refusal.remedy,
+        remedy=f"{refusal.remedy} Re-running all jobs discards the artifact.",
     )
 
 

@@ -61,7 +61,8 @@ def test_bad_artifacts_are_each_refused_once_and_spare_the_good_one(gate, pull):
     gate.advance(130)
 
     assert codes(gate, pull) == [*(code for code, _ in cases), "artifact-expired"]
-    assert gate.check(pull).state == "success"
+    assert {"receipt-refused", "check-passed"} <= gate.verdict(pull).codes
+    assert gate.check(pull).state == "failure"
     assert len(gate.events(pull.repository, "artifact_refused")) == len(cases) + 1
     # Neither the oversized nor the expired one is fetched.
     assert len(gate.github.calls.matching("/zip")) == len(cases)

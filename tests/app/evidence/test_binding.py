@@ -115,7 +115,8 @@ def test_the_base_may_move_on_but_not_be_exchanged(gate, pull):
     assert post(gate, job, sent).json()["error"]["code"] == "receipt-other-base"
     upload(job, sent)
     job.run.finish()
-    assert [each.code for each in gate.facts(pull).refused_receipts] == ["receipt-other-base"]
+    (refused,) = gate.events(repo, "artifact_refused")
+    assert refused["refusal"]["code"] == "receipt-other-base"
 
     gate.advance(5)
     pull.push({"src/app.py": "a = 3\n"})

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.evidence import DIGEST, OTHER_DIGEST, evidence, producer
 from tests.support.facts import CI, HEAD, POLICY, Story, blockers, workflow
-from truegreen_core.facts.evidence import CheckInputs, Reuse
+from truegreen_core.facts.evidence import CheckInputs, RefusedReceipt, Reuse
 from truegreen_core.verdict.verdict import State
 
 PASS, FAIL = "success", "failure"
@@ -17,9 +17,11 @@ def story(step=USES, policy=None, job="", **pull):
     return Story({CI: workflow(f"test: {{{job}steps: [{{{step}}}]}}"), POLICY: policy}, **pull)
 
 
-def sent(told, outcome="pass", job=-1, **fields):
+def sent(told, outcome="pass", job=-1, step="first", **fields):
     run = told.runs[-1]
-    new = evidence(outcome, head_sha=HEAD, producer=producer(run, run.jobs[job]), **fields)
+    new = evidence(
+        outcome, head_sha=HEAD, producer=producer(run, run.jobs[job], step=step), **fields
+    )
     told.facts_fields["evidence"] = (*told.facts_fields.get("evidence", ()), new)
     return told
 
@@ -60,6 +62,19 @@ def test_a_local_action_that_wraps_the_action_owes_its_receipt():
         "wrap/action.yml": f"runs: {{using: composite, steps: [{{{USES}}}]}}",
     }
     assert blockers(Story(files).run({"test": PASS}).verdict()) == ["receipt-missing"]
+
+
+def test_one_steps_receipts_do_not_cover_for_another_step():
+    told = sent(sent(story(f"{USES}}}, {{{USES}").run({"test": PASS})))
+    assert blockers(told.verdict()) == ["receipt-missing"]
+    assert sent(told, step="second").verdict().state is State.PROVEN
+
+
+def test_a_refused_receipt_blocks_even_if_no_step_owed_it():
+    told = story(f"{USES}, if: steps.a.outputs.b").run({"test": PASS})
+    refusal = RefusedReceipt(run_id=1, attempt=1, artifact="a", code="c", cause="", remedy="")
+    told.facts_fields = {"refused_receipts": (refusal,)}
+    assert blockers(told.verdict()) == ["receipt-refused"]
 
 
 def test_an_earlier_attempts_receipt_neither_blocks_nor_serves():
