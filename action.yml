@@ -26,8 +26,15 @@ inputs:
   timeout:
     description: A time limit for each command, such as `90s` or `20m`.
   mode:
-    description: What the step does. `run` executes commands.
+    description: >-
+      What the step does. `run` executes commands, `plan` lists the checks that a stage lacks, and
+      `wait` waits for a stage's verdict.
     default: run
+  stage:
+    description: The stage whose gate `plan` and `wait` are about.
+  reuse:
+    description: Whether a check that the App knows to be proven is skipped.
+    default: "true"
 
 outputs:
   outcome:
@@ -54,6 +61,18 @@ outputs:
   delivery:
     description: How the receipts travelled, `direct` or `artifact`.
     value: ${{ steps.run.outputs.delivery }}
+  reused:
+    description: A JSON list with the `check`, `variant`, original `id` and `url` of each reuse.
+    value: ${{ steps.run.outputs.reused }}
+  matrix:
+    description: From `plan`, a job matrix with the `check` and `variant` of each missing run.
+    value: ${{ steps.run.outputs.matrix }}
+  any:
+    description: From `plan`, `true` if the matrix has an entry, else `false`.
+    value: ${{ steps.run.outputs.any }}
+  state:
+    description: From `wait`, the state of the gate's verdict.
+    value: ${{ steps.run.outputs.state }}
 
 runs:
   using: composite
@@ -92,6 +111,8 @@ runs:
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_MODE: ${{ inputs.mode }}
+        INPUT_STAGE: ${{ inputs.stage }}
+        INPUT_REUSE: ${{ inputs.reuse }}
         TRUEGREEN_STEP_CHECK_RUN_ID: ${{ job.check_run_id }}
         TRUEGREEN_STEP_MATRIX: ${{ toJSON(matrix) }}
         TRUEGREEN_STEP_ENVIRONMENT: ${{ steps.prepared.outputs.environment || steps.prepared-again.outputs.environment }}
