@@ -6,6 +6,7 @@ from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Turn
 from truegreen_app.store.announcements import forget_announcements
 from truegreen_app.store.deliveries import forget_deliveries
+from truegreen_app.store.liveness import forget_stale_processes
 from truegreen_app.store.tokens import forget_tokens
 
 KEEP_DELIVERIES = timedelta(days=8)  # GitHub redelivers for at most seven
@@ -17,5 +18,6 @@ def tidy(context: Context, _turn: Turn) -> None:
     with context.queue.work() as work:
         forget_deliveries(work.session, work.now - KEEP_DELIVERIES)
         forget_announcements(work.session, work.now - KEEP_ANNOUNCEMENTS)
+        forget_stale_processes(work.session, work.now)
         # A token's life is verified by the real time, whatever the service's clock says.
         forget_tokens(work.session, datetime.now(UTC) - KEEP_TOKENS)
