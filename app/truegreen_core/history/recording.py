@@ -33,7 +33,8 @@ def recordable_shape(event_type: object) -> type[Event]:
 def work_event(fields: Mapping[str, Any]) -> Event:
     """Cuts long prose. Raises UnrecordableError, naming every field that is at fault."""
     shape = recordable_shape(fields.get("type"))
-    values = dict(fields)
+    # Tools write null for what they do not have. An unknown field is refused even so.
+    values = {k: v for k, v in fields.items() if v is not None or k not in shape.model_fields}
     for name in PROSE_FIELDS:
         if isinstance(text := values.get(name), str):
             values[name] = cut(fit(text, len(text)))

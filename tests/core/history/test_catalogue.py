@@ -62,6 +62,11 @@ def test_summaries_and_intents_are_cut_with_a_marker(length, kept):
     assert work_event({"type": "plan_proposed", "plan_name": "p", "intent": text}).intent == kept
 
 
+def test_null_is_the_same_as_leaving_a_field_out():
+    fields = {"type": "task_complete", "task_ref": "T"}
+    assert work_event(fields | {"summary": None, "usage": None}) == work_event(fields)
+
+
 def test_a_question_is_kept_whole():
     fields = {"type": "recon_started", "recon_id": "r", "question": "why? " * 5000}
     assert work_event(fields).question == fields["question"]
