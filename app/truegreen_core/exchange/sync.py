@@ -15,7 +15,7 @@ from truegreen_core.verdict.findings import quote
 LEASE_ROUTE = "/sync/{clone}/lease"
 ENTRIES_ROUTE = "/sync/{clone}/entries"
 ID_PATTERN = r"[0-9a-f]{32}"
-MAX_BATCH_ENTRIES = 200
+MAX_BATCH_ENTRIES = 50  # a batch is one transaction, and on SQLite webhooks wait for it
 MAX_BATCH_BYTES = 16 * 1024 * 1024
 
 _UPGRADE = "Upgrade the App, then run `truegreen sync` again."
