@@ -81,6 +81,11 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def findings_url(self) -> str:
+        """The App's own page, unless another is set. Empty without a public address."""
+        return self.manual_url or (self.public_url and f"{self.public_url}/findings")
+
+    @property
     def credentials_file(self) -> Path:
         return self.data_dir / "credentials.json"
 

@@ -1,19 +1,26 @@
-"""Every route of the API."""
+"""Every route of the API. The OpenAPI description is made from this table."""
 
 from http import HTTPMethod
 
 from starlette.routing import Route
 
-from truegreen_app.api import liveness, sync, users
+from truegreen_app.api import history, liveness, sync, users
 from truegreen_app.api.frame import api_route, unknown_route
+from truegreen_app.api.openapi import OPENAPI_ROUTE, describe_api
 from truegreen_app.api.receipts import receive_receipts
 from truegreen_core.exchange.identity import REPOSITORY_ROUTE, SIGN_IN_ROUTE, USER_ROUTE
-from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE
-from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE
-from truegreen_core.exchange.sync import ENTRIES_ROUTE, LEASE_ROUTE, MAX_BATCH_BYTES
+from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE, Report
+from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE, Submission
+from truegreen_core.exchange.sync import ENTRIES_ROUTE, LEASE_ROUTE, MAX_BATCH_BYTES, Batch
 
 API_ROUTES = [
-    api_route("POST", RECEIPTS_ROUTE, receive_receipts, max_body_bytes=MAX_SUBMISSION_BYTES),
+    api_route(
+        "POST",
+        RECEIPTS_ROUTE,
+        receive_receipts,
+        body=Submission,
+        max_body_bytes=MAX_SUBMISSION_BYTES,
+    ),
     api_route("GET", SIGN_IN_ROUTE, users.offer_sign_in),
     api_route("GET", USER_ROUTE, users.show_user),
     api_route("GET", REPOSITORY_ROUTE, users.show_membership),
@@ -22,6 +29,7 @@ API_ROUTES = [
         "POST",
         REPOSITORY_ROUTE + ENTRIES_ROUTE,
         sync.receive_entries,
+        body=Batch,
         max_body_bytes=MAX_BATCH_BYTES,
     ),
     api_route("GET", REPOSITORY_ROUTE + RUNNING_ROUTE, liveness.list_running),
@@ -29,7 +37,21 @@ API_ROUTES = [
         "PUT",
         REPOSITORY_ROUTE + RUNNING_ROUTE + "/{process}",
         liveness.receive_report,
+        body=Report,
         max_body_bytes=MAX_REPORT_BYTES,
+    ),
+    api_route("GET", OPENAPI_ROUTE, describe_api),
+    api_route("GET", "/api/v1/repos", history.list_repositories),
+    api_route("GET", REPOSITORY_ROUTE + "/pulls", history.list_open_pulls),
+    api_route("GET", REPOSITORY_ROUTE + "/commits/{sha}/verdict", history.show_latest_verdict),
+    api_route("GET", REPOSITORY_ROUTE + "/verdicts/{sequence}", history.show_recorded_verdict),
+    api_route("GET", REPOSITORY_ROUTE + "/evidence/{receipt}", history.show_evidence),
+    api_route(
+        "GET", REPOSITORY_ROUTE + "/history", history.search_history, query=history.HistoryQuery
+    ),
+    api_route("GET", REPOSITORY_ROUTE + "/chain", history.show_chain),
+    api_route(
+        "GET", REPOSITORY_ROUTE + "/figures", history.show_figures, query=history.FiguresQuery
     ),
     Route("/api/{rest:path}", unknown_route, methods=list(HTTPMethod)),  # stays last
 ]

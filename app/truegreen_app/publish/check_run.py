@@ -6,6 +6,7 @@ from typing import Any
 from truegreen_app.github.checks import CheckRun
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
+from truegreen_app.settings import Settings
 from truegreen_app.store.columns import digest
 from truegreen_app.store.database import Database
 from truegreen_app.store.gates import Claim, GateRow, lock_gate
@@ -33,7 +34,7 @@ class Publisher:
     database: Database
     client: RepositoryClient
     app_id: int
-    manual_url: str
+    settings: Settings
 
     def shows(self, gate: GateRow, verdict: Verdict) -> bool:
         return not gate.in_doubt and gate.shown_digest == _digest(self._render(verdict))
@@ -52,12 +53,14 @@ class Publisher:
             if head is None:
                 return
             body = _body(self._render(verdict, _footer(head)), _digest(content))
+            if address := self.settings.public_url:
+                body["details_url"] = f"{address}/repos/{self.client.id}/commits/{claim.head_sha}"
             run = self._write(shown, claim.head_sha, body)
             shown = _Shown(run.id, run.status == "completed", _digest(content))
         self._remember(claim, shown)
 
     def _render(self, verdict: Verdict, footer: str = "") -> CheckRunContent:
-        return render_check_run(verdict, manual_url=self.manual_url, footer=footer)
+        return render_check_run(verdict, manual_url=self.settings.findings_url, footer=footer)
 
     def _look(self, gate: GateRow, wanted: CheckRunContent) -> _Shown:
         """Each write names its content in `external_id`, so GitHub tells which one it applied."""

@@ -4,18 +4,19 @@ import json
 from http import HTTPStatus
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from truegreen_app.github.errors import GitHubError, NotFoundError, RejectedError
+from truegreen_app.pages.rendering import templates
 from truegreen_app.setup.manifest import INSTALLED_PATH, PERMISSIONS, REGISTERED_PATH, ruleset
 from truegreen_app.setup.registration import Registration, SetupError, is_local
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
     ),
     # The addresses of these pages hold secrets.
     "Referrer-Policy": "no-referrer",
@@ -32,20 +33,12 @@ def setup_routes(registration: Registration) -> list[Route]:
         Route(REGISTERED_PATH, pages.registered),
         Route(INSTALLED_PATH, pages.installed),
         Route("/setup/ruleset.json", pages.ruleset_file),
-        Route("/setup/setup.css", pages.stylesheet),
     ]
 
 
 class _Pages:
     def __init__(self, registration: Registration) -> None:
         self._registration = registration
-        self._templates = Environment(
-            loader=PackageLoader("truegreen_app.setup"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
 
     def start(self, request: Request) -> Response:
         return self._refusal(request) or self._form(request)
@@ -94,9 +87,6 @@ class _Pages:
         text = json.dumps(ruleset(credentials.app_id), indent=2) + "\n"
         return Response(text, media_type="application/json", headers=_HEADERS | download)
 
-    def stylesheet(self, _request: Request) -> Response:
-        return Response(self._templates.get_template("setup.css").render(), media_type="text/css")
-
     def _refusal(self, request: Request) -> Response | None:
         if self._registration.credentials():
             return self._require(request)
@@ -128,7 +118,8 @@ class _Pages:
     def _page(self, request: Request, name: str, status: int = 200, **values: Any) -> Response:
         # Links are relative, so that they hold behind a proxy that adds a prefix.
         folder = "setup/" if request.url.path.endswith("/setup") else ""
-        html = self._templates.get_template(f"{name}.html").render(folder=folder, **values)
+        template = templates().get_template(f"setup/{name}.html")
+        html = template.render(folder=folder, root="." if folder else "..", **values)
         return HTMLResponse(html, status, _HEADERS)
 
 

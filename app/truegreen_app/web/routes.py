@@ -5,6 +5,8 @@ from starlette.routing import BaseRoute, Route
 
 from truegreen_app.api.routes import API_ROUTES
 from truegreen_app.evidence.oidc import TokenVerifier
+from truegreen_app.pages.frame import unknown_page
+from truegreen_app.pages.routes import PAGE_ROUTES
 from truegreen_app.service import Service
 from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
@@ -20,7 +22,8 @@ ROUTES: list[BaseRoute] = [
 
 
 def create_app(service: Service) -> Starlette:
-    app = Starlette(routes=[*ROUTES, *API_ROUTES, *setup_routes(service.registration)])
+    routes = [*ROUTES, *API_ROUTES, *PAGE_ROUTES, *setup_routes(service.registration)]
+    app = Starlette(routes=routes, exception_handlers={404: unknown_page})
     app.state.service = service
     app.state.intake = Intake(service.queue)
     app.state.token_verifier = TokenVerifier(service.settings, service.clock)

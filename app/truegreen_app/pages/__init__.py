@@ -1,0 +1,1 @@
+"""The server-rendered pages: what was proven, what was merged, what is running."""

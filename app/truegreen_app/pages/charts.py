@@ -1,0 +1,106 @@
+"""Stacked bars by day, laid out for SVG in a box one unit wide for each day and 100 high."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from truegreen_app.pages.formats import duration, number
+from truegreen_core.history.listing import Figure
+
+HEIGHT = 100
+THINNEST = 1.5  # one bypass among a thousand merges still shows
+Days = Mapping[date, Counter[str]]
+
+
+@dataclass(frozen=True)
+class Series:
+    figure: Figure
+    name: str
+    tone: str
+
+
+@dataclass(frozen=True)
+class Bar:
+    place: int
+    top: float
+    height: float
+    tone: str
+    day: date
+    text: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    series: tuple[Series, ...]
+    when_empty: str
+    show: Callable[[int], str] = number
+
+    def total(self, days: Days, *series: Series) -> int:
+        return sum(day[each.figure] for day in days.values() for each in series or self.series)
+
+    def peak(self, days: Days) -> int:
+        return max(sum(day[each.figure] for each in self.series) for day in days.values())
+
+    def busy_days(self, days: Days) -> Iterator[tuple[date, list[str]]]:
+        """The rows of its table, the latest first."""
+        for day in reversed(list(days)):
+            amounts = [days[day][each.figure] for each in self.series]
+            if any(amounts):
+                yield day, list(map(self.show, amounts))
+
+    def bars(self, days: Days) -> Iterator[Bar]:
+        peak = self.peak(days)
+        room = HEIGHT - THINNEST * len(self.series)
+        for place, (day, figures) in enumerate(days.items()):
+            top = float(HEIGHT)
+            for each in self.series:
+                if amount := figures[each.figure]:
+                    height = max(amount / peak * room, THINNEST)
+                    top -= height
+                    text = f"{each.name}: {self.show(amount)}"
+                    yield Bar(place, round(top, 2), round(height, 2), each.tone, day, text)
+
+
+MERGES = Chart(
+    "Merges",
+    (
+        Series(Figure.VERIFIED, "Verified", "good"),
+        Series(Figure.UNGATED, "Ungated", "blue"),
+        Series(Figure.REPORTED, "Report only", "wait"),
+        Series(Figure.OVERRIDDEN, "Overridden", "aside"),
+        Series(Figure.BYPASSED, "Bypassed", "bad"),
+    ),
+    "Each merge is counted here by what it rested on.",
+)
+COMMITS = Chart(
+    "Commits delivered",
+    (Series(Figure.COMMITS, "Commits", "blue"),),
+    "Commits count once they land on a guarded branch.",
+)
+SAVED = Chart(
+    "Time saved by reuse",
+    (
+        Series(Figure.SAVED_MS, "In CI", "good"),
+        Series(Figure.SAVED_LOCALLY_MS, "Locally, self-reported", "plain"),
+    ),
+    "Name checks in the policy and run them with the Action, and nothing proven runs twice.",
+    duration,
+)
+FLAKY = Chart(
+    "Flaky checks",
+    (Series(Figure.FLAKY_CHECKS, "Flaky checks", "wait"),),
+    "No check has both passed and failed on the same inputs.",
+)
+LINES = Chart(
+    "Lines delivered",
+    (Series(Figure.INSERTIONS, "Added", "blue"), Series(Figure.DELETIONS, "Removed", "plain")),
+    "Lines count once they land on a guarded branch.",
+)
+INVESTIGATIONS = Chart(
+    "Investigations",
+    (Series(Figure.INVESTIGATIONS, "Investigations", "aside"),),
+    "Agents' read-only investigations appear once they are recorded and synced.",
+)
+OTHERS = (COMMITS, LINES, SAVED, FLAKY, INVESTIGATIONS)

@@ -1,0 +1,38 @@
+"""One run receipt in full, with the places where it stood in for another run."""
+
+from starlette.responses import Response
+
+from truegreen_app.pages.frame import Visit, not_found
+from truegreen_app.store.evidence import EvidenceRow
+from truegreen_app.store.reliance import reuses_of
+from truegreen_app.store.subjects import head_sightings
+from truegreen_core.facts.evidence import Trust
+from truegreen_core.receipts import describe
+
+_TRUST = {
+    Trust.CI: "It came from a workflow run of this repository.",
+    Trust.FORK: "It came from a fork's run, so it serves only its own pull request.",
+    Trust.LOCAL: "It is self-reported from a developer's machine.",
+}
+
+
+def show_evidence(visit: Visit) -> Response:
+    repository_id, receipt_id = visit.repository_id, visit.hex_id("receipt")
+    with visit.context.database.reading() as session:
+        row = session.get(EvidenceRow, (repository_id, receipt_id))
+        if row is None:
+            raise not_found()
+        reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
+        numbers = list(head_sightings(session, repository_id, row.head_sha or ""))
+    evidence = row.whole
+    return visit.page(
+        "evidence",
+        evidence=evidence,
+        receipt=evidence.receipt,
+        describe=describe,
+        trust=_TRUST[evidence.trust],
+        job_url=row.job_url,
+        numbers=numbers,
+        reuses=reuses,
+        reuse_count=reuse_count,
+    )

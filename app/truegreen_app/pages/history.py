@@ -1,0 +1,106 @@
+"""A repository's ledger: searched, paged, and one entry at a time."""
+
+import json
+import re
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from starlette.responses import Response
+
+from truegreen_app.pages.event_lines import line_of
+from truegreen_app.pages.frame import Visit, as_number, not_found
+from truegreen_app.store.checkpoints import chain_state
+from truegreen_app.store.history import HistoryFilter, history_page, latest_union
+from truegreen_app.store.ledger import LedgerRow
+from truegreen_core.history.catalogue import DECLARED
+from truegreen_core.history.gate_events import PersonActed
+from truegreen_core.history.listing import DELIVERY_TYPES
+from truegreen_core.history.merge_events import MergeStanding
+from truegreen_core.history.sync_events import happening
+from truegreen_core.history.work_events import PlanEvent, ReconEvent, TaskEvent
+
+SEARCHED_AT_ONCE = 20_000
+_PULL_REQUEST = re.compile(r"#[0-9]{1,18}")
+# A receipt's id has 32 digits and is found as text.
+_COMMIT = re.compile(r"[0-9a-f]{7,31}|[0-9a-f]{40}", re.IGNORECASE)
+
+
+def _of_shape(*shapes: type) -> HistoryFilter:
+    return HistoryFilter(types=[each.type for each in DECLARED if issubclass(each.shape, shapes)])
+
+
+KINDS = {
+    "": ("Everything", HistoryFilter()),
+    "merges": ("Merges and pushes", HistoryFilter(types=DELIVERY_TYPES)),
+    "bypasses": ("Bypasses", HistoryFilter(standing=MergeStanding.BYPASSED)),
+    "overrides": ("Overridden merges", HistoryFilter(standing=MergeStanding.OVERRIDDEN)),
+    "refusals": ("Held or closed", HistoryFilter(("unverified_merge_blocked", "task_unmerged"))),
+    "verdicts": ("Verdicts", HistoryFilter(types=("verdict_reached",))),
+    "evidence": ("Evidence", HistoryFilter(types=("receipt_accepted", "reuse_accepted"))),
+    "decisions": ("People's decisions", _of_shape(PersonActed)),
+    "work": ("Plans and tasks", _of_shape(PlanEvent, TaskEvent)),
+    "investigations": ("Investigations", _of_shape(ReconEvent)),
+}
+
+
+def show_history(visit: Visit) -> Response:
+    repository_id = visit.repository_id
+    asked = {name: visit.query.get(name, "").strip() for name in ("q", "kind", "plan")}
+    _, of_kind = KINDS.get(asked["kind"], KINDS[""])
+    wanted = _narrowed(replace(of_kind, plan=asked["plan"] or None), asked["q"])
+    before = as_number(visit.query.get("before", ""))
+    with visit.context.database.reading() as session:
+        page = history_page(session, repository_id, wanted, before=before, scan=SEARCHED_AT_ONCE)
+        chain = chain_state(session, repository_id)
+    given = {name: value for name, value in asked.items() if value}
+    return visit.page(
+        "history",
+        lines=[line_of(row) for row in page.rows],
+        chain=chain,
+        asked=asked,
+        kinds=KINDS,
+        is_filtered=bool(given),
+        next_before=page.next_before,
+        older=urlencode(given | {"before": page.next_before}) if page.next_before else None,
+        newest=None if before is None else urlencode(given),
+    )
+
+
+def show_entry(visit: Visit) -> Response:
+    repository_id = visit.repository_id
+    with visit.context.database.reading() as session:
+        row = session.get(LedgerRow, (repository_id, visit.number("sequence")))
+        if row is None:
+            raise not_found()
+        entry, union = row.entry, None
+        event = happening(entry).event
+        if row.type == "task_merged" and "base_sha" in event:
+            union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
+        chain = chain_state(session, repository_id)
+    return visit.page(
+        "merge" if row.type in DELIVERY_TYPES else "entry",
+        line=line_of(row),
+        entry=entry,
+        event=event,
+        union=union,
+        chain=chain,
+        as_json=json.dumps(entry.event, indent=2, ensure_ascii=False),
+    )
+
+
+def _narrowed(wanted: HistoryFilter, search: str) -> HistoryFilter:
+    """One box takes a pull request, a commit and words."""
+    words = []
+    for word in search.split():
+        if _PULL_REQUEST.fullmatch(word) and wanted.pull_request is None:
+            wanted = replace(wanted, pull_request=int(word[1:]))
+        elif _COMMIT.fullmatch(word) and not wanted.commit and _is_unlike_a_run_id(word):
+            wanted = replace(wanted, commit=word)
+        else:
+            words.append(word)
+    return replace(wanted, text=" ".join(words))
+
+
+def _is_unlike_a_run_id(word: str) -> bool:
+    """One short commit id in 27 has only decimal digits. A run's id is longer."""
+    return not word.isdecimal() or len(word) < 9
