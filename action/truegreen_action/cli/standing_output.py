@@ -60,8 +60,7 @@ def _check_text(check: CheckStanding) -> str:
     words = ["truegreen run"]
     if check.variant:
         words.append(f"--variant {check.variant}")
-    if check.check:
-        words.append(check.check)
-    elif check.receipt and check.receipt.command:
+    # A plain run reuses what still holds, where a name would run it again or be denied.
+    if check.check is None and check.receipt and check.receipt.command:
         words.append(f"--kind {check.receipt.kind} -- {check.receipt.command}")
     return f"{name}: {check.state}. {check.reason} Run `{' '.join(words)}`."

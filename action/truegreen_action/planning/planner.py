@@ -30,12 +30,13 @@ class Planner:
     """It describes the checkout as it was when the planner was made. Head is the working tree."""
 
     def __init__(self, workspace: Workspace, base_ref: str | None = None) -> None:
-        repository, snapshot = workspace.repository, workspace.snapshot()
-        if repository is None or snapshot is None:
+        repository = workspace.repository
+        if repository is None:
             raise NoCheckoutError(
                 f"{workspace.root} is not in a git checkout. Run this command in one."
             )
-        self.workspace, self.repository, self.snapshot = workspace, repository, snapshot
+        self.workspace, self.repository = workspace, repository
+        self.snapshot, self.digests = workspace.snapshot_with_digests()
         self.policy, self.base_ref = workspace.policy, base_ref
         self.change = find_change(workspace, repository, is_base_named=base_ref is not None)
         self._environments: dict[object, Environment] = {}
@@ -57,16 +58,12 @@ class Planner:
             compares_environment=lambda evidence: evidence.receipt.id in here,
         )
         inputs = {name: self._inputs(name, stage) for name in self.policy.checks}
-        evidence = [*known.from_here, *elsewhere]
+        evidence = [*filter(self._holds_for_this_base, known.from_here), *elsewhere]
         return plan_stage(self.policy, inputs, evidence, asker, known.requests, self._assess)
 
     @cached_property
     def known(self) -> Known:
         return gather(self.repository, self.change)
-
-    @cached_property
-    def digests(self) -> Mapping[str, str]:
-        return self.workspace.input_digests(self.snapshot, self.policy.checks)
 
     @cached_property
     def uncommitted(self) -> Reach:
@@ -87,6 +84,10 @@ class Planner:
 
     def reach(self, paths: set[str]) -> Reach:
         return Coverage(self.policy).reasons(list(self.policy.checks), paths)
+
+    def _holds_for_this_base(self, evidence: Evidence) -> bool:
+        """Findings that a format check excused as inherited may be this change's own."""
+        return not evidence.receipt.inherited.count or evidence.receipt.base == self.workspace.base
 
     def _inputs(self, name: str, stage: Stage) -> CheckInputs:
         """Two digests differ exactly when a covered file does, so the base's is never computed."""

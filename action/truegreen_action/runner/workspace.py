@@ -19,7 +19,8 @@ from truegreen_action.runner.policy_file import (
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.inputs.digest import input_digests_of_tree
+from truegreen_core.inputs.coverage import Coverage
+from truegreen_core.inputs.digest import input_digests, input_digests_of_tree
 from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.policy import Policy
 
@@ -49,6 +50,24 @@ class Workspace:
         return input_digests_of_tree(
             self.policy, snapshot.tree, lambda: listing_of(repository, snapshot), checks
         )
+
+    def snapshot_with_digests(self) -> tuple[Snapshot, dict[str, str]]:
+        """The digests of all checks. The commit is listed while git reads the working files."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        repository, policy = self.repository, self.policy
+        assert repository is not None, "only a checkout has snapshots"
+        with ThreadPoolExecutor(1) as pool:
+            taking = pool.submit(self.snapshot)
+            needs_listing = not all(map(Coverage(policy).covers_everything, policy.checks))
+            head = repository.head() if needs_listing else None
+            committed = repository.files(head) if head else []
+            snapshot = taking.result()
+        assert snapshot is not None
+        if head is None or head != snapshot.commit:
+            return snapshot, self.input_digests(snapshot, policy.checks)
+        kept = [file for file in committed if file.path not in snapshot.changes]
+        return snapshot, input_digests(policy, [*kept, *filter(None, snapshot.changes.values())])
 
     def changed_since_base(self, snapshot: Snapshot | None) -> set[str] | None:
         """Committed or not. None if there is no base to compare with."""

@@ -47,7 +47,7 @@ def test_any_drift_is_stale_until_it_is_undone(checkout):
     answer = checkout.truegreen("status")
     assert answer.code == 11
     assert answer.stdout.splitlines()[0] == (
-        f"one: stale. HEAD moved from {old[:12]} to {new[:12]}. Run `truegreen run one`."
+        f"one: stale. HEAD moved from {old[:12]} to {new[:12]}. Run `truegreen run`."
     )
 
 

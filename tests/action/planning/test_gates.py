@@ -212,6 +212,22 @@ def test_a_branch_s_new_inputs_and_commands_apply_at_once(repo):
     assert "removes check web" in repo.truegreen("plan").stdout
 
 
+def test_what_the_trunk_added_since_the_branch_left_it_is_required(repo):
+    repo.commit({"api/a": "1"})
+    repo.git("switch", "main")
+    repo.commit({POLICY: policy_text({"later": {}}, gates={"review": ["full"]})})
+    repo.git("switch", "topic")
+    assert repo.required("--stage", "review") == {"api": "missing", "full": "missing"}
+
+
+def test_findings_excused_against_another_base_are_not_reused(tmp_path):
+    repo = Monorepo.on_branch(tmp_path, {"api": {"run": "grep -l ugly api/*", "kind": "format"}})
+    repo.commit({"api/a": "ugly"})
+    assert repo.ran("api", "--base", "HEAD") == (0, ["api"])
+    assert repo.required()["api"] == "missing"
+    assert repo.ran("api") == (10, ["api"])
+
+
 def test_a_broken_policy_on_the_trunk_does_not_lock_out_its_repair(tmp_path):
     repo = Monorepo.create(tmp_path, {POLICY: "chekcs: {}"})
     repo.git("switch", "--create", "repair")
