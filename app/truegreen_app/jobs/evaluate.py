@@ -64,7 +64,9 @@ class _Evaluation:
         self._context = context
         self._client = client
         self._turn = turn
-        self._publisher = Publisher(context.database, client, context.github.app_id, context.settings)
+        self._publisher = Publisher(
+            context.database, client, context.github.app_id, context.settings
+        )
         with context.queue.work() as work:
             self._gate = lock_gate(work.session, client.id, turn.job.subject)
             self._claim = claim_gate(self._gate, work.now)
