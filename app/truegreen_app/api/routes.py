@@ -4,12 +4,14 @@ from http import HTTPMethod
 
 from starlette.routing import Route
 
-from truegreen_app.api import history, liveness, sync, users
+from truegreen_app.api import bundles, history, liveness, parent_policy, reuse, sync, users
 from truegreen_app.api.frame import api_route, unknown_route
 from truegreen_app.api.openapi import OPENAPI_ROUTE, describe_api
 from truegreen_app.api.receipts import receive_receipts
+from truegreen_core.exchange import bundle
 from truegreen_core.exchange.identity import REPOSITORY_ROUTE, SIGN_IN_ROUTE, USER_ROUTE
 from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE, Report
+from truegreen_core.exchange.reuse import REUSE_ROUTE, Question
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE, Submission
 from truegreen_core.exchange.sync import ENTRIES_ROUTE, LEASE_ROUTE, MAX_BATCH_BYTES, Batch
 
@@ -20,6 +22,22 @@ API_ROUTES = [
         receive_receipts,
         body=Submission,
         max_body_bytes=MAX_SUBMISSION_BYTES,
+    ),
+    api_route("POST", REUSE_ROUTE, reuse.advise_job, body=Question),
+    api_route(
+        "GET", REPOSITORY_ROUTE + bundle.BUNDLE_ROUTE, bundles.show_bundle, query=bundle.BundleQuery
+    ),
+    api_route(
+        "POST",
+        REPOSITORY_ROUTE + bundle.REQUESTS_ROUTE,
+        bundles.receive_request,
+        body=bundle.RequestOrder,
+    ),
+    api_route(
+        "GET",
+        REPOSITORY_ROUTE + bundle.PARENT_POLICY_ROUTE,
+        parent_policy.show_parent_policy,
+        query=bundle.ParentQuery,
     ),
     api_route("GET", SIGN_IN_ROUTE, users.offer_sign_in),
     api_route("GET", USER_ROUTE, users.show_user),

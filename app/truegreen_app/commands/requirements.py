@@ -14,6 +14,14 @@ _TARGET_AND_REST = re.compile(
     r"(?:\s+(?P<rest>.*))?",
     re.DOTALL,
 )
+# Each opening quote, with all that would close it.
+_QUOTES = {'"': '"”', "`": "`", "'": "'’"}
+
+
+def quoted_target(target: str) -> str | None:
+    """As a command's argument must have it. None if it holds every kind of quotation mark."""
+    marks = (mark for mark, closers in _QUOTES.items() if set(closers).isdisjoint(target))
+    return next((f"{mark}{target}{mark}" for mark in marks), None)
 
 
 def require(order: Order) -> list[Outcome]:

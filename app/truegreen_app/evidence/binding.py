@@ -21,6 +21,7 @@ from truegreen_app.store.evidence import Origin
 from truegreen_app.store.repositories import RepositoryRow
 from truegreen_core.exchange.submission import ReuseClaim, Submission
 from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.chain import canonical_digest
 from truegreen_core.inputs.digest import whole_tree_digest
 from truegreen_core.planning.acceptance import Asker, Need
@@ -121,24 +122,7 @@ class _Binder:
                 raise refusals.reuse_refused(claim.check, why)
 
     def _ground_of(self, commit: str) -> Ground:
-        """Refuses a commit that is neither the run's head nor a test merge of it."""
-        run = self.sender.run
-        if commit == run.head_sha:
-            return self.grounds[0]
-        may_be_merge = run.event == "pull_request"
-        parents = self._parents(commit) if may_be_merge else []
-        if parents[1:] != [run.head_sha]:
-            raise refusals.other_commit(commit, run.head_sha, may_be_merge=may_be_merge)
-        for ground in self.grounds:
-            if ground.base_tip and lies_on(self.client, parents[0], ground.base_tip):
-                return ground
-        raise refusals.other_base(commit, parents[0])
-
-    def _parents(self, commit: str) -> list[str]:
-        try:
-            return [parent.sha for parent in self.client.git.commit(commit).parents]
-        except (NotFoundError, RejectedError):
-            return []
+        return ground_of_commit(self.client, self.sender.run, self.grounds, commit)
 
     def _ran_on_default_branch(self) -> bool:
         run = self.sender.run
@@ -149,6 +133,29 @@ class _Binder:
             with suppress(NotFoundError):
                 return lies_on(self.client, run.head_sha, self.client.git.branch_tip(branch))
         return False
+
+
+def ground_of_commit(
+    client: RepositoryClient, run: WorkflowRun, grounds: Sequence[Ground], commit: str
+) -> Ground:
+    """Refuses a commit that is neither the run's head nor a test merge of it."""
+    if commit == run.head_sha:
+        return grounds[0]
+    may_be_merge = run.event == "pull_request"
+    parents = _parents(client, commit) if may_be_merge else []
+    if parents[1:] != [run.head_sha]:
+        raise refusals.other_commit(commit, run.head_sha, may_be_merge=may_be_merge)
+    for ground in grounds:
+        if ground.base_tip and lies_on(client, parents[0], ground.base_tip):
+            return ground
+    raise refusals.other_base(commit, parents[0])
+
+
+def _parents(client: RepositoryClient, commit: str) -> list[str]:
+    try:
+        return [parent.sha for parent in client.git.commit(commit).parents]
+    except (NotFoundError, RejectedError):
+        return []
 
 
 def recomputed_digest(client: RepositoryClient, receipt: RunReceipt, ground: Ground) -> str | None:

@@ -68,10 +68,14 @@ def sender_of_token(
 
 
 def run_of_token(client: RepositoryClient, token: VerifiedClaims) -> WorkflowRun:
-    """The token's run, without its jobs. Only the API knows a pull request run's head."""
+    """The token's run, as first read and without jobs. Only the API knows a pull request's head."""
     require_own_commit(token.event_name)
+    # What is read here never changes, except in a transfer, which changes the key.
+    key = ("run", client.full_name, token.repository_owner_id, token.run_id, token.run_attempt)
     try:
-        reply = client.actions.run(token.run_id)
+        reply = client.memo.remember(
+            key, lambda: client.actions.run(token.run_id), lambda _: _BYTES_PER_JOB
+        )
     except NotFoundError:
         raise refusals.run_unknown(token.run_id) from None
     if about := _disagreement(client, token, reply):

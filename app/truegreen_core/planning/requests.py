@@ -7,14 +7,23 @@ from truegreen_core.policy.policy import Policy
 
 
 def open_requests(requests: Iterable[Request]) -> tuple[Request, ...]:
+    return tuple(request for request in last_words(requests) if not request.withdrawn)
+
+
+def last_words(requests: Iterable[Request]) -> tuple[Request, ...]:
     """Each reviewer's last word on each target. Nobody withdraws another's request."""
     in_order = sorted(requests, key=lambda request: request.decided_at)
     latest = {
-        (request.user.lower(), _folded(request.target)): request
+        request_key(request): request
         for request in in_order
         if request.by_writer or request.withdrawn
     }
-    return tuple(request for request in latest.values() if not request.withdrawn)
+    return tuple(latest.values())
+
+
+def request_key(request: Request) -> tuple[str, str]:
+    """A later request with the same key replaces an earlier one."""
+    return request.user.lower(), _folded(request.target)
 
 
 def requested_check(policy: Policy, request: Request) -> str | None:

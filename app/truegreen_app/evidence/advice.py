@@ -1,0 +1,106 @@
+"""Tells a job which of its checks are proven already, or not needed, from GitHub's own trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.grounds import Ground
+from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.evidence.senders import Sender
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.jobs.context import Context
+from truegreen_core.completeness.expectations import Scope
+from truegreen_core.exchange.reuse import Advice, Original, Question, Wanted
+from truegreen_core.facts.evidence import CheckInputs, Evidence
+from truegreen_core.planning.acceptance import Asker, Need, Reason, is_pass
+from truegreen_core.planning.plan import plan_stage
+from truegreen_core.planning.standing import CheckState, Standing, assess
+from truegreen_core.policy.stages import Stage
+from truegreen_core.wording.checks import describe_evidence, explain
+
+
+@dataclass(frozen=True)
+class Adviser:
+    context: Context
+    client: RepositoryClient
+    sender: Sender
+    ground: Ground
+    scopes: Sequence[Scope]  # of every subject with the run's head, since they share one check
+    question: Question
+
+    def advise(self) -> tuple[Advice, ...]:
+        known = (each for each in self.question.wanted if each.check in self.ground.policy.checks)
+        return tuple(_advice(each, self._standing(each)) for each in known)
+
+    def _standing(self, wanted: Wanted) -> Standing:
+        name, check = wanted.check, self.ground.policy.checks[wanted.check]
+        if excuse := self._excuses.get(name):
+            return Standing(Need(name, check, None), CheckState.NOT_REQUIRED, excuse)
+        need = Need(name, check, self._digests[name], wanted.variant, wanted.environment)
+        if wanted.definition != check.definition:
+            return Standing(need, CheckState.STALE, Reason.DEFINITION)
+        found = evidence_for(self.context, self.client, name, need.digest) if need.digest else []
+        number = self.ground.pull_number
+        # Whatever the stage, this is how the job's claim of a reuse will be judged.
+        asker = Asker(Stage.MERGE, self.context.clock(), frozenset([number] if number else ()))
+        return assess(need, [each for each in found if not self._is_doubtful(each, wanted)], asker)
+
+    def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:
+        """Passes that a gate would take, yet that are no ground for leaving a command out."""
+        producer = evidence.producer
+        is_other_job = producer is not None and producer.job_name != self.sender.job.name
+        return is_pass(evidence) and (
+            (wanted.is_default_variant and is_other_job)
+            or (producer is not None and producer.job_id == self.sender.job.id)
+            or evidence.receipt.inherited.count > 0  # it passed only against its own base
+        )
+
+    @cached_property
+    def _digests(self) -> dict[str, str | None]:
+        names = {each.check for each in self.question.wanted} - self._excuses.keys()
+        return digests_at(self.client, self.ground.policy, self.question.commit, names)
+
+    @cached_property
+    def _excuses(self) -> dict[str, Reason]:
+        """Why the stage does not need a check. Without a subject, every check is affected."""
+        stage, policy = self.question.stage, self.ground.policy
+        if stage is None:
+            return {}
+        if not self.scopes:
+            return dict.fromkeys(policy.checks.keys() - policy.gate(stage), Reason.NOT_IN_GATE)
+        first, *others = (self._excuses_in(scope, stage) for scope in self.scopes)
+        return {name: why for name, why in first.items() if all(name in each for each in others)}
+
+    def _excuses_in(self, scope: Scope, stage: Stage) -> dict[str, Reason]:
+        policy, change, names = scope.policy, scope.subject.change, scope.policy.gate(stage)
+        head = digests_at(self.client, policy, change.head.commit, names)
+        base = digests_at(self.client, policy, change.merge_base.commit, names)
+        inputs = {name: CheckInputs(head=head[name], merge_base=base[name]) for name in names}
+        requests = scope.pull.requests if scope.pull else ()
+        plan = plan_stage(policy, inputs, (), Asker(stage, self.context.clock()), requests)
+        return {each.name: each.worst.reason for each in plan.checks if each.worst.is_met}
+
+
+def _advice(wanted: Wanted, standing: Standing) -> Advice:
+    proof = standing.evidence if standing.state is CheckState.PROVEN else None
+    return Advice(
+        check=wanted.check,
+        variant=wanted.variant,
+        is_required=standing.state is not CheckState.NOT_REQUIRED,
+        original=_original(proof) if proof else None,
+        reason=standing.reason,
+        explanation=explain(standing),
+    )
+
+
+def _original(evidence: Evidence) -> Original:
+    receipt = evidence.receipt
+    return Original(
+        id=receipt.id,
+        url=evidence.url,
+        description=describe_evidence(evidence),
+        duration_ms=receipt.duration_ms,
+        passed=receipt.tests.passed if receipt.tests else 0,
+        skipped=receipt.tests.skipped if receipt.tests else 0,
+    )
