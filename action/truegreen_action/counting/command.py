@@ -17,7 +17,7 @@ _WRAPPER = re.compile(
     r"|npx|bunx|pnpm|yarn|c8|nyc|cross-env|run|-(?!r$|-recursive|-filter|-workspace).*|\d+[smh]?"
 )
 _SHELLS = ("sh", "bash", "zsh", "dash")
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Programs that run no tests.
 _INERT = frozenset(
     ("cd", "export", "set", "true", ":", "exit", "echo", "tee", "tail", "head", "mkdir", "rm")
@@ -98,7 +98,7 @@ def read_command(command: str, scripts: Sequence[str], environment: Mapping[str,
             variables |= own
         elif invocation := find_invocation(words, variables | own):
             invocations.append(invocation)
-        elif program in _PACKAGE_MANAGERS:
+        elif program in PACKAGE_MANAGERS:
             managers += 1
         elif program not in _INERT:
             opaque_parts += 1

@@ -1,6 +1,5 @@
 """Weighs a command's reports, output and flags into one count."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from truegreen_action.counting.console.reader import ConsoleReader
 from truegreen_action.counting.console.summary import Summary
 from truegreen_action.counting.dry_run import mocha_dry_run
 from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
+from truegreen_action.counting.lookalikes import doubt_about
 from truegreen_action.counting.tally import Tally
 from truegreen_core.receipts.test_set import TestSet
 
@@ -53,7 +53,7 @@ def count_tests(
 
     `reports` maps display names to the files that this run wrote. It is None when the check
     declares no report, and empty when it declares one that the run did not write. `directory` is
-    where the command ran, and is searched for configuration that turns a run into a dry one.
+    where the command ran, and is searched for what would make a pass an empty one.
     """
     log = console.finish()
     parsed = read_command(command, log.scripts, environment)
@@ -68,7 +68,8 @@ def count_tests(
     tally = evidence.tally
     if reports is not None and not reports:
         tally.doubt = _NO_FRESH_REPORT
-    tally.doubt = tally.doubt or _hidden_by_flags(tally, parsed)
+    go_flags = environment.get("GOFLAGS", "")
+    tally.doubt = tally.doubt or doubt_about(tally, parsed, log, go_flags, directory)
 
     if tally.shows_failure:
         tests = evidence.test_set(parsed.filter) if evidence.sources else None
@@ -89,22 +90,6 @@ def _own_summaries(summaries: list[Summary], command: Command) -> list[Summary]:
         # With -qq pytest prints no summary, so a bare one came from a test.
         return [each for each in kept if each.start is not None or not each.tally.truly_passed]
     return kept
-
-
-def _hidden_by_flags(tally: Tally, command: Command) -> str:
-    """Why passes cannot be told from lookalikes in the terse output that the command asks for."""
-    if command.sole is None or not tally.truly_passed:
-        return ""
-    flags = set(command.sole.arguments)
-    if command.sole.runner.name == "cargo test" and "--doc" in flags and flags & {"-q", "--quiet"}:
-        return "With --quiet, a doc-test that is only compiled looks like one that ran. Remove it."
-    selects_subtests = any(re.match(r"--?run\W.*/", each) for each in command.sole.filters)
-    if selects_subtests and not tally.subtests_seen:
-        return (
-            "The -run pattern selects subtests and none is shown, so only their parent may have "
-            "run. With gotestsum, add --format standard-verbose or declare its --junitfile."
-        )
-    return ""
 
 
 def _void_mocha(summaries: list[Summary], place: str) -> list[Summary]:

@@ -44,7 +44,7 @@ class GoTest(Dialect):
         r"\?  ",
         r"DONE \d",
         "testing: warning",
-        "[✓✖∅] ",
+        "[✓✖∅✅] ",
     )
 
     def __init__(self, log: ConsoleLog, stream: int) -> None:
@@ -109,9 +109,10 @@ class GoTest(Dialect):
         elif not test:
             self._package_event(package, action, str(event.get("Output", "")))
 
-    @on(r"(?:[✓✖∅] +|PASS )\S+ .*\(cached\).*")
-    def _gotestsum_cached(self, line: Line) -> None:
-        self._replayed = True
+    @on(r"(?:[✓✖∅✅] +|PASS | *PASS Package )\S+( .*)?")
+    def _gotestsum_package(self, line: Line) -> None:
+        self.log.shows_go_packages = True
+        self._replayed |= "(cached)" in (line[1] or "")
 
     @on(r"=== (SKIP|FAIL): (\S+) (\S+).*")
     def _gotestsum_item(self, line: Line) -> None:
@@ -195,6 +196,7 @@ class GoTest(Dialect):
 
     def _close(self, name: str, *, verbose: bool) -> None:
         package = self._packages.pop(name)
+        self.log.shows_go_packages = True
         tally = package.tally
         if not tally.failed:
             tally.failed = package.failed_parents.failed

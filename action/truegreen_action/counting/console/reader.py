@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from truegreen_action.counting.colour import without_colour
+from truegreen_action.counting.console.caches import TaskCaches
 from truegreen_action.counting.console.ctest import CTest
 from truegreen_action.counting.console.dialect import Dialect
 from truegreen_action.counting.console.go import GoTest
@@ -14,7 +15,8 @@ from truegreen_action.counting.console.rust import Cargo, Nextest
 from truegreen_action.counting.console.summary import ConsoleLog
 
 _DIALECTS = (
-    Pytest, Unittest, GoTest, Cargo, Nextest, Jest, Vitest, Mocha, Node, CTest, PackageScripts
+    Pytest, Unittest, GoTest, Cargo, Nextest, Jest, Vitest, Mocha, Node, CTest,
+    TaskCaches, PackageScripts,
 )  # fmt: skip
 
 # No runner writes a longer line about its results. Only the start of one is kept.

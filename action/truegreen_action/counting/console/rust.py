@@ -11,7 +11,7 @@ class Cargo(Dialect):
     STARTS = (
         r"running \d",
         "test result: ",
-        r"test [^\n]{1,500} (?:compile \.\.\. ok|FAILED)",
+        r"test [^\n]{1,500} \.\.\. (?:ok|FAILED)",
         "error: could not compile",
     )
     UNFINISHED = "A test binary printed no result line, as when a test calls process::exit."
@@ -25,6 +25,11 @@ class Cargo(Dialect):
     @on(r"test .+ \(line \d+\) - compile \.\.\. ok")
     def _no_run_doc_test(self, line: Line) -> None:
         self._only_compiled += 1
+        self.log.names_cargo_tests = True
+
+    @on(r"test .+ \.\.\. ok")
+    def _pass(self, line: Line) -> None:
+        self.log.names_cargo_tests = True
 
     @on(r"test (.+) \.\.\. FAILED")
     def _failure(self, line: Line) -> None:

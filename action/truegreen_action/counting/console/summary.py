@@ -36,6 +36,12 @@ class ConsoleLog:
     names: Tally = field(default_factory=Tally)
     # The scripts that npm, pnpm or Yarn said they were running.
     scripts: list[str] = field(default_factory=list)
+    # Terse formats hide Go's `(cached)` with its package lines, and `no_run` with a test's name.
+    shows_go_packages: bool = False
+    names_cargo_tests: bool = False
+    # That a build tool replayed results, as a sentence, and how many summaries it had shown then.
+    replayed: str = ""
+    replayed_summaries: int | None = None
 
     def add(self, summary: Summary) -> None:
         if summary.start is not None:
