@@ -30,7 +30,7 @@ class Matcher:
             tolerant = leg.continue_on_error is not Truth.FALSE
             return never_runs, is_ignored(leg.keys), tolerant, not leg.required
 
-        self._jobs = list(_every_job(jobs))
+        self._jobs = list(every_job(jobs))
         self._legs = [leg for _, leg in sorted(leaves(jobs), key=leniency)]
         self._by_text: dict[str, list[PlannedLeg]] = {}
         for leg in self._legs:
@@ -75,8 +75,8 @@ def _severity(job: JobReceipt) -> int:
     return {"cancelled": 1, None: 2, "success": 3, "skipped": 4}.get(job.conclusion, 0)
 
 
-def _every_job(jobs: Iterable[PlannedJob]) -> Iterator[PlannedJob]:
+def every_job(jobs: Iterable[PlannedJob]) -> Iterator[PlannedJob]:
     for job in jobs:
         yield job
         for leg in job.legs:
-            yield from _every_job(leg.called or ())
+            yield from every_job(leg.called or ())

@@ -14,6 +14,7 @@ from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.verdict.findings import Finding
 from truegreen_core.wording import workflows as words
+from truegreen_core.wording.jobs import JobLabel, awaiting_environment
 
 _HARMLESS = ("success", "skipped")
 
@@ -92,9 +93,10 @@ def _judge_whole_runs(
     for run in runs:
         if not run.is_finished:
             if not _is_settled(expectation, run, matcher):
+                yield from _held_by_environments(expectation, run, matcher)
                 sooner = _may_be_outlasted_by_ignored_jobs(expectation, run, matcher)
                 yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
-        elif _is_left_to_its_jobs(run) or _successors(run, runs) >= rivals:
+        elif _is_left_to_its_jobs(run) or count_successors(run, runs) >= rivals:
             continue
         elif run.conclusion == "action_required" and not run.deleted:
             yield words.awaiting_approval(file, run)
@@ -102,6 +104,19 @@ def _judge_whole_runs(
             yield words.run_unfinished(file, run)
         else:
             yield words.run_failed(file, run, expectation.scope.policy.workflows.ignore)
+
+
+def _held_by_environments(
+    expectation: Expectation, run: WorkflowRun, matcher: Matcher
+) -> Iterator[Finding]:
+    policy, file = expectation.scope.policy, expectation.file
+    if not any(job.status == "waiting" for job in run.jobs):
+        return
+    for slot, job in matcher.match(job for job in run.jobs if job.attempt == run.attempt):
+        keys = slot.leg.keys if slot.leg else ()
+        if job.status == "waiting" and not policy.ignores(file, keys):
+            label = JobLabel(job.name, file, keys)
+            yield awaiting_environment(label, run, policy.workflows.ignore)
 
 
 def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
@@ -114,7 +129,7 @@ def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
     )
 
 
-def _successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
+def count_successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
     def takes_its_place(other: WorkflowRun) -> bool:
         if (other.started_at, other.id) > (run.started_at, run.id):
             # A run that skipped everything stands in for no failure.

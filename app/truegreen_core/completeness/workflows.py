@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from truegreen_core.completeness.absence import judge_absence, judge_shared_runs
+from truegreen_core.completeness.cancellation import discount_cancellations
 from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
 from truegreen_core.completeness.plan import PlannedJob
 from truegreen_core.completeness.runs import Report, judge_runs, runs_for
@@ -34,7 +35,20 @@ def judge_workflow(scope: Scope, path: str) -> Report:
     except InvalidFileError as error:
         problem = error.problems[0]
         on_base = not scope.revisions.changes(path) and not scope.revisions.changes(problem.path)
+        if on_base and _was_mended_on_base(scope, problem.path):
+            return Report((words.invalid_on_old_branch(file, problem),))
         return Report((words.invalid(file, problem, on_base=on_base),))
+
+
+def _was_mended_on_base(scope: Scope, path: str) -> bool:
+    tip, head = scope.revisions.base_tip, scope.revisions.head
+    if tip.definitions.files.get(path) == head.definitions.files.get(path):
+        return False
+    try:
+        tip.workflow(path)
+    except InvalidFileError:
+        return False
+    return True
 
 
 def _judge_readable(principal: Expectation) -> Report:
@@ -50,7 +64,7 @@ def _judge_readable(principal: Expectation) -> Report:
         if event in judged:
             continue
         side = Expectation(scope, principal.path, event)
-        if runs := _current(side, runs_for(side)):
+        if runs := discount_cancellations(side, _current(side, runs_for(side))):
             found = judge_runs(side, runs)
             report += found if event == scope.own_event else _failures_only(found, runs)
     return report
@@ -58,7 +72,7 @@ def _judge_readable(principal: Expectation) -> Report:
 
 def _judge_principal(expectation: Expectation) -> Report:
     every_run = runs_for(expectation)
-    if runs := _current(expectation, every_run):
+    if runs := discount_cancellations(expectation, _current(expectation, every_run)):
         report = judge_runs(expectation, runs) + judge_shared_runs(expectation, len(every_run))
     else:
         report = judge_absence(expectation, had_stale_runs=bool(every_run))

@@ -9,6 +9,7 @@ from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.gate.checks import is_being_produced, merge_plan
 from truegreen_core.gate.conclusion import conclude
 from truegreen_core.gate.receipts import receipt_findings
+from truegreen_core.gate.reuses import reuse_findings
 from truegreen_core.gate.scope import settle_scope
 from truegreen_core.gate.starters import how_to_start
 from truegreen_core.governance.consent import may_override, overrides_in_force
@@ -17,6 +18,7 @@ from truegreen_core.planning.findings import plan_findings
 from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.verdict.verdict import State, Verdict
 from truegreen_core.wording import governance as words
+from truegreen_core.wording.queue import for_merge_group
 
 _WORST_FIRST = (
     State.BLOCKED,
@@ -56,20 +58,24 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
             o for o in overrides_in_force(subject, facts.head_sha) if may_override(o, policy)
         ]
         override = max(allowed, key=lambda each: (each.decided_at, each.user), default=None)
+    else:
+        findings = list(map(for_merge_group, findings))
     return conclude(findings, policy, override)
 
 
 def _evidence_findings(scope: Scope) -> list[Finding]:
     report = judge_completeness(scope)
     is_waiting = any(finding.effect is Effect.WAITS for finding in report.findings)
+    plan = merge_plan(scope, report.executed)
     of_checks = list(
         plan_findings(
-            merge_plan(scope, report.executed),
+            plan,
             scope.subject.invalidated_by,
             may_still_arrive=is_waiting or is_being_produced(scope),
             starter=partial(how_to_start, scope, report.executed),
         )
     )
+    of_checks += reuse_findings(scope, report.executed, plan)
     of_receipts = list(receipt_findings(scope, report.executed))
     # Each receipt is told once: a red one with its job, a green one as the check that it proves.
     red = {finding.evidence for finding in of_receipts if finding.blocks}

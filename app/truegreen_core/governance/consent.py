@@ -8,7 +8,7 @@ from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Override
 from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest
 from truegreen_core.governance.revision import Revisions
-from truegreen_core.governance.weakenings import find_weakenings
+from truegreen_core.governance.weakenings import changed_files_behind, find_weakenings
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.policy.policy import Policy
 
@@ -24,14 +24,14 @@ def review_weakenings(
 ) -> tuple[Weakening, ...]:
     changes = _changes(facts, subject)
     if isinstance(subject, PullRequest):
-        return tuple(Weakening(change, _approver(subject, change.path)) for change in changes)
+        return tuple(Weakening(each, _approver(facts, subject, each.path)) for each in changes)
     if not changes:
         return ()
     # The group's files are merged ones that nobody saw, so consent is read from its members.
     approvers: dict[str, list[str | None]] = {}
     for member in subject.members:
         for change in _changes(facts, member):
-            approvers.setdefault(change.path, []).append(_approver(member, change.path))
+            approvers.setdefault(change.path, []).append(_approver(facts, member, change.path))
     unanimous = {path: users[0] for path, users in approvers.items() if all(users)}
     return tuple(Weakening(change, unanimous.get(change.path)) for change in changes)
 
@@ -61,8 +61,12 @@ def _changes(
     return find_weakenings(revisions, facts.repository.full_name, source.head_ref)
 
 
-def _approver(pull: PullRequest | QueuedPullRequest, path: str) -> str | None:
-    paths = POLICY_PATHS if path in POLICY_PATHS else (path,)
+def _approver(facts: CommitFacts, pull: PullRequest | QueuedPullRequest, path: str) -> str | None:
+    if not pull.approvals:
+        return None
+    # A new file needs no approval of its own, yet steps that were moved into it are what was seen.
+    behind = changed_files_behind(Revisions.of(pull.change, facts.sources), path)
+    paths = POLICY_PATHS if path in POLICY_PATHS else (path, *behind)
     files = pull.change.head.files
     for approval in sorted(pull.approvals, key=lambda each: (each.decided_at, each.user)):
         same_content = all(approval.files.get(each) == files.get(each) for each in paths)

@@ -13,7 +13,6 @@ from truegreen_core.errors import InvalidFileError
 from truegreen_core.governance.references import ACTION_FILES, References, references
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.load import POLICY_PATHS
-from truegreen_core.workflows.triggers import Trigger
 
 _PULL_REQUEST_EVENTS = {
     "merge_group",
@@ -53,6 +52,15 @@ def find_weakenings(
     return tuple(found)
 
 
+def changed_files_behind(revisions: Revisions, path: str) -> set[str]:
+    """The called workflows and local actions that this file uses, as far as they are changed."""
+    head = revisions.head
+    workflows = _with_called_workflows(head, [path])
+    actions = _files_of_used_actions(head, workflows, revisions.merge_base)
+    scripts = _references(head, path).root_action_files
+    return set(filter(revisions.changes, workflows | actions | scripts))
+
+
 def changes_policy(revisions: Revisions) -> bool:
     return any(map(revisions.changes, POLICY_PATHS))
 
@@ -84,7 +92,12 @@ def _whole_file(path: str, description: str) -> DefinitionChange:
 
 
 def _workflows_in_reach(revision: Revision, head_ref: str) -> set[str]:
-    pending = [path for path in revision.workflow_paths if _can_start(revision, path, head_ref)]
+    starting = [path for path in revision.workflow_paths if _can_start(revision, path, head_ref)]
+    return _with_called_workflows(revision, starting)
+
+
+def _with_called_workflows(revision: Revision, paths: list[str]) -> set[str]:
+    pending = list(paths)
     reached: set[str] = set()
     while pending:
         if (path := pending.pop()) not in reached:
@@ -103,15 +116,8 @@ def _can_start(revision: Revision, path: str, head_ref: str) -> bool:
     triggers = workflow.triggers if workflow else {}
     if _PULL_REQUEST_EVENTS & triggers.keys():
         return True
-    return "push" in triggers and _reaches_topic_branches(triggers["push"], head_ref)
-
-
-def _reaches_topic_branches(push: Trigger, head_ref: str) -> bool:
-    if push.accepts_branch(head_ref) or push.branches_ignore is not None:
-        return True
-    # A list of plain names stands for long-lived branches; a pattern admits anyone's branch.
-    patterns = [pattern for pattern in push.branches or () if not pattern.startswith("!")]
-    return any(character in "*?+[" for pattern in patterns for character in pattern)
+    push = triggers.get("push")
+    return push is not None and (push.accepts_branch(head_ref) or push.reaches_topic_branches)
 
 
 def _files_of_used_actions(revision: Revision, workflows: set[str], head: Revision) -> set[str]:

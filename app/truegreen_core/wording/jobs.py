@@ -94,6 +94,30 @@ def running(label: JobLabel, run: WorkflowRun) -> Finding:
     )
 
 
+def awaiting_environment(label: JobLabel, run: WorkflowRun, ignored: Sequence[str]) -> Finding:
+    return Finding(
+        code="job-awaiting-environment",
+        effect=Effect.WAITS,
+        headline=f"{label} waits for its environment",
+        found="A reviewer, a timer or a protection rule holds it back.",
+        remedy=(
+            "Ask one of the environment's reviewers to approve it on the run's page."
+            f" If merging need not wait for it, {ignore_line(label.file, label.keys, ignored)}."
+        ),
+        url=run.url,
+    )
+
+
+def must_run_unmatched(entry: str) -> Finding:
+    return Finding(
+        code="must-run-unmatched",
+        effect=Effect.INFORMS,
+        headline=f"The `must-run` entry {quote(entry)} matches no job",
+        found="It protects nothing.",
+        remedy="Write it as `FILE:JOB-KEY`, with the job's key in the file and not its `name`.",
+    )
+
+
 def allowed_failure(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
     return Finding(
         code="job-allowed-failure",

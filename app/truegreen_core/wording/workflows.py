@@ -176,6 +176,11 @@ def invalid(file: str, problem: Problem, *, on_base: bool) -> Finding:
     )
 
 
+def invalid_on_old_branch(file: str, problem: Problem) -> Finding:
+    remedy = "The base no longer has this fault: merge the base into this branch, or rebase."
+    return invalid(file, problem, on_base=True).model_copy(update={"remedy": remedy})
+
+
 def filtered(file: str, *, base_ref: str | None) -> Finding:
     return Finding(
         code="workflow-filtered",

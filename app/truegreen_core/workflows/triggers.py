@@ -60,6 +60,14 @@ class Trigger:
     def filters_paths(self) -> bool:
         return self._paths.is_given
 
+    @property
+    def reaches_topic_branches(self) -> bool:
+        """A list of plain names stands for long-lived branches; a pattern admits anyone's."""
+        if self.branches is None:
+            return self.branches_ignore is not None or self.accepts_branch("topic")
+        patterns = [pattern for pattern in self.branches if not pattern.startswith("!")]
+        return any(character in "*?+[" for pattern in patterns for character in pattern)
+
     def accepts_branch(self, name: str) -> bool:
         if self._tags.is_given and not self._branches.is_given:
             return False
