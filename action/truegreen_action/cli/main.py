@@ -80,7 +80,10 @@ def _dispatch(own: list[str], passed_on: list[str]) -> int:
 def _parse(parser: _Parser, own: list[str], passed_on: list[str]) -> argparse.Namespace:
     # argparse would mix the words after `--` with other positionals, and drop a second `--`.
     if parser.get_default("takes_command"):
-        arguments = parser.parse_intermixed_args(own)
+        arguments, unknown = parser.parse_known_intermixed_args(own)
+        if unknown:
+            hint = "" if passed_on else ". To run a command, put `--` before it"
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
         arguments.command = passed_on[1:]
         if passed_on and not arguments.command:
             parser.error("a command must follow `--`")

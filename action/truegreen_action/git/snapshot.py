@@ -34,6 +34,9 @@ _SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) \w+ \d\t([^\0]+)")
 # For each kind of record in `status --porcelain=v2`: the places of its working mode and its path.
 _STATUS_FIELDS = {"1": (5, 8), "u": (6, 10)}
 
+# Python writes these from tracked files whenever it imports or installs them.
+_PYTHONS_OWN = re.compile(r"(?:^|/)(?:__pycache__/[^/]+\.pyc(?:\.\d+)?|[^/]+\.egg-info/[^/]+)\Z")
+
 IsScratch = Callable[[str], bool]
 
 
@@ -126,7 +129,11 @@ class _PrivateIndex:
     def follow_working_files(self, is_scratch: IsScratch) -> bool:
         """Bring the index up to the working files. False if they are exactly the commit's."""
         tracked, untracked = self._status()
-        wanted = {path for path in untracked if not is_scratch(path.rstrip("/"))}
+        wanted = {
+            path
+            for path in untracked
+            if not (_PYTHONS_OWN.search(path) or is_scratch(path.rstrip("/")))
+        }
         wanted |= untracked & tracked.keys()  # in the commit, and dropped from the index alone
         # Git names a folder only when it holds a repository of its own.
         nested = {path for path in wanted if path.endswith("/")}

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from truegreen_action.git.repository import GitError, without_git_locations
+from truegreen_action.git.repository import GitError
 from truegreen_action.git.worktrees import copy_submodules, detached_worktree
 from truegreen_action.runner.preflight import PreflightError, preflight
+from truegreen_action.runner.relocation import variables_for
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
@@ -20,10 +21,11 @@ def measure_baseline(
     repository, base = workspace.repository, workspace.base
     if repository is None or base is None:
         return unmeasured(failed.tests, "No base commit is known. Name one with `--base`.")
-    terms = replace(terms, variables=without_git_locations(terms.variables))
     try:
         with detached_worktree(repository, base) as worktree:
             copy_submodules(repository, worktree)
+            variables = variables_for(worktree.root, repository.root, terms.variables)
+            terms = replace(terms, variables=variables)
             preflight(worktree.root, [request], terms.variables)
             there = replace(workspace, root=worktree.root, repository=worktree)
             return compare_with_base(failed, run_request(there, request, terms))

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truegreen_action.runner import gofmt
 from truegreen_action.runner.formatting import Findings, FormatReader
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import Ended, Output, run_process
@@ -39,6 +40,8 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
     """`changed` holds the files that a format check scores, or is None for all."""
     reports, console = ReportWatch(root, request.reports), cache(_console_reader)
     ran = _run(root, request, terms, changed, lambda chunk, stream: console().feed(chunk, stream))
+    if gofmt.checks_nothing(request.check.run) and ran.ended.returncode == 0:
+        return replace(ran, shows_failure=True, note=gofmt.NO_PATH)
     expects_tests = request.check.kind is CheckKind.TEST or bool(request.reports)
     if not expects_tests and not ran.tail:
         return ran
@@ -80,7 +83,7 @@ def _run(
     folder = root / check.working_directory
     outputs = [terms.output, tail.feed, *readers]
     formatter = FormatReader(check.run, root, folder, changed)
-    if check.kind is CheckKind.FORMAT:
+    if check.kind is CheckKind.FORMAT or gofmt.lists_findings(check.run):
         outputs.append(formatter.feed)
 
     def output(chunk: bytes, stream: int) -> None:

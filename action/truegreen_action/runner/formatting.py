@@ -16,6 +16,7 @@ _MOST_UNKNOWN_FILES = 10_000
 _COMPLAINTS = tuple(
     re.compile(pattern)
     for pattern in (
+        r"(<standard input>)",  # gofmt -l
         r"[Ww]ould reformat:? (.+)",  # ruff, black
         r"Diff in (.+?)(?: at line |:)\d+:",  # rustfmt
         r"ERROR: (.+) Imports are incorrectly sorted.*",  # isort

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from truegreen_action.git.base import Trunk
-from truegreen_action.git.repository import GitError, Repository, without_git_locations
+from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.worktrees import copy_submodules, detached_worktree, merge_into
 from truegreen_action.runner.batch import Announce, run_requests
+from truegreen_action.runner.relocation import variables_for
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.workspace import Workspace, read_policy
 from truegreen_core.history.run_events import UnionVerdict, UnionVerified
@@ -31,11 +32,12 @@ def run_union(
         trunk=fit_name(trunk.name),
         verdict=UnionVerdict.CONFLICT,
     )
-    terms = replace(terms, variables=without_git_locations(terms.variables))
     with detached_worktree(repository, trunk.commit) as worktree:
         if conflicts := merge_into(worktree, head):
             return pair.model_copy(update={"conflicts": FileList.of(conflicts)})
         copy_submodules(repository, worktree)
+        variables = variables_for(worktree.root, repository.root, terms.variables)
+        terms = replace(terms, variables=variables)
         tree = worktree.tree_of("HEAD")
         merged = Workspace(worktree.root, worktree, read_policy(worktree.root), trunk.commit)
         requests = choose(merged)

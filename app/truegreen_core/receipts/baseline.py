@@ -20,7 +20,7 @@ def unmeasured(tests: TestSet | None, note: str = "") -> Baseline:
 
 def compare_with_base(failed: RunReceipt, on_base: RunReceipt) -> Baseline:
     """`pre_existing` needs each failing test, or else each line of output, on the base too."""
-    labels = {name: _label_of_test(name, on_base) for name in _failing(failed.tests)}
+    labels = {name: _label_of_test(name, failed, on_base) for name in _failing(failed.tests)}
     return Baseline(
         label=_label_of_run(failed, on_base, set(labels.values())),
         commit=on_base.commit,
@@ -29,14 +29,17 @@ def compare_with_base(failed: RunReceipt, on_base: RunReceipt) -> Baseline:
     )
 
 
-def _label_of_test(name: str, on_base: RunReceipt) -> Label:
+def _label_of_test(name: str, failed: RunReceipt, on_base: RunReceipt) -> Label:
     if on_base.outcome in _WITHOUT_FAILURE:
         return Label.NEW
     if on_base.outcome is not Outcome.FAIL:
         return Label.UNVERIFIED
     if name in _failing(on_base.tests):
         return Label.PRE_EXISTING
-    return Label.NEW if _names_every_failure(on_base.tests) else Label.UNVERIFIED
+    # A failure of the base's own may be a file that did not load, with this very test in it.
+    has_own_failures = not set(_failing(on_base.tests)) <= set(_failing(failed.tests))
+    is_known = _names_every_failure(on_base.tests) and not has_own_failures
+    return Label.NEW if is_known else Label.UNVERIFIED
 
 
 def _label_of_run(failed: RunReceipt, on_base: RunReceipt, labels: set[Label]) -> Label:

@@ -28,8 +28,8 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
     Outcome.PASS: ("It passed.", ""),
     Outcome.PASS_DIRTY: (
         "It passed, but over uncommitted changes, and green is a claim about a commit.",
-        "Commit the changes. List files that do not belong in git in `.gitignore` or under "
-        "`scratch`.",
+        "Commit the changes. If a tool or an earlier step made them, list new files in "
+        "`.gitignore` or under `scratch`, and keep it from editing tracked ones.",
     ),
     Outcome.TREE_CHANGED: (
         "The files changed while it ran, so it proves nothing about either tree.",
@@ -164,7 +164,9 @@ def _keys(receipt: RunReceipt) -> list[Outcome | Cause]:
 def _describe_failure(receipt: RunReceipt) -> str:
     if receipt.findings.count:
         return f"Not formatted: {describe_files(receipt.findings)}."
-    if receipt.returncode == 0:
+    if receipt.returncode == 0 and receipt.tests is None and receipt.note:
+        words = "It exited with 0, but that is no pass."
+    elif receipt.returncode == 0:
         words = "It exited with 0, but its report or summary shows a failure."
     else:
         words = f"It exited with {receipt.returncode}."
