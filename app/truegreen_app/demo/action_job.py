@@ -8,7 +8,13 @@ import sys
 from pathlib import Path
 
 from truegreen_core.errors import TruegreenError
-from truegreen_core.exchange.submission import ARTIFACT_FILE, ARTIFACT_PREFIX, JobClaim, Submission
+from truegreen_core.exchange.submission import (
+    ARTIFACT_FILE,
+    ARTIFACT_PREFIX,
+    JobClaim,
+    ReuseClaim,
+    Submission,
+)
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_simulator.state.jobs import Job
 
@@ -35,7 +41,9 @@ def record_command(job: Job, folder: Path, command: str) -> tuple[RunReceipt, ..
         raise TruegreenError(f"`truegreen run` gave the demo no receipt: {output}") from None
 
 
-def upload_receipts(job: Job, receipts: tuple[RunReceipt, ...]) -> None:
+def upload_receipts(
+    job: Job, receipts: tuple[RunReceipt, ...], reuses: tuple[ReuseClaim, ...] = ()
+) -> None:
     claim = JobClaim(
         repository_id=job.run.repository.id,
         run_id=job.run.id,
@@ -43,7 +51,7 @@ def upload_receipts(job: Job, receipts: tuple[RunReceipt, ...]) -> None:
         check_run_id=job.id,
         key=job.key,
     )
-    submission = Submission(job=claim, receipts=receipts).model_dump_json()
+    submission = Submission(job=claim, receipts=receipts, reuses=reuses).model_dump_json()
     name = f"{ARTIFACT_PREFIX}{job.attempt}-{job.id}-{os.urandom(6).hex()}"
     job.run.upload_artifact(name, {ARTIFACT_FILE: submission})
 

@@ -35,6 +35,17 @@ class Narrator:
             " Each verdict is read from the check that it publishes."
         )
 
+    def prepare(self) -> None:
+        self._write(self._paint("Truegreen demo", BOLD))
+        self._paragraph(
+            "Playing a few weeks of sample work to the real service, on a simulated GitHub."
+            " All of it stays on this machine, and is removed when the demo ends."
+        )
+
+    def invite(self, url: str) -> None:
+        self._write(f"\nOpen {self._paint(url, BOLD)} and sign in as maintainer.")
+        self._paragraph("Press Ctrl-C to end the demo.")
+
     def begin(self, number: int, title: str) -> None:
         self._write("\n" + self._paint(f"{number}. {title}", BOLD))
 

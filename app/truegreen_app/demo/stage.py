@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import SecretStr
 
+from truegreen_app.auth.web_flow import CALLBACK_PATH
 from truegreen_app.service import Service
 from truegreen_app.settings import Credentials, Settings
 from truegreen_app.web.server import WebServer
@@ -46,17 +48,19 @@ class Stage:
 
 
 @contextmanager
-def open_stage() -> Iterator[Stage]:
+def open_stage(*, port: int = 0, in_the_past: timedelta = timedelta()) -> Iterator[Stage]:
     """Everything is removed on leaving. Until then the service answers at its `public_url`."""
     with TemporaryDirectory(prefix="truegreen-demo-") as name, GitHub() as github:
         folder = Path(name)
+        github.clock.advance(-in_the_past.total_seconds())
         with (
             Service(_settings(github, folder), clock=github.clock.now) as service,
-            WebServer(service) as web,
+            WebServer(service, port=port) as web,
         ):
             service.settings.public_url = web.url
             service.use_credentials(_credentials(github))
             github.app.webhook_url = f"{web.url}/webhook"
+            github.app.callback_urls = [web.url + CALLBACK_PATH]
             yield Stage(github, service, folder)
 
 
