@@ -1,6 +1,7 @@
 """Check runs: the App's own, and other providers'."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from truegreen_app.github.replies import Identified, Reply
@@ -19,6 +20,8 @@ class CheckRun(Reply):
     head_sha: str
     status: str
     conclusion: str | None = None
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
     external_id: str | None = None
     html_url: str | None = None
     app: Identified | None = None

@@ -10,6 +10,7 @@ from truegreen_app.github.artifacts import Artifacts
 from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.checks import Checks
 from truegreen_app.github.git import Git
+from truegreen_app.github.landings import Landings
 from truegreen_app.github.pulls import Pulls
 from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import Session, quoted
@@ -73,6 +74,7 @@ class RepositoryClient:
         self.actions = Actions(session, root)
         self.artifacts = Artifacts(session, root)
         self.checks = Checks(session, root)
+        self.landings = Landings(session, root)
         self.access = Access(session, root)
 
     def describe(self, full_name: str | None = None) -> RepositoryReply:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
+from truegreen_app.audit.refusals import record_refusal
 from truegreen_app.evidence.facts import import_for, misses_evidence, with_evidence
 from truegreen_app.gather.commit import Gathered, confirm, gather_commit
 from truegreen_app.gather.known import Known
@@ -197,5 +198,7 @@ class _Evaluation:
         if record_verdict(
             work.session, claim.repository_id, claim.head_sha, verdict, facts, work.now
         ):
+            if facts:
+                record_refusal(work.session, facts, verdict, work.now)
             self._context.metrics.verdicts.labels(verdict.state).inc()
             log.info("verdict", repository=self._client.full_name, state=verdict.state.value)

@@ -24,6 +24,9 @@ class Kind(StrEnum):
     COMMAND = "command"  # a repository and a command's source
     READ_COMMENTS = "read_comments"  # a repository and a pull request's number
     IMPORT_RECEIPTS = "import_receipts"  # a repository and a commit
+    RECORD_CLOSING = "record_closing"  # a repository and a pull request's number
+    FOLLOW_BRANCH = "follow_branch"  # a repository and a branch
+    CHECK_LEDGER = "check_ledger"  # a repository
     RECONCILE = "reconcile"  # a repository
     LIST_REPOSITORIES = "list_repositories"  # an installation
     LIST_INSTALLATIONS = "list_installations"

@@ -10,6 +10,7 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.history_sweep import sweep_history
 from truegreen_app.jobs.job import Job, Kind, Turn, Work
 from truegreen_app.jobs.prompts import (
     evaluation,
@@ -41,6 +42,7 @@ def reconcile(context: Context, turn: Turn) -> None:
         return
     _reconcile_pull_requests(context, client)
     reconcile_receipts(context, client)
+    sweep_history(context, client)
     with context.database.reading() as session:
         # A merge group holds open pull requests, so without any there is nothing more to read.
         if not open_heads(session, client.id):

@@ -6,8 +6,11 @@ from datetime import datetime, timedelta
 
 import structlog
 
+from truegreen_app.audit import background
 from truegreen_app.github.errors import GitHubError, RateLimitedError
 from truegreen_app.jobs import (
+    bypasses,
+    closings,
     commands,
     comments,
     evaluate,
@@ -27,6 +30,9 @@ HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
     Kind.COMMAND: commands.carry_out,
     Kind.READ_COMMENTS: comments.read_comments,
     Kind.IMPORT_RECEIPTS: receipts.import_receipts,
+    Kind.RECORD_CLOSING: closings.record_closing,
+    Kind.FOLLOW_BRANCH: bypasses.follow_branch,
+    Kind.CHECK_LEDGER: background.check_ledger,
     Kind.RECONCILE: reconcile.reconcile,
     Kind.LIST_REPOSITORIES: installations.list_repositories,
     Kind.LIST_INSTALLATIONS: installations.list_installations,

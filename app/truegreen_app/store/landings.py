@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, SQLModel, col, delete, select
 
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import add_if_new, insert, lock_or_add
@@ -83,12 +83,14 @@ def marked(session: Session, repository_id: int, keys: Collection[str]) -> set[s
     return {key for each in some for key in session.exec(query.where(col(MarkRow.key).in_(each)))}
 
 
-def lock_watch(
+def begin_watch(
     session: Session, repository_id: int, installation_id: int, now: datetime
 ) -> WatchRow:
+    """Forgets where the branches stood under an earlier installation."""
     since = now.replace(microsecond=0)  # GitHub's times are in whole seconds
     new = WatchRow(repository_id=repository_id, installation_id=installation_id, since=since)
-    return lock_or_add(session, new)
+    session.exec(delete(BranchRow).filter_by(repository_id=repository_id))
+    return lock_or_add(session, new).sqlmodel_update(new.model_dump())
 
 
 def guarded_branches(session: Session, repository_id: int) -> list[BranchRow]:
@@ -101,6 +103,19 @@ def pending_moves(session: Session, repository_id: int, branch: str) -> list[Mov
     return sorted(session.exec(query), key=lambda move: (not move.is_one_push, move.noticed_at))
 
 
-def was_forced_since(session: Session, repository_id: int, branch: str, since: datetime) -> bool:
-    query = select(MoveRow.after).filter_by(repository_id=repository_id, branch=branch, forced=True)
-    return session.exec(query.where(MoveRow.noticed_at >= since).limit(1)).first() is not None
+def tip_after_forced_push(session: Session, row: BranchRow) -> str | None:
+    """Where the latest forced push left the branch, if one was reported since the sweep saw it."""
+    query = select(MoveRow.after).filter_by(
+        repository_id=row.repository_id, branch=row.branch, forced=True
+    )
+    query = query.where(MoveRow.noticed_at >= row.seen_at)
+    return session.exec(query.order_by(col(MoveRow.noticed_at).desc()).limit(1)).first()
+
+
+def forget_branch(
+    session: Session, repository_id: int, branch: str, *, noticed_by: datetime
+) -> None:
+    """For a branch that turns out not to be guarded."""
+    key = {"repository_id": repository_id, "branch": branch}
+    session.exec(delete(BranchRow).filter_by(**key))
+    session.exec(delete(MoveRow).filter_by(**key).where(col(MoveRow.noticed_at) <= noticed_by))

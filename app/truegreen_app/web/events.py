@@ -7,11 +7,15 @@ from functools import partial
 from typing import Any
 
 from truegreen_app.gather.known import Announcement
+from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.jobs import prompts
+from truegreen_app.jobs.bypasses import note_move
+from truegreen_app.jobs.closings import closing
 from truegreen_app.jobs.comments import commands_in
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.store.decisions import CommandRow
 from truegreen_app.store.gates import GateRow
+from truegreen_app.store.landings import MoveRow
 from truegreen_app.store.subjects import (
     MergeGroupRow,
     PullRequestRow,
@@ -63,6 +67,8 @@ def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | 
     def effect(work: Work) -> None:
         prompts.note_pull_request(work, repository_id, seen)
         work.prompt(prompts.evaluation(repository_id, seen.head_sha))
+        if payload.action == "closed":
+            work.prompt(closing(repository_id, seen.number))
         if base_changed:
             row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
             row.base_changed_at = max(seen.updated_at, row.base_changed_at or seen.updated_at)
@@ -179,11 +185,35 @@ def _merge_group(payload: payloads.MergeGroupPayload, arrival: Arrival) -> Effec
     return lambda work: prompts.note_merge_group(work, group)
 
 
-def _push(payload: payloads.PushPayload, _: Arrival) -> Effect | None:
+def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
     branch = payload.ref.removeprefix("refs/heads/")
-    if branch == payload.ref or not payload.may_change_definitions:
+    if branch == payload.ref:
         return None
-    return lambda work: prompts.prompt_pull_requests(work, payload.repository.id, base_ref=branch)
+
+    def effect(work: Work) -> None:
+        if payload.may_change_definitions:
+            prompts.prompt_pull_requests(work, payload.repository.id, base_ref=branch)
+        if move := _move(payload, branch, arrival):
+            note_move(work, move)
+
+    return effect
+
+
+def _move(payload: payloads.PushPayload, branch: str, arrival: Arrival) -> MoveRow | None:
+    """None for a branch that was created or deleted, which has all zeros at one end."""
+    before, after = payload.before or "", payload.after or ""
+    if not (before.strip("0") and after.strip("0")) or branch.startswith(MERGE_QUEUE_PREFIX):
+        return None
+    return MoveRow(
+        repository_id=payload.repository.id,
+        branch=branch,
+        before=before,
+        after=after,
+        noticed_at=arrival.received_at,
+        is_one_push=True,
+        pushed_by=payload.sender.login if payload.sender else None,
+        forced=payload.forced,
+    )
 
 
 def _access_changed(payload: payloads.Payload, _: Arrival) -> Effect | None:

@@ -107,6 +107,8 @@ class _PushedCommit(Reply):
 
 class PushPayload(RepositoryPayload):
     ref: str
+    before: GitId | None = None
+    after: GitId | None = None
     forced: bool = False
     commits: tuple[_PushedCommit, ...] = ()
 

@@ -1,0 +1,79 @@
+"""Measures what a merge or a push added to a branch."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.landings import EndedPull, ListedCommit, Span
+from truegreen_core.history.merge_events import (
+    MAX_LISTED_COMMITS,
+    DeliveredCommit,
+    Delivery,
+    MergeMethod,
+)
+from truegreen_core.receipts.bounds import MAX_NAME, fit
+
+Start = tuple[MergeMethod | None, str | None]  # how it merged, and the branch's tip before that
+UNKNOWN_START: Start = (None, None)
+
+
+def start_of(
+    client: RepositoryClient, pull: EndedPull, merge_sha: str, own: Sequence[ListedCommit] | None
+) -> Start:
+    """GitHub says neither. `own` is the pull request's commits, if they could be read."""
+    parents = client.git.commit(merge_sha).parents
+    is_its_head = merge_sha == pull.head.sha
+    if len(parents) > 1 and not is_its_head:
+        return MergeMethod.MERGE, parents[0].sha
+    if own is None or not parents:
+        return UNKNOWN_START
+    if is_its_head:
+        is_linear = bool(own) and own[-1].sha == merge_sha and all(len(c.parents) == 1 for c in own)
+        return MergeMethod.FAST_FORWARD, own[0].parents[0].sha if is_linear else None
+    before = _before_copies(client, merge_sha, own)
+    if before == merge_sha:
+        return MergeMethod.SQUASH, parents[0].sha
+    return MergeMethod.REBASE, before
+
+
+def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommit]) -> str:
+    """Counting would not do: a rebase drops merge commits, and those that have become empty."""
+    left = Counter(commit.fingerprint for commit in own if len(commit.parents) == 1)
+    for commit in client.landings.log(tip):
+        if commit.sha != tip or len(commit.parents) != 1 or not left[commit.fingerprint]:
+            break
+        left[commit.fingerprint] -= 1
+        tip = commit.parents[0].sha
+    return tip
+
+
+def delivery_of(
+    base_sha: str | None, merge_sha: str | None, span: Span | None, pull: EndedPull | None = None
+) -> Delivery:
+    """Where the comparison is missing or cut, the pull request's own line counts stand in."""
+    figures: dict[str, object] = {"base_sha": base_sha, "merge_sha": merge_sha}
+    if span:
+        listed = tuple(map(_delivered, span.commits[:MAX_LISTED_COMMITS]))
+        figures |= {
+            "commit_count": span.total_commits,
+            "commits": listed,
+            "commits_truncated": span.total_commits > len(listed),
+        }
+    if span and (files := span.all_files) is not None:
+        figures |= {
+            "files_changed": len(files),
+            "insertions": sum(file.additions for file in files),
+            "deletions": sum(file.deletions for file in files),
+        }
+    elif pull and pull.changed_files:
+        figures |= {
+            "files_changed": pull.changed_files,
+            "insertions": pull.additions,
+            "deletions": pull.deletions,
+        }
+    return Delivery.model_validate(figures)
+
+
+def _delivered(listed: ListedCommit) -> DeliveredCommit:
+    subject = listed.commit.message.strip().partition("\n")[0].strip()
+    return DeliveredCommit(sha=listed.sha, subject=fit(subject, MAX_NAME))

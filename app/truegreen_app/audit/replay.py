@@ -1,0 +1,90 @@
+"""Decides again from stored facts, and compares the result with the stored verdict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sqlmodel import Session, col, select
+
+from truegreen_app.audit.entries import UNREADABLE
+from truegreen_app.store.database import Database
+from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.verdicts import VerdictRow, load_facts
+from truegreen_core.gate.merge import decide
+from truegreen_core.verdict.verdict import Verdict
+
+MAX_LISTED = 50
+_ROWS_AT_ONCE = 50
+
+
+def _replay_merge(session: Session, row: VerdictRow) -> Verdict | None:
+    facts = load_facts(session, row)
+    return decide(facts) if facts else None
+
+
+# By the `gate` of a verdict's event. One that names none is the merge gate's.
+RULES: dict[str, Callable[[Session, VerdictRow], Verdict | None]] = {"merge": _replay_merge}
+
+
+@dataclass(frozen=True)
+class Difference:
+    sequence: int
+    head_sha: str
+    rules_version: int  # that gave the stored verdict
+    change: str
+
+
+@dataclass
+class Replay:
+    replayed: int = 0
+    notices: int = 0  # stored without facts, so there is nothing to decide from
+    difference_count: int = 0
+    differences: list[Difference] = field(default_factory=list)  # the first of them
+
+
+def replay_ledger(database: Database, repository_id: int) -> Replay:
+    result, after = Replay(), 0
+    query = select(VerdictRow.sequence, VerdictRow.head_sha, VerdictRow.rules_version)
+    query = query.filter_by(repository_id=repository_id).order_by(col(VerdictRow.sequence))
+    while True:
+        with database.reading() as session:
+            some = session.exec(query.where(VerdictRow.sequence > after).limit(_ROWS_AT_ONCE)).all()
+            for sequence, head_sha, version in some:
+                if change := _replay(session, (repository_id, sequence), result):
+                    result.difference_count += 1
+                    if len(result.differences) < MAX_LISTED:
+                        result.differences.append(Difference(sequence, head_sha, version, change))
+        if not some:
+            return result
+        after = some[-1][0]
+
+
+def _replay(session: Session, key: tuple[int, int], result: Replay) -> str | None:
+    try:
+        row, entry = session.get_one(VerdictRow, key), session.get(LedgerRow, key)
+        if entry is None:
+            return "The ledger has no entry for it."
+        event = entry.entry.event
+        if row.facts is None:
+            result.notices += event["facts_digest"] is None
+            return None if event["facts_digest"] is None else "Its facts are no longer stored."
+        kind = event.get("gate", "merge")
+        if kind not in RULES:
+            return f"This version has no rules for the gate {kind}."
+        stored, replayed = row.verdict, RULES[kind](session, row)
+    except UNREADABLE as error:
+        return f"It or its facts cannot be read: {type(error).__name__}."
+    result.replayed += 1
+    return _change(stored, replayed) if replayed and replayed != stored else None
+
+
+def _change(stored: Verdict, replayed: Verdict) -> str:
+    parts = []
+    if stored.state is not replayed.state:
+        parts.append(f"It was {stored.state}, and is {replayed.state} now.")
+    for word, codes in (
+        ("Gone", stored.codes - replayed.codes),
+        ("New", replayed.codes - stored.codes),
+    ):
+        if codes:
+            parts.append(f"{word}: {', '.join(sorted(codes))}.")
+    return " ".join(parts) or f"It is still {stored.state}, and its findings read differently."

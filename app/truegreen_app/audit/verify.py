@@ -1,0 +1,120 @@
+"""Verifies a whole ledger, a stretch at a time, while the App goes on writing to it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+
+from sqlmodel import Session, select
+
+from truegreen_app.audit.entries import UNREADABLE, verify_stretch
+from truegreen_app.audit.problems import Problem
+from truegreen_app.audit.surroundings import check_surroundings
+from truegreen_app.store.checkpoints import CheckpointRow
+from truegreen_app.store.database import Database
+from truegreen_app.store.figures import FigureRow
+from truegreen_app.store.ledger import LedgerRow, ledger_head
+from truegreen_core.history.chain import GENESIS, ChainHead
+from truegreen_core.history.listing import Figure, day_of, own_figures
+from truegreen_core.history.sync_events import happening
+
+MAX_LISTED = 50
+# These two depend on other entries than their own, and are not worked out again.
+_UNCHECKED_FIGURES = (Figure.SAVED_MS, Figure.FLAKY_CHECKS)
+
+Sums = Counter[tuple[date, str]]
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A head that was noted elsewhere, and that the ledger must still pass through."""
+
+    head: ChainHead
+    source: str
+
+
+@dataclass
+class Verification:
+    head: ChainHead
+    anchors: int = 0
+    problem_count: int = 0
+    problems: list[Problem] = field(default_factory=list)  # the first of them
+
+    @property
+    def is_intact(self) -> bool:
+        return self.problem_count == 0
+
+    def add(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.problem_count += 1
+            if len(self.problems) < MAX_LISTED:
+                self.problems.append(problem)
+
+
+def verify_ledger(
+    database: Database, repository_id: int, anchors: Iterable[Anchor] = ()
+) -> Verification:
+    end, stored_sums = _head_and_sums(database, repository_id)
+    result, head, sums = Verification(end), ChainHead(), Sums()
+    while head.sequence < end.sequence:
+        with database.reading() as session:
+            stretch = verify_stretch(session, repository_id, head, end.sequence)
+        result.add(stretch.problems)
+        head = stretch.head
+        for entry in stretch.intact:
+            for figure, amount in own_figures(seen := happening(entry)).items():
+                sums[day_of(entry, seen), figure.value] += amount
+    if head.hash and head != end:
+        result.add([Problem("head-differs", "The recorded head is another.", end.sequence)])
+    if result.is_intact:  # otherwise the sums are off for a reason that is told already
+        result.add(_compare_sums(sums, stored_sums))
+    with database.reading() as session:
+        for anchor in anchors:
+            result.anchors += 1
+            result.add(check_anchor(session, repository_id, anchor))
+        if row := session.get(CheckpointRow, repository_id):
+            result.add(check_anchor(session, repository_id, checkpoint_anchor(row)))
+        try:
+            result.add(check_surroundings(session, repository_id))
+        except UNREADABLE as error:
+            cause = f"Something stored beside the ledger cannot be read: {type(error).__name__}."
+            result.add([Problem("unreadable", cause)])
+    return result
+
+
+def checkpoint_anchor(row: CheckpointRow) -> Anchor:
+    return Anchor(ChainHead(sequence=row.sequence, hash=row.hash), "the App's own checkpoint")
+
+
+def check_anchor(session: Session, repository_id: int, anchor: Anchor) -> Iterator[Problem]:
+    sequence = anchor.head.sequence
+    query = select(LedgerRow.hash).filter_by(repository_id=repository_id, sequence=sequence)
+    stored = session.exec(query).first() if sequence else GENESIS
+    if stored is None:
+        cause = f"The ledger lacks it, though {anchor.source} names it."
+        yield Problem("ledger-shortened", cause, sequence)
+    elif stored != anchor.head.hash:
+        cause = f"The ledger was rewritten here or earlier: {anchor.source} has another hash."
+        yield Problem("ledger-rewritten", cause, sequence)
+
+
+def _head_and_sums(database: Database, repository_id: int) -> tuple[ChainHead, Sums]:
+    """Both as of one moment: an append changes them in one transaction."""
+    query = select(FigureRow.day, FigureRow.figure, FigureRow.amount)
+    query = query.filter_by(repository_id=repository_id)
+    while True:
+        with database.reading() as session:
+            head, rows = ledger_head(session, repository_id), session.exec(query).all()
+        with database.reading() as session:
+            if ledger_head(session, repository_id) == head:
+                return head, Sums({(day, figure): amount for day, figure, amount in rows})
+
+
+def _compare_sums(counted: Sums, stored: Sums) -> Iterator[Problem]:
+    for key in sorted(counted.keys() | stored.keys()):
+        day, figure = key
+        if counted[key] != stored[key] and figure not in _UNCHECKED_FIGURES:
+            cause = (
+                f"The charts have {stored[key]} for {figure} on {day}, the ledger {counted[key]}."
+            )
+            yield Problem("figure-differs", cause)
