@@ -6,10 +6,12 @@ from starlette.routing import Route
 
 from truegreen_app.api import bundles, history, liveness, parent_policy, reuse, sync, users
 from truegreen_app.api.frame import api_route, unknown_route
+from truegreen_app.api.ledger import LedgerQuery, show_ledger
 from truegreen_app.api.openapi import OPENAPI_ROUTE, describe_api
 from truegreen_app.api.receipts import receive_receipts
 from truegreen_core.exchange import bundle
 from truegreen_core.exchange.identity import REPOSITORY_ROUTE, SIGN_IN_ROUTE, USER_ROUTE
+from truegreen_core.exchange.ledger import LEDGER_ROUTE
 from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE, Report
 from truegreen_core.exchange.reuse import REUSE_ROUTE, Question
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE, Submission
@@ -58,6 +60,7 @@ API_ROUTES = [
         body=Report,
         max_body_bytes=MAX_REPORT_BYTES,
     ),
+    api_route("GET", REPOSITORY_ROUTE + LEDGER_ROUTE, show_ledger, query=LedgerQuery),
     api_route("GET", OPENAPI_ROUTE, describe_api),
     api_route("GET", "/api/v1/repos", history.list_repositories),
     api_route("GET", REPOSITORY_ROUTE + "/pulls", history.list_open_pulls),

@@ -160,11 +160,20 @@ def rows_at(session: Session, repository_id: int, sequences: Collection[int]) ->
     return sorted(session.exec(query), key=lambda row: row.sequence)
 
 
-def entries_after(session: Session, repository_id: int, after: int, limit: int) -> list[Entry]:
-    """Oldest first."""
+def entries_after(
+    session: Session, repository_id: int, after: int, limit: int, characters: int
+) -> list[Entry]:
+    """Oldest first. The list ends early with the entry that uses up `characters`."""
     query = select(LedgerRow).filter_by(repository_id=repository_id)
     query = query.where(LedgerRow.sequence > after).order_by(col(LedgerRow.sequence))
-    return [row.entry for row in session.exec(query.limit(limit))]
+    entries = []
+    with session.exec(query.limit(limit).execution_options(yield_per=20)) as rows:
+        for row in rows:
+            entries.append(row.entry)
+            characters -= len(row.event)
+            if characters <= 0:
+                break
+    return entries
 
 
 def recent_bypasses(session: Session, repository_id: int, limit: int = 10) -> list[LedgerRow]:
