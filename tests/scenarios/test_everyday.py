@@ -251,3 +251,16 @@ def test_job_names_stay_text(open_pull, see):
     for intruder in ("example.invalid", "<img", "<!--", "@admin", "Proven"):
         assert intruder not in outside_code
     assert "\u202e" not in page + check.title
+
+
+def test_a_push_to_the_base_costs_no_evaluation_unless_it_changes_definitions(gate, open_pull, see):
+    pull = open_pull(workflow())
+    pull.run("ci.yml", PASS)
+    see.proven(pull)
+    gate.github.calls.clear()
+    pull.repository.commit("main", DOCS)
+    gate.settle()
+    assert not gate.github.calls.matching("/timeline$")
+
+    pull.repository.commit("main", {POLICY: "version: 1\nmode: sometimes\n"})
+    see.blocked(pull, "the policy is broken")

@@ -149,6 +149,19 @@ def test_16_the_end_of_an_earlier_run_reaches_the_new_head(gate, open_pull, see,
     see.proven(pull)
 
 
+def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_ahead_of_the_api(gate, open_pull, see):
+    pull = open_pull(FOR_PUSHED_CODE)
+    run = pull.run("ci.yml", PASS, event="push")
+    pull.push(DOCS)
+    see.proven(pull)
+
+    with gate.github.lagging():
+        run.rerun()
+        run.finish(FAIL)
+        see.waiting(pull)
+    see.blocked(pull, "test in ci.yml failed")
+
+
 def test_16_the_end_of_an_earlier_run_is_not_lost_to_a_lagging_api(gate, open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.start_run("ci.yml", ["test"], event="push")

@@ -55,7 +55,7 @@ def gather_commit(
     listed = client.actions.runs_on(known.head_sha)
     facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds)
     facts = facts.model_copy(update={"runs": _read_runs(runs, listed, known)})
-    facts = _with_what_the_rules_want(client, facts, runs, known.branch_runs)
+    facts = _with_what_the_rules_want(client, facts, runs, known)
     return Gathered(facts, found, subject_lags or runs.api_lags)
 
 
@@ -162,7 +162,7 @@ def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:
 
 
 def _with_what_the_rules_want(
-    client: RepositoryClient, facts: CommitFacts, runs: RunReader, imported: Sequence[WorkflowRun]
+    client: RepositoryClient, facts: CommitFacts, runs: RunReader, known: Known
 ) -> CommitFacts:
     """Adds the facts that cost calls and seldom matter."""
 
@@ -170,7 +170,7 @@ def _with_what_the_rules_want(
         if subject.kind == "pull_request" and (
             paths := wants.earlier_push_runs_wanted(facts, subject)
         ):
-            earlier = earlier_push_runs(client, runs, subject, paths, imported)
+            earlier = earlier_push_runs(client, runs, subject, paths, known)
             return subject.model_copy(update={"earlier_push_runs": earlier})
         return subject
 
@@ -178,8 +178,7 @@ def _with_what_the_rules_want(
     if wants.external_checks_wanted(facts):
         more["external_checks"] = _external_checks(client, facts.head_sha)
     if _a_run_may_be_overdue(facts):
-        workflows = client.actions.workflows()
-        more["disabled_workflows"] = tuple(sorted(w.path for w in workflows if w.is_disabled))
+        more["disabled_workflows"] = client.actions.disabled_workflows()
     return facts.model_copy(update=more)
 
 

@@ -1,8 +1,9 @@
 """The latest `push` run of a workflow on a branch whose head started none."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from truegreen_app.gather.changed_files import changed_between
+from truegreen_app.gather.known import Known
 from truegreen_app.gather.runs import RunReader
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
@@ -17,7 +18,7 @@ def earlier_push_runs(
     reader: RunReader,
     pull: PullRequest,
     paths: Collection[str],
-    imported: Iterable[WorkflowRun],
+    known: Known,
 ) -> tuple[EarlierPushRun, ...]:
     def is_candidate(run: WorkflowRun) -> bool:
         return (
@@ -27,9 +28,10 @@ def earlier_push_runs(
             and run.head_sha != pull.change.head.commit
         )
 
-    known = {run.id: run for run in imported if is_candidate(run)}
+    imported = {run.id: run for run in known.branch_runs if is_candidate(run)}
+    announced = {news.run_id: news for news in known.branch_announcements}
     listed: dict[int, Run] = {}
-    candidates = list(known.values())
+    candidates = list(imported.values())
     unseen = set(paths)
     for reply in client.actions.push_runs(pull.head_ref):
         if is_candidate(run := reply.as_fact()):
@@ -39,7 +41,10 @@ def earlier_push_runs(
         if not unseen:
             break
     latest = {run.path: run.id for run in sorted(candidates, key=lambda r: (r.created_at, r.id))}
-    runs = (reader.read(i, listed.get(i), known.get(i)) for _, i in sorted(latest.items()))
+    runs = (
+        reader.read(i, listed.get(i), imported.get(i), announced.get(i))
+        for _, i in sorted(latest.items())
+    )
     head_sha = pull.change.head.commit
     return tuple(
         EarlierPushRun(run=run, changed_since=_changed_since(client, run, head_sha))

@@ -46,6 +46,7 @@ class Known(Frozen):
     announcements: tuple[Announcement, ...] = ()
     # Runs imported for other commits of the pull requests' branches, in case they were deleted.
     branch_runs: tuple[WorkflowRun, ...] = ()
+    branch_announcements: tuple[Announcement, ...] = ()  # of those runs
     # Recorded approvals of the pull requests that a merge group may hold, by number.
     queued_approvals: dict[int, tuple[Approval, ...]] = Field(default_factory=dict)
     # The last facts. Give them only if nothing but run and job events has arrived since.

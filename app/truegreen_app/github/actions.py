@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import islice
 from urllib.parse import quote
 
+from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.replies import Identified, Reply
 from truegreen_app.github.session import PAGE_SIZE, Session
 from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
@@ -144,6 +145,12 @@ class Actions:
 
     def workflows(self) -> list[Workflow]:
         return list(self._session.pages(f"{self._root}/workflows", Workflow, "workflows"))
+
+    def disabled_workflows(self) -> tuple[str, ...]:
+        try:
+            return tuple(sorted(each.path for each in self.workflows() if each.is_disabled))
+        except NotFoundError:  # They only name the cause of a block, which stands without them.
+            return ()
 
     def rerun(self, run_id: int) -> None:
         self._session.send("POST", f"{self._root}/runs/{run_id}/rerun")

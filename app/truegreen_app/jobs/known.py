@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from truegreen_app.gather.known import Known, KnownGroup, KnownPull
-from truegreen_app.store.announcements import announcements_on
+from truegreen_app.store.announcements import announcements_of, announcements_on
 from truegreen_app.store.decisions import approvals_of_open_pull_requests, decisions_on
 from truegreen_app.store.runs import earlier_push_runs, known_runs
 from truegreen_app.store.subjects import (
@@ -31,6 +31,7 @@ def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
         pull.head_ref for pull in open_pull_requests(session, repository_id, head_sha=head_sha)
     }
     group = open_merge_group(session, repository_id, head_sha)
+    branch_runs = earlier_push_runs(session, repository_id, branches, head_sha)
     return Known(
         head_sha=head_sha,
         pulls=pulls,
@@ -41,6 +42,7 @@ def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
         ),
         runs=known_runs(session, repository_id, head_sha),
         announcements=announcements_on(session, repository_id, head_sha),
-        branch_runs=earlier_push_runs(session, repository_id, branches, head_sha),
+        branch_runs=branch_runs,
+        branch_announcements=announcements_of(session, repository_id, branch_runs),
         queued_approvals=approvals_of_open_pull_requests(session, repository_id) if group else {},
     )

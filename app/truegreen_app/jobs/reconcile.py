@@ -73,7 +73,10 @@ def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None
 def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
     with context.database.reading() as session:
         known = {group.head_sha: group for group in open_merge_groups(session, client.id)}
-    refs = client.git.merge_queue_refs()
+    try:
+        refs = client.git.merge_queue_refs()
+    except NotFoundError:  # That closes no group, and must not stop the rest of the sweep.
+        return
     with context.queue.work() as work:
         for ref in refs:
             name = _QUEUE_BRANCH.fullmatch(ref.branch)

@@ -1,6 +1,6 @@
 """What the check says when the App cannot give a verdict. Each waits, so nothing merges."""
 
-from truegreen_app.github.errors import ForbiddenError, GitHubError, RejectedError
+from truegreen_app.github.errors import ForbiddenError, GitHubError, NotFoundError, RejectedError
 from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.verdict.verdict import State, Verdict
 
@@ -23,6 +23,16 @@ def cannot_evaluate(error: Exception) -> Verdict:
             "GitHub does not let Truegreen read the evidence",
             found=quote(error),
             remedy="Ask the App's admin to run `truegreen-app doctor` and grant what it lists.",
+        )
+    if isinstance(error, NotFoundError):
+        return _waiting(
+            "github-unavailable",
+            "Truegreen cannot read the evidence from GitHub",
+            found=quote(error),
+            remedy=(
+                "Truegreen tries again by itself. If this stays, give that line to the App's"
+                " admin, who can check its access with `truegreen-app doctor`."
+            ),
         )
     if isinstance(error, GitHubError) and not isinstance(error, RejectedError):
         # The cause stays out of the text: each variation of an outage would cost a write.

@@ -32,7 +32,7 @@ def preview(
     definitions = reader.at(client.git.branch_tip(repository.default_branch))
     revision = Revision(definitions, reader.sources)
     policy, results = _read_policy(revision)
-    disabled = {workflow.path for workflow in client.actions.workflows() if workflow.is_disabled}
+    disabled = client.actions.disabled_workflows()
     expected: list[ExpectedName] = []
     for path in revision.workflow_paths:
         file = posixpath.basename(path)

@@ -1,5 +1,6 @@
 """How far webhooks say that each run has come. An API that shows less is lagging."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import BigInteger, Index
@@ -67,6 +68,14 @@ def announcements_on(
 ) -> tuple[Announcement, ...]:
     query = select(AnnouncementRow).filter_by(repository_id=repository_id, head_sha=head_sha)
     rows = session.exec(query.order_by(col(AnnouncementRow.run_id)))
+    return tuple(row.announcement for row in rows)
+
+
+def announcements_of(
+    session: Session, repository_id: int, runs: Iterable[WorkflowRun]
+) -> tuple[Announcement, ...]:
+    query = select(AnnouncementRow).filter_by(repository_id=repository_id)
+    rows = session.exec(query.where(col(AnnouncementRow.run_id).in_([run.id for run in runs])))
     return tuple(row.announcement for row in rows)
 
 

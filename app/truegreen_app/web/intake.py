@@ -9,6 +9,7 @@ import structlog
 from cachetools import LRUCache
 from sqlalchemy.exc import OperationalError
 
+from truegreen_app.github.replies import Reply
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.jobs.queue import JobQueue
 from truegreen_app.store.deliveries import add_deliveries
@@ -41,10 +42,13 @@ class Delivery:
 
 def read_delivery(event: str, body: bytes | str, arrival: Arrival) -> Delivery:
     """Raises pydantic's ValidationError for a body that is not this event's JSON."""
-    shape, handler = EVENTS.get(event, (Payload, None))
+    if event not in EVENTS:
+        Reply.model_validate_json(body)  # No field of an unknown event has a known type.
+        return Delivery(arrival, event, Payload(), None)
+    shape, handler = EVENTS[event]
     payload = shape.model_validate_json(body)
     # Without an installation the App has no way to act on it.
-    effect = handler(payload, arrival) if handler and payload.installation else None
+    effect = handler(payload, arrival) if payload.installation else None
     return Delivery(arrival, event, payload, effect)
 
 

@@ -22,7 +22,7 @@ _DOUBTS = {Doubt.MANY_FILES: Silence.MANY_FILES, Doubt.RENAMED_OUT: Silence.RENA
 def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
     if not expectation.may_start:
         return Report(tuple(_why_not_started(expectation)))
-    if not expectation.is_required:
+    if not (expectation.is_required or _is_evaded(expectation)):
         return Report(tuple(_perhaps_to_come(expectation)))
     earlier = _earlier_push_run(expectation)
     if earlier is None:
@@ -58,6 +58,15 @@ def is_filtered_by_pushed_paths(expectation: Expectation) -> bool:
 
 def grace_ends(scope: Scope, since: datetime) -> datetime:
     return since + timedelta(seconds=scope.facts.start_grace_seconds)
+
+
+def _is_evaded(expectation: Expectation) -> bool:
+    """What the base gained is excused as too new for this head, unless the head refuses runs."""
+    return (
+        expectation.event == "pull_request"
+        and expectation.startings[0].start is Start.CERTAIN
+        and bool(_SKIP_MARKER.search(expectation.scope.facts.head_message))
+    )
 
 
 def _why_not_started(expectation: Expectation) -> list[Finding]:

@@ -132,4 +132,12 @@ def push(repo: Repository, name: str, before: str | None, after: str | None, by:
 
 
 def _pushed_commit(repo: Repository, sha: str) -> Json:
-    return simple_commit(repo, sha) | {"distinct": True, "url": f"{repo.html_url}/commit/{sha}"}
+    files: dict[str, list[str]] = {"added": [], "modified": [], "removed": []}
+    for change in repo.history.diff(next(iter(repo.objects.commit(sha).parents), None), sha):
+        if change.previous_path:  # A push event knows no renames.
+            files["removed"].append(change.previous_path)
+            files["added"].append(change.path)
+        else:
+            files.get(change.status, files["modified"]).append(change.path)
+    url = f"{repo.html_url}/commit/{sha}"
+    return simple_commit(repo, sha) | {"distinct": True, "url": url, **files}

@@ -76,6 +76,7 @@ def test_an_event_without_its_fields_or_headers_is_refused(post):
 
 def test_an_unknown_event_is_acknowledged(post):
     assert post(b'{"action": "a\\u0000b"}', "something_new") == (202, True)
+    assert post(b'{"action": {}, "installation": "x"}', "something_new") == (202, True)
 
 
 def test_a_form_encoded_body_is_read(gate, post):

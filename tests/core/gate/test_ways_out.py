@@ -134,3 +134,12 @@ def test_a_must_run_entry_that_names_no_job_is_noted(entry, is_noted):
 def test_an_old_branch_is_told_to_take_the_bases_repair(now):
     story = Story({CI: workflow(), OTHER: "on: ["}, tip={OTHER: now}).run({"test": "success"})
     assert "merge the base" in finding(story.verdict(), "workflow-invalid").remedy
+
+
+def test_a_skip_marker_on_an_old_branch_does_not_evade_a_workflow_that_the_base_gained():
+    docs = workflow(on="{pull_request: {paths: ['docs/**']}}")
+    story = Story({OTHER: docs}, tip={CI: workflow()})
+    assert story.verdict(now=400).state is State.PROVEN
+
+    story.facts_fields["head_message"] = "Rewrite the cart [skip ci]"
+    assert blockers(story.verdict(now=400)) == ["workflow-never-started"]
