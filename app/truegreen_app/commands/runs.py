@@ -31,7 +31,7 @@ def rerun(order: Order) -> list[Outcome]:
     for run in _judged_runs(facts) if facts else ():
         if run.id in wanted:
             try:
-                _repeat(order.client, run)
+                repeat_run(order.client, run)
                 repeated.append(run.id)
             except _REFUSALS as error:
                 refusals.append(error)
@@ -119,7 +119,7 @@ def _judged_runs(facts: CommitFacts) -> list[WorkflowRun]:
     return [*facts.runs, *earlier.values()]
 
 
-def _repeat(client: RepositoryClient, run: WorkflowRun) -> None:
+def repeat_run(client: RepositoryClient, run: WorkflowRun) -> None:
     if _is_under_way(client, run.id, run.attempt):
         return
     if any(job.attempt == run.attempt and job.conclusion not in _UNFAILED for job in run.jobs):

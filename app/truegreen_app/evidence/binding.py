@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from truegreen_app.evidence import refusals
+from truegreen_app.evidence.deployments import deployment_of
 from truegreen_app.evidence.digests import digests_at
 from truegreen_app.evidence.grounds import Ground, lies_on
 from truegreen_app.evidence.lookup import evidence_for
@@ -88,7 +89,15 @@ class _Binder:
             inputs_digest=digest if is_defined else None,
             head_sha=run.head_sha,
             producer=self.producer,
+            deployment=self._deployment_of(receipt, ground),
         )
+
+    def _deployment_of(self, receipt: RunReceipt, ground: Ground) -> str | None:
+        checks = (policy.checks.get(receipt.check or "") for policy in ground.policies)
+        is_own_run = self.sender.run.head_repository_id == self.client.id
+        if is_own_run and any(check and check.post_deploy for check in checks):
+            return deployment_of(self.context, self.client, self.sender)
+        return None
 
     def reuse(self, claim: ReuseClaim) -> Reuse:
         ground = self._ground_of(claim.commit)

@@ -35,6 +35,7 @@ class _Claims(BaseModel):
     event_name: str
     sha: GitId
     ref: str = ""
+    environment: str | None = None
     workflow_ref: str  # "owner/repo/.github/workflows/ci.yml@ref"
 
     @property

@@ -6,6 +6,7 @@ from truegreen_app.evidence import refusals
 from truegreen_app.evidence.binding import Bound
 from truegreen_app.jobs.job import Work
 from truegreen_app.jobs.prompts import evaluation
+from truegreen_app.stages.prompts import prompt_stages_for
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence import EvidenceRow, add_evidence
 from truegreen_app.store.ledger import append_event
@@ -47,6 +48,7 @@ def prompt_affected(
     for head_sha in sorted(open_heads(work.session, repository_id) & heads - {judged}):
         # A quick look reads the evidence afresh too, and gives way for any verdict but waiting.
         work.prompt(evaluation(repository_id, head_sha), partial=True)
+    prompt_stages_for(work, repository_id, news.evidence)
 
 
 def append(work: Work, repository_id: int, head_sha: str | None, event: Event) -> None:

@@ -12,12 +12,11 @@ from truegreen_app.github.errors import NotFoundError
 from truegreen_core.exchange.submission import JobClaim
 from truegreen_core.facts.evidence import Producer
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.stages.attempts import EVENTS_ON_THE_COMMIT
 
 # The others, such as `pull_request_target`, `workflow_run` and `issue_comment`, belong to the
 # default branch's commit while they commonly run another's code.
-EVENTS_THAT_TEST_THEIR_COMMIT = frozenset(
-    {"pull_request", "push", "merge_group", "workflow_dispatch", "schedule", "release"}
-)
+EVENTS_THAT_TEST_THEIR_COMMIT = EVENTS_ON_THE_COMMIT | {"pull_request"}
 _CLOCK_SKEW = timedelta(minutes=1)
 _BYTES_PER_JOB = 2000
 
@@ -26,6 +25,7 @@ _BYTES_PER_JOB = 2000
 class Sender:
     run: WorkflowRun
     job: JobReceipt
+    environment: str | None = None  # as its OIDC token gives it
 
     @property
     def producer(self) -> Producer:
@@ -61,9 +61,10 @@ def sender_of_token(
         _require_same("job", claim.check_run_id, token.check_run_id)
     run = run_of_token(client, token)
     if token.check_run_id:
-        return Sender(run, _job_of_check_run(client, run.id, token.run_attempt, token.check_run_id))
+        named = _job_of_check_run(client, run.id, token.run_attempt, token.check_run_id)
+        return Sender(run, named, token.environment or None)
     if job := _find_job(jobs_of(client, run.id), claim, now):
-        return Sender(run, job)
+        return Sender(run, job, token.environment or None)
     raise refusals.job_unknown(claim.run_attempt)
 
 

@@ -13,7 +13,9 @@ from truegreen_core.gate.checks import DISPATCH
 
 # Only these runs can prove or block anything, so only their jobs are imported. A dispatched run's
 # jobs prove nothing, but its run receipts do.
-EVENTS_THAT_MATTER = frozenset({*SIDE_EVENTS, "merge_group", DISPATCH})
+EVENTS_THAT_MATTER = frozenset(
+    {*SIDE_EVENTS, "merge_group", DISPATCH, "release", "deployment", "deployment_status"}
+)
 # After this, a finished run's jobs are taken as they are listed, even if one never finishes.
 JOBS_CATCH_UP = timedelta(minutes=2)
 # A run that is still queued so soon after its start has no job worth a call.

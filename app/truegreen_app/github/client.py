@@ -12,6 +12,7 @@ from truegreen_app.github.checks import Checks
 from truegreen_app.github.git import Git
 from truegreen_app.github.landings import Landings
 from truegreen_app.github.pulls import Pulls
+from truegreen_app.github.releases import Releases
 from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import Session, quoted
 from truegreen_app.github.tokens import InstallationTokens
@@ -76,6 +77,7 @@ class RepositoryClient:
         self.checks = Checks(session, root)
         self.landings = Landings(session, root)
         self.access = Access(session, root)
+        self.releases = Releases(session, root)
 
     def describe(self, full_name: str | None = None) -> RepositoryReply:
         """This repository, or another one as this installation sees it."""

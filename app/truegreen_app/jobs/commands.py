@@ -8,6 +8,7 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Turn
 from truegreen_app.jobs.prompts import evaluation, note_pull_request, prompt_merge_groups
+from truegreen_app.stages import buttons
 from truegreen_app.store.decisions import CommandRow, add_decision
 from truegreen_app.store.ledger import append_event
 from truegreen_app.store.subjects import PullRequestRow, PullRequestState, open_pull_requests
@@ -24,6 +25,9 @@ COMMANDS: dict[tuple[str, str], Callable[[Order], list[Outcome]]] = {
     ("button", "rerun"): runs.rerun,
     ("button", "run"): runs.run_missing,
     ("button", "recheck"): runs.recheck,
+    ("button", "release-run"): buttons.run_missing,
+    ("button", "release-rerun"): buttons.rerun,
+    ("button", "release-recheck"): buttons.recheck,
     ("page", "require"): requirements.require,
     ("page", "withdraw"): requirements.withdraw,
     ("page", "run"): runs.run_missing,

@@ -27,6 +27,8 @@ class Kind(StrEnum):
     RECORD_CLOSING = "record_closing"  # a repository and a pull request's number
     FOLLOW_BRANCH = "follow_branch"  # a repository and a branch
     CHECK_LEDGER = "check_ledger"  # a repository
+    EVALUATE_STAGE = "evaluate_stage"  # a repository and a target's key
+    RESOLVE_TAG = "resolve_tag"  # a repository and a tag's name
     RECONCILE = "reconcile"  # a repository
     LIST_REPOSITORIES = "list_repositories"  # an installation
     LIST_INSTALLATIONS = "list_installations"

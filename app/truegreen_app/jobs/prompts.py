@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from truegreen_app.gather.known import Announcement
 from truegreen_app.jobs.job import Job, Kind, Work
+from truegreen_app.stages.prompts import prompt_stages_on, prompt_unproven_stages
 from truegreen_app.store.announcements import announce
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.decisions import CommandRow, add_command
@@ -40,6 +41,8 @@ def note_pull_request(
     before = save_pull_request(work.session, repository_id, seen, work.now)
     if before == seen:
         return
+    if not seen.is_open:
+        prompt_unproven_stages(work, repository_id)
     heads = {seen.head_sha}
     # A head that it left is judged again if another pull request still has it.
     if before and is_open_head(work.session, repository_id, before.head_sha):
@@ -58,6 +61,7 @@ def note_run(work: Work, repository_id: int, head_sha: str, seen: Announcement) 
     is_news = announce(work.session, repository_id, head_sha, seen)
     if not (is_news or seen.job_failed):
         return
+    prompt_stages_on(work, repository_id, head_sha)
     if is_open_head(work.session, repository_id, head_sha):
         job = evaluation(repository_id, head_sha)
         only_started = not (seen.job_failed or (seen.run and seen.run.is_finished))

@@ -19,6 +19,7 @@ from truegreen_app.jobs.prompts import (
     prompt_later_heads,
 )
 from truegreen_app.jobs.receipts import reconcile_receipts
+from truegreen_app.stages.sweep import reconcile_stages
 from truegreen_app.store.gates import find_gates
 from truegreen_app.store.runs import run_progress
 from truegreen_app.store.subjects import (
@@ -42,6 +43,7 @@ def reconcile(context: Context, turn: Turn) -> None:
         return
     _reconcile_pull_requests(context, client)
     reconcile_receipts(context, client)
+    reconcile_stages(context, client)
     sweep_history(context, client)
     with context.database.reading() as session:
         # A merge group holds open pull requests, so without any there is nothing more to read.

@@ -21,6 +21,8 @@ from truegreen_app.jobs import (
 )
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Kind, NotYetError, Turn
+from truegreen_app.stages.evaluate import evaluate_stage
+from truegreen_app.stages.tags import resolve_tag
 
 log = structlog.get_logger()
 
@@ -33,6 +35,8 @@ HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
     Kind.RECORD_CLOSING: closings.record_closing,
     Kind.FOLLOW_BRANCH: bypasses.follow_branch,
     Kind.CHECK_LEDGER: background.check_ledger,
+    Kind.EVALUATE_STAGE: evaluate_stage,
+    Kind.RESOLVE_TAG: resolve_tag,
     Kind.RECONCILE: reconcile.reconcile,
     Kind.LIST_REPOSITORIES: installations.list_repositories,
     Kind.LIST_INSTALLATIONS: installations.list_installations,

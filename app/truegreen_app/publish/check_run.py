@@ -9,8 +9,9 @@ from truegreen_app.github.errors import NotFoundError
 from truegreen_app.settings import Settings
 from truegreen_app.store.columns import digest
 from truegreen_app.store.database import Database
-from truegreen_app.store.gates import Claim, GateRow, lock_gate
+from truegreen_app.store.gates import Claim, GateRow
 from truegreen_app.store.ledger import ledger_head
+from truegreen_app.store.stage_gates import StageClaim, StageGateRow
 from truegreen_core.history.chain import ChainHead
 from truegreen_core.verdict.check_run import CHECK_NAME, CheckRunContent, render_check_run
 from truegreen_core.verdict.verdict import Verdict
@@ -35,14 +36,15 @@ class Publisher:
     client: RepositoryClient
     app_id: int
     settings: Settings
+    name: str = CHECK_NAME
 
     def shows(self, gate: GateRow, verdict: Verdict) -> bool:
         return not gate.in_doubt and gate.shown_digest == _digest(self._render(verdict))
 
-    def publish(self, claim: Claim, verdict: Verdict) -> None:
+    def publish(self, claim: Claim | StageClaim, verdict: Verdict) -> None:
         content = self._render(verdict)
         with self.database.reading() as session:
-            gate = session.get_one(GateRow, (claim.repository_id, claim.head_sha))
+            gate = claim.gate(session)
         shown = _Shown(gate.check_run_id, gate.check_run_completed, gate.shown_digest)
         if gate.in_doubt:
             shown = self._look(gate, content)
@@ -52,8 +54,9 @@ class Publisher:
             head = self._announce_write(claim)
             if head is None:
                 return
-            body = _body(self._render(verdict, _footer(head)), _digest(content))
-            if address := self.settings.public_url:
+            body = _body(self.name, self._render(verdict, _footer(head)), _digest(content))
+            # The page shows the merge verdict.
+            if self.name == CHECK_NAME and (address := self.settings.public_url):
                 body["details_url"] = f"{address}/repos/{self.client.id}/commits/{claim.head_sha}"
             run = self._write(shown, claim.head_sha, body)
             shown = _Shown(run.id, run.status == "completed", _digest(content))
@@ -62,9 +65,9 @@ class Publisher:
     def _render(self, verdict: Verdict, footer: str = "") -> CheckRunContent:
         return render_check_run(verdict, manual_url=self.settings.findings_url, footer=footer)
 
-    def _look(self, gate: GateRow, wanted: CheckRunContent) -> _Shown:
+    def _look(self, gate: GateRow | StageGateRow, wanted: CheckRunContent) -> _Shown:
         """Each write names its content in `external_id`, so GitHub tells which one it applied."""
-        runs = self.client.checks.list_on(gate.head_sha, name=CHECK_NAME, app_id=self.app_id)
+        runs = self.client.checks.list_on(gate.head_sha, name=self.name, app_id=self.app_id)
         if not runs or runs[-1].id < (gate.check_run_id or 0):
             return _Shown()
         newest = runs[-1]
@@ -73,7 +76,7 @@ class Publisher:
         completed = newest.status == "completed"
         return _Shown(newest.id, completed, newest.external_id if is_intact else None)
 
-    def _announce_write(self, claim: Claim) -> ChainHead | None:
+    def _announce_write(self, claim: Claim | StageClaim) -> ChainHead | None:
         """Committed before the write, so that not even a crash loses the doubt."""
         with self.database.writing() as session:
             gate = claim.lock(session)
@@ -91,9 +94,9 @@ class Publisher:
                 pass
         return self.client.checks.create({"head_sha": head_sha, **body})
 
-    def _remember(self, claim: Claim, shown: _Shown) -> None:
+    def _remember(self, claim: Claim | StageClaim, shown: _Shown) -> None:
         with self.database.writing() as session:
-            gate = lock_gate(session, claim.repository_id, claim.head_sha)
+            gate = claim.gate(session, locked=True)
             is_latest = gate.generation == claim.generation
             if is_latest:
                 gate.check_run_id, gate.check_run_completed = shown.id, shown.completed
@@ -115,9 +118,9 @@ def _footer(head: ChainHead) -> str:
     return f"<sub>Ledger entry {head.sequence}: `{head.hash}`</sub>"
 
 
-def _body(content: CheckRunContent, external_id: str) -> dict[str, Any]:
+def _body(name: str, content: CheckRunContent, external_id: str) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "name": CHECK_NAME,
+        "name": name,
         "external_id": external_id,
         "status": content.status,
         "output": content.model_dump(include={"title", "summary", "text"}),

@@ -36,6 +36,10 @@ class Claim:
     head_sha: str
     generation: int
 
+    def gate(self, session: Session, *, locked: bool = False) -> GateRow:
+        key = (self.repository_id, self.head_sha)
+        return session.get_one(GateRow, key, with_for_update=locked or None)
+
     def lock(self, session: Session) -> GateRow | None:
         """The gate, or None once the claim has ended."""
         gate = lock_gate(session, self.repository_id, self.head_sha)

@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from typing import TypeVar
 
 from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, select
@@ -10,9 +11,12 @@ from truegreen_app.store.columns import Compressed, digest
 from truegreen_app.store.database import add_if_absent
 from truegreen_app.store.ledger import append_event
 from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.stages import StageFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.history.gate_events import VerdictReached
 from truegreen_core.verdict.verdict import RULES_VERSION, Verdict
+
+Facts = TypeVar("Facts", CommitFacts, StageFacts)
 
 
 class VerdictRow(SQLModel, table=True):
@@ -66,7 +70,7 @@ def record_verdict(
     latest = latest_verdict(session, repository_id, head_sha)
     if latest and latest.content == content:
         return False
-    stored_facts = _store_facts(session, facts) if facts else None
+    stored_facts = store_facts(session, repository_id, facts) if facts else None
     subjects = facts.subjects if facts else ()
     numbers = tuple(subject.number for subject in subjects if isinstance(subject, PullRequest))
     event = VerdictReached(
@@ -100,19 +104,20 @@ def record_verdict(
 
 
 def load_facts(session: Session, row: VerdictRow) -> CommitFacts | None:
-    if row.facts is None:
-        return None
-    stored = json.loads(row.facts)
+    return restore_facts(session, row.repository_id, row.facts, CommitFacts) if row.facts else None
+
+
+def restore_facts(session: Session, repository_id: int, data: bytes, shape: type[Facts]) -> Facts:
+    stored = json.loads(data)
     query = select(SourceRow.blob_id, SourceRow.content).where(
-        SourceRow.repository_id == row.repository_id,
+        SourceRow.repository_id == repository_id,
         col(SourceRow.blob_id).in_(stored.pop("sources")),
     )
-    facts = CommitFacts.model_validate_json(json.dumps(stored))
+    facts = shape.model_validate_json(json.dumps(stored))
     return facts.model_copy(update={"sources": dict(session.exec(query).all())})
 
 
-def _store_facts(session: Session, facts: CommitFacts) -> bytes:
-    repository_id = facts.repository.id
+def store_facts(session: Session, repository_id: int, facts: CommitFacts | StageFacts) -> bytes:
     query = select(SourceRow.blob_id).where(
         SourceRow.repository_id == repository_id, col(SourceRow.blob_id).in_(facts.sources)
     )

@@ -22,7 +22,8 @@ from truegreen_app.store.subjects import (
     PullRequestState,
     is_open_head,
 )
-from truegreen_app.web import payloads
+from truegreen_app.web import payloads, stage_events
+from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME
 
 # Runs in the transaction that stores the delivery. A handler returns None for an event that
 # cannot change a verdict, which then costs no more than its own row.
@@ -165,7 +166,7 @@ def _button(
         repository_id=payload.repository.id,
         source=f"button-{arrival.guid}",
         via="button",
-        name=name,
+        name=f"release-{name}" if check.name == RELEASE_CHECK_NAME else name,
         sender=payload.sender.login,
         sent_at=arrival.received_at,
         head_sha=check.head_sha,
@@ -186,6 +187,8 @@ def _merge_group(payload: payloads.MergeGroupPayload, arrival: Arrival) -> Effec
 
 
 def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
+    if payload.ref.startswith("refs/tags/"):
+        return stage_events.tag_named(payload.repository.id, payload.ref.removeprefix("refs/tags/"))
     branch = payload.ref.removeprefix("refs/heads/")
     if branch == payload.ref:
         return None
@@ -228,6 +231,10 @@ def _access_changed(payload: payloads.Payload, _: Arrival) -> Effect | None:
 EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect | None]]] = {
     "check_run": (payloads.CheckRunPayload, _check_run),
     "check_suite": (payloads.CheckSuitePayload, _check_suite),
+    "deployment_protection_rule": (
+        stage_events.ProtectionRulePayload,
+        stage_events.protection_rule,
+    ),
     "installation": (payloads.Payload, _access_changed),
     "installation_repositories": (payloads.Payload, _access_changed),
     "installation_target": (payloads.Payload, _access_changed),
@@ -236,6 +243,7 @@ EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect 
     "pull_request": (payloads.PullRequestPayload, _pull_request),
     "pull_request_review": (payloads.PullRequestPayload, _review),
     "push": (payloads.PushPayload, _push),
+    "release": (stage_events.ReleasePayload, stage_events.release),
     "repository": (payloads.Payload, _access_changed),
     "workflow_job": (payloads.JobPayload, _job),
     "workflow_run": (payloads.RunPayload, _run),

@@ -66,6 +66,7 @@ class JobPayload(RepositoryPayload):
 
 
 class Check(Reply):
+    name: str = ""  # a suite has none
     head_sha: GitId
     app: Identified | None = None
 

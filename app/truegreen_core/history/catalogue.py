@@ -9,6 +9,7 @@ from truegreen_core.history import (
     gate_events,
     merge_events,
     run_events,
+    stage_events,
     sync_events,
     work_events,
 )
@@ -53,6 +54,8 @@ DECLARED = (
     Declared(merge_events.TaskUnmerged, Writer.APP),
     Declared(merge_events.GateBypassed, Writer.APP),
     Declared(merge_events.UnverifiedMergeBlocked, Writer.APP),
+    Declared(stage_events.StageVerdictReached, Writer.APP),
+    Declared(stage_events.DeploymentDecided, Writer.APP),
     Declared(sync_events.EntrySynced, Writer.APP),
     Declared(evidence_events.ReceiptAccepted, Writer.APP),
     Declared(evidence_events.ReuseAccepted, Writer.APP),

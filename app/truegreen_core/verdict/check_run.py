@@ -8,6 +8,7 @@ from truegreen_core.verdict.markdown import render_details, render_summary
 from truegreen_core.verdict.verdict import State, Verdict
 
 CHECK_NAME = "truegreen"
+RELEASE_CHECK_NAME = "truegreen/release"
 MAX_TITLE_LENGTH = 200
 
 

@@ -1,0 +1,45 @@
+"""Finds the deployment that a job's post-deploy check ran on, from GitHub's word alone."""
+
+from truegreen_app.evidence.senders import Sender
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.releases import Deployment
+from truegreen_app.jobs.context import Context
+from truegreen_app.store.deployments import deployments_on
+from truegreen_core.facts.stages import deployment_name
+
+DEPLOYMENT_EVENTS = ("deployment", "deployment_status")
+
+
+def deployment_of(context: Context, client: RepositoryClient, sender: Sender) -> str | None:
+    """The latest that it can be. None if there is none, or if they differ in their environment."""
+    candidates = _candidates(context, client, sender)
+    if len({each.environment.casefold() for each in candidates}) != 1:
+        return None
+    return deployment_name(candidates[-1].environment, candidates[-1].id)
+
+
+def _candidates(context: Context, client: RepositoryClient, sender: Sender) -> list[Deployment]:
+    run, environment = sender.run, sender.environment
+    with context.database.reading() as session:
+        rows = deployments_on(session, client.id, run.head_sha)
+    asked = [row for row in rows if row.is_open or row.decision]
+    was_started_by_one = run.event in DEPLOYMENT_EVENTS
+    ended = sender.job.completed_at or context.clock()
+    approved = {
+        row.id
+        for row in asked
+        if row.decision == "approved"
+        and row.decided_at
+        and row.decided_at.replace(microsecond=0) <= ended
+        and (was_started_by_one or row.run_id == run.id)
+    }
+    # Where the App's rule was not asked, only the token or the event ties the job to a deployment.
+    is_tied = was_started_by_one or environment is not None
+    guarded = {row.id for row in asked}
+    return [
+        each
+        for each in client.releases.deployments_of(run.head_sha)
+        if each.created_at <= (run.created_at if was_started_by_one else ended)
+        and (each.id in approved or (is_tied and each.id not in guarded))
+        and (environment is None or each.environment.casefold() == environment.casefold())
+    ]

@@ -1,0 +1,1 @@
+"""Judges released and deployed commits, and answers for them on GitHub."""

@@ -1,0 +1,108 @@
+"""Finds the tags, runs and deployments whose webhooks were lost. Every read is conditional."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.jobs.context import Context
+from truegreen_app.jobs.job import Work
+from truegreen_app.stages.gather import is_on_the_commit, run_mark
+from truegreen_app.stages.prompts import WATCHED_FOR, note_deployment, note_tag, stage_evaluation
+from truegreen_app.store.database import add_if_absent, lock_or_add
+from truegreen_app.store.deployments import DeploymentRow, deployments_on
+from truegreen_app.store.stage_gates import TagListRow, stage_gates_on, stage_gates_since
+from truegreen_core.facts.runs import WorkflowRun
+
+ROTATION_SIZE = 2
+ROTATION_SECONDS = 600
+# A repository's first listing cannot tell a missed tag from an old one. Its newest few are tried.
+FIRST_TAGS = 3
+MAX_NEW_TAGS = 20  # for one sweep
+_FIRST_NOTE = "Truegreen is looking at this commit's evidence."
+
+
+def reconcile_stages(context: Context, client: RepositoryClient) -> None:
+    _reconcile_tags(context, client)
+    runs = [reply.as_fact() for reply in client.actions.recent_runs()]
+    for run in runs:
+        if run.status == "waiting":
+            with suppress(ForbiddenError):  # the installation may not read deployments
+                _find_requests(context, client, run)
+    with context.queue.work() as work:
+        _prompt_for_runs(work, client.id, runs)
+        _rotate(work, client.id)
+
+
+def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
+    listed = client.releases.tags()
+    with context.database.reading() as session:
+        before = session.get(TagListRow, client.id)
+    if before and before.commits == listed:
+        return
+    if before:
+        new = [tag for tag, commit in listed.items() if before.commits.get(tag) != commit]
+    else:
+        new = [tag for tag in list(listed)[:FIRST_TAGS] if _is_recent(context, client, listed[tag])]
+    left = set(new[MAX_NEW_TAGS:])
+    seen = {tag: commit for tag, commit in listed.items() if tag not in left}
+    with context.queue.work() as work:
+        lock_or_add(work.session, TagListRow(repository_id=client.id, commits={})).commits = seen
+        for tag in reversed(new[:MAX_NEW_TAGS]):
+            note_tag(work, client.id, tag, listed[tag])
+
+
+def _is_recent(context: Context, client: RepositoryClient, commit: str) -> bool:
+    try:
+        signed = client.git.commit(commit).committer
+    except (NotFoundError, RejectedError):
+        return False
+    return bool(signed and signed.date and context.clock() - signed.date < WATCHED_FOR)
+
+
+def _find_requests(context: Context, client: RepositoryClient, run: WorkflowRun) -> None:
+    """No list says whose rule a run waits on. GitHub takes a note only if it is this App's."""
+    with context.database.reading() as session:
+        rows = deployments_on(session, client.id, run.head_sha)
+    known = {row.id for row in rows if row.run_id == run.id or row.is_open or row.decision}
+    taken = {row.environment for row in rows if row.run_id == run.id and row.is_open}
+    for deployment in reversed(client.releases.deployments_of(run.head_sha)):
+        is_earlier = deployment.created_at < run.started_at
+        if is_earlier or deployment.id in known or deployment.environment in taken:
+            continue
+        taken.add(deployment.environment)
+        request = DeploymentRow(
+            repository_id=client.id,
+            run_id=run.id,
+            environment=deployment.environment,
+            id=deployment.id,
+            head_sha=run.head_sha,
+            notes=1,
+        )
+        try:
+            client.releases.answer(run.id, deployment.environment, _FIRST_NOTE)
+        except (ForbiddenError, NotFoundError, RejectedError):
+            request.is_open = False
+        with context.queue.work() as work:
+            if request.is_open:
+                note_deployment(work, request)
+            else:
+                add_if_absent(work.session, request)
+
+
+def _prompt_for_runs(work: Work, repository_id: int, runs: Sequence[WorkflowRun]) -> None:
+    runs = [run for run in runs if is_on_the_commit(run, repository_id)]
+    for gate in stage_gates_on(work.session, repository_id, {run.head_sha for run in runs}):
+        marks = {run_mark(run) for run in runs if run.head_sha == gate.head_sha}
+        if gate.state and not marks <= set(gate.seen_runs):
+            work.prompt(stage_evaluation(repository_id, gate.target))
+
+
+def _rotate(work: Work, repository_id: int) -> None:
+    """The lists show neither the re-run of an old run nor a change of the tip's policy."""
+    gates = stage_gates_since(work.session, repository_id, work.now - WATCHED_FOR)
+    ages = [(work.now - g.evaluated_at, g) for g in gates if g.state and g.evaluated_at]
+    for age, gate in sorted(ages, key=lambda each: each[0], reverse=True)[:ROTATION_SIZE]:
+        if age.total_seconds() >= ROTATION_SECONDS:
+            gate.in_doubt = gate.check_run_id is not None or gate.in_doubt
+            work.prompt(stage_evaluation(repository_id, gate.target))
