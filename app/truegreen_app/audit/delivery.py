@@ -37,12 +37,12 @@ def start_of(
 
 
 def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommit]) -> str:
-    """Counting would not do: a rebase drops merge commits, and those that have become empty."""
-    left = Counter(commit.fingerprint for commit in own if len(commit.parents) == 1)
+    """By their messages. Counting would not do: a rebase drops commits that have become empty."""
+    left = Counter(commit.message for commit in own if len(commit.parents) == 1)
     for commit in client.landings.log(tip):
-        if commit.sha != tip or len(commit.parents) != 1 or not left[commit.fingerprint]:
+        if commit.sha != tip or len(commit.parents) != 1 or not left[commit.message]:
             break
-        left[commit.fingerprint] -= 1
+        left[commit.message] -= 1
         tip = commit.parents[0].sha
     return tip
 
@@ -75,5 +75,5 @@ def delivery_of(
 
 
 def _delivered(listed: ListedCommit) -> DeliveredCommit:
-    subject = listed.commit.message.strip().partition("\n")[0].strip()
+    subject = listed.message.partition("\n")[0].strip()
     return DeliveredCommit(sha=listed.sha, subject=fit(subject, MAX_NAME))

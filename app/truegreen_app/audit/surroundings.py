@@ -87,8 +87,10 @@ def _walk(session: Session, chain: SyncedChainRow) -> ChainHead:
     in_history = and_(
         LedgerRow.repository_id == link.repository_id, LedgerRow.sequence == link.history_sequence
     )
-    query = select(link.sequence, link.hash, LedgerRow.event).filter_by(
-        repository_id=chain.repository_id, user_id=chain.user_id, clone=chain.clone
+    query = select(link.sequence, link.hash, LedgerRow.event).where(
+        link.repository_id == chain.repository_id,
+        link.user_id == chain.user_id,
+        link.clone == chain.clone,
     )
     query = query.join(LedgerRow, in_history).where(link.sequence <= chain.sequence)
     query = query.order_by(col(link.sequence)).execution_options(yield_per=_STREAMED)

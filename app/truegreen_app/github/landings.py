@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from truegreen_app.github.git import COMPARE_FILE_LIMIT, Pointer, Signature
+from truegreen_app.github.git import COMPARE_FILE_LIMIT, Pointer
 from truegreen_app.github.pulls import Pull
 from truegreen_app.github.replies import Reply, User
 from truegreen_app.github.session import PAGE_SIZE, Session, quoted
@@ -31,7 +31,6 @@ class IssueEvent(Reply):
 
 class _Content(Reply):
     message: str = ""
-    author: Signature | None = None
 
 
 class ListedCommit(Reply):
@@ -40,9 +39,8 @@ class ListedCommit(Reply):
     parents: tuple[Pointer, ...] = ()
 
     @property
-    def fingerprint(self) -> tuple[str, Signature | None]:
-        """What a rebase keeps of it."""
-        return self.commit.message.strip(), self.commit.author
+    def message(self) -> str:
+        return self.commit.message.strip()
 
 
 class _CountedFile(Reply):
