@@ -52,15 +52,14 @@ class Chart:
 
     def bars(self, days: Days) -> Iterator[Bar]:
         peak = self.peak(days)
-        room = HEIGHT - THINNEST * len(self.series)
         for place, (day, figures) in enumerate(days.items()):
-            top = float(HEIGHT)
-            for each in self.series:
-                if amount := figures[each.figure]:
-                    height = max(amount / peak * room, THINNEST)
-                    top -= height
-                    text = f"{each.name}: {self.show(amount)}"
-                    yield Bar(place, round(top, 2), round(height, 2), each.tone, day, text)
+            present = [each for each in self.series if figures[each.figure]]
+            heights = [max(figures[each.figure] / peak * HEIGHT, THINNEST) for each in present]
+            top, squeeze = float(HEIGHT), HEIGHT / max(sum(heights), HEIGHT)
+            for each, height in zip(present, (h * squeeze for h in heights), strict=True):
+                top -= height
+                text = f"{each.name}: {self.show(figures[each.figure])}"
+                yield Bar(place, round(top, 2), round(height, 2), each.tone, day, text)
 
 
 MERGES = Chart(

@@ -87,7 +87,7 @@ def line_of(row: LedgerRow) -> Line:
         tone="plain" if seen.synced_by and words.tone == "good" else words.tone,
         title=words.title,
         detail=words.detail,
-        prose="" if words.detail == prose else prose,
+        prose="" if words.detail == prose else str(prose),
         path=f"/{'verdicts' if seen.type == 'verdict_reached' else 'history'}/{row.sequence}",
         pull_request=row.pull_request,
         commit=row.commit_sha,
@@ -110,7 +110,7 @@ def _merged(event: Fields) -> _Words:
     detail = f"Merged by {quote(event['merged_by'])}." if "merged_by" in event else ""
     if standing == "bypassed":
         verdict = event.get("verdict")
-        detail += f" The gate said: {verdict['title']}." if verdict else " It had no verdict."
+        detail += f" {verdict['title']}." if verdict else " It had no verdict."
     return _Words(f"#{event['pull_request']} {_MERGES[standing]}", tone(standing), detail.strip())
 
 
@@ -148,7 +148,7 @@ _DESCRIBERS: dict[str, Callable[[Fields], _Words]] = {
     "task_unmerged": lambda event: _Words(f"#{event['pull_request']} was closed without merging"),
     "gate_bypassed": _pushed,
     "unverified_merge_blocked": lambda event: _Words(
-        "An unverified merge was held back", "bad", event["reason"]
+        "An unverified merge was held back", "wait", event["reason"]
     ),
     "receipt_accepted": lambda event: _receipt(event, "was accepted"),
     "verification_executed": lambda event: _receipt(event["receipt"], "was made locally"),

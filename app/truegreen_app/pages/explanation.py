@@ -92,8 +92,10 @@ def _why_the_check(scope: Scope, name: str, check: Check) -> Iterator[str]:
     elif inputs.unclaimed:
         yield f"The change touches {quote(inputs.unclaimed)}, which no check claims."
     else:
-        named = f": {quote_some(check.inputs)}, or what it depends on" if check.inputs else ""
-        yield f"The change touches its inputs{named}."
+        named = f": {quote_some(check.inputs)}" if check.inputs else ""
+        # The digest covers more than the check's own globs, and does not tell which part moved.
+        others = "a check that it depends on, or " if check.depends_on else ""
+        yield f"The change touches its inputs{named}. They include {others}the workflow files."
 
 
 def _workflow_of(scope: Scope, finding: Finding) -> str | None:

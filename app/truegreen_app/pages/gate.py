@@ -71,7 +71,7 @@ def show_gate(visit: Visit) -> Response:
         targets=targets,
         sent=sent,
         answer=_answer(sent, values["timeline"]) if sent else None,
-        refresh=REFRESH_SECONDS,
+        refresh=1 if sent else REFRESH_SECONDS,  # whoever has just acted is watching
         version=version,
     )
 

@@ -10,16 +10,20 @@ from starlette.responses import Response
 from truegreen_app.pages.event_lines import line_of
 from truegreen_app.pages.frame import Visit, as_number, not_found
 from truegreen_app.store.checkpoints import chain_state
+from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.history import HistoryFilter, history_page, latest_union
 from truegreen_app.store.ledger import LedgerRow
+from truegreen_core.facts.evidence import Evidence
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.gate_events import PersonActed
 from truegreen_core.history.listing import DELIVERY_TYPES
 from truegreen_core.history.merge_events import MergeStanding
 from truegreen_core.history.sync_events import happening
 from truegreen_core.history.work_events import PlanEvent, ReconEvent, TaskEvent
+from truegreen_core.wording.checks import describe_evidence
 
 SEARCHED_AT_ONCE = 20_000
+DESCRIBED_RECEIPTS = 20
 _PULL_REQUEST = re.compile(r"#[0-9]{1,18}")
 # A receipt's id has 32 digits and is found as text.
 _COMMIT = re.compile(r"[0-9a-f]{7,31}|[0-9a-f]{40}", re.IGNORECASE)
@@ -76,6 +80,9 @@ def show_entry(visit: Visit) -> Response:
         event = happening(entry).event
         if row.type == "task_merged" and "base_sha" in event:
             union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
+        cited = event["evidence"][:DESCRIBED_RECEIPTS] if row.type == "task_merged" else ()
+        stored = (session.get(EvidenceRow, (repository_id, each)) for each in cited)
+        receipts = {each.id: _in_words(each.whole) for each in stored if each}
         chain = chain_state(session, repository_id)
     return visit.page(
         "merge" if row.type in DELIVERY_TYPES else "entry",
@@ -83,9 +90,15 @@ def show_entry(visit: Visit) -> Response:
         entry=entry,
         event=event,
         union=union,
+        receipts=receipts,
         chain=chain,
         as_json=json.dumps(entry.event, indent=2, ensure_ascii=False),
     )
+
+
+def _in_words(evidence: Evidence) -> tuple[str, str]:
+    receipt = evidence.receipt
+    return receipt.check or receipt.command, describe_evidence(evidence)
 
 
 def _narrowed(wanted: HistoryFilter, search: str) -> HistoryFilter:

@@ -16,7 +16,8 @@ from truegreen_simulator.state.jobs import Job
 from truegreen_simulator.state.pulls import PullRequest
 from truegreen_simulator.state.runs import Run
 
-JOBS = ("lint", "unit", "web", "preview")
+JOBS = ("lint", "backend", "storefront", "preview")
+_CHECKS = {"backend": "unit", "storefront": "web"}
 _SUITES = {"unit": (412, 154_000), "web": (96, 371_000)}  # tests, and milliseconds
 _FAILING = "tests/unit/test_cart.py::test_discount_never_exceeds_the_total"
 _FAILURE = f"""\
@@ -52,14 +53,12 @@ class Runner:
             self._merged[receipt.check or "", receipt.inputs_digest] = receipt.id
 
     def _execute(self, job: Job, *, fails: bool) -> None:
-        if job.name in _SUITES:
-            receipt = _receipt(job, fails=fails)
-            original = self._merged.get((job.name, receipt.inputs_digest))
+        if check := _CHECKS.get(job.name):
+            receipt = _receipt(job, check, fails=fails)
+            original = self._merged.get((check, receipt.inputs_digest))
             if original and not fails:
                 commit = job.run.trigger.sha
-                claim = ReuseClaim(
-                    check=job.name, variant=job.key, original=original, commit=commit
-                )
+                claim = ReuseClaim(check=check, variant=job.key, original=original, commit=commit)
                 upload_receipts(job, (), (claim,))
             else:
                 upload_receipts(job, (receipt,))
@@ -68,8 +67,8 @@ class Runner:
         job.finish("skipped" if job.name == JOBS[-1] else "failure" if fails else "success")
 
 
-def _receipt(job: Job, *, fails: bool) -> RunReceipt:
-    repository, commit, name = job.run.repository, job.run.trigger.sha, job.name
+def _receipt(job: Job, name: str, *, fails: bool) -> RunReceipt:
+    repository, commit = job.run.repository, job.run.trigger.sha
     tree = repository.objects.commit(commit).tree
     entries = repository.objects.walk(tree)
     files = [TreeFile(path, e.mode, e.sha) for path, e in entries if e.kind == "blob"]

@@ -9,10 +9,10 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps: [{run: make lint}]
-  unit:
+  backend:
     runs-on: ubuntu-latest
     steps: [{uses: example/truegreen@v1, with: {check: unit}}]
-  web:
+  storefront:
     runs-on: ubuntu-latest
     steps: [{uses: example/truegreen@v1, with: {check: web}}]
   preview:

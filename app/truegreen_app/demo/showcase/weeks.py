@@ -62,7 +62,7 @@ class Weeks:
 
     def _stumble(self) -> None:
         self._days_ago(16)
-        flaky = self._open("Retry a slow card once", "shop/cards.py", 64, failing="unit")
+        flaky = self._open("Retry a slow card once", "shop/cards.py", 64, failing="backend")
         self._stage.settle()
         self._runner.finish(list(self.shop.actions.runs.values())[-1].rerun_failed())
         self._merge(flaky, reusable=False)
@@ -73,9 +73,10 @@ class Weeks:
         urgent.comment("/truegreen override The linter's registry is down", by="admin")
         self._merge(urgent)
         self._days_ago(12)
-        self._merge(self._open("Raise the basket limit", "shop/limits.py", 9, failing="unit"))
+        self._merge(self._open("Raise the basket limit", "shop/limits.py", 9, failing="backend"))
         self._days_ago(9)
         self.shop.commit("main", shop.edit("docs/hours.md", 6), "Note the holiday", by="admin")
+        self._stage.let_pass(10 * _MINUTES)
 
     def _plan(self) -> None:
         self._days_ago(7)
@@ -97,7 +98,7 @@ class Weeks:
         discounts = self._open("Stack discount codes", "shop/discounts.py", 70)
         self._stage.let_pass(40 * _MINUTES)
         discounts.push(shop.edit("shop/discounts.py", 85), "Allow three codes")
-        self._runner.run(discounts, failing="unit")
+        self._runner.run(discounts, failing="backend")
         self._days_ago(0)
         waiting = self.shop.open_pull_request(shop.edit("web/search.js", 30), title="Suggest items")
         waiting.start_run("ci.yml", JOBS[:-1])
