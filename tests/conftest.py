@@ -9,11 +9,16 @@ class _SharedGate:
     def __init__(self, folders):
         self._folders = folders
         self._gate = None
+        self._database_kind = None
 
-    def get(self):
-        from tests.support.service import Gate
+    def get(self, database_kind=None):
+        from tests.support.service import DATABASE_KIND, Gate
 
-        self._gate = self._gate or Gate(self._folders.mktemp("service"))
+        kind = database_kind or DATABASE_KIND
+        if kind != self._database_kind:
+            self.close()
+        self._gate = self._gate or Gate(self._folders.mktemp("service"), kind)
+        self._database_kind = kind
         return self._gate
 
     def close(self):
@@ -29,10 +34,15 @@ def shared_gate(tmp_path_factory):
     shared.close()
 
 
+@pytest.fixture(scope="session")
+def database_kind():
+    """None leaves it to TRUEGREEN_TESTS_DATABASE. The scenarios override this."""
+
+
 @pytest.fixture
-def gate(shared_gate):
+def gate(shared_gate, database_kind):
     """The real service against the simulator: see `tests.support.service.Gate`."""
-    gate = shared_gate.get()
+    gate = shared_gate.get(database_kind)
     yield gate
     gate.reset()
 

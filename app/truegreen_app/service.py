@@ -1,29 +1,28 @@
-"""The running App: its database, its workers and their timers."""
+"""The running App: its database and, unless it only serves the web, its workers."""
 
 import threading
-import time
 from datetime import UTC, datetime
 from typing import Self
 
-import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from truegreen_app.auth.users import Users
+from truegreen_app.cluster.back_offs import SharedWaits
+from truegreen_app.cluster.replica import Replica
+from truegreen_app.cluster.timers import Timers
 from truegreen_app.github.client import GitHubApp
 from truegreen_app.jobs.context import Context
-from truegreen_app.jobs.job import Clock, Job, Kind
+from truegreen_app.jobs.job import Clock
 from truegreen_app.jobs.queue import JobQueue
 from truegreen_app.jobs.recent import RecentFacts
 from truegreen_app.jobs.runner import JobRunner
+from truegreen_app.jobs.workflows import migrate_all
 from truegreen_app.metrics import Metrics
 from truegreen_app.settings import Credentials, Settings
 from truegreen_app.setup.registration import Registration
 from truegreen_app.store.database import Database
 from truegreen_app.store.jobs import count_active_jobs
 
-log = structlog.get_logger()
-
-TICK_SECONDS = 0.5
 DRAIN_SECONDS = 60.0
 
 
@@ -32,25 +31,26 @@ def system_clock() -> datetime:
 
 
 class Service:
-    """Verdicts, timers and retries read `clock`. Only the sweep's interval is in real time."""
+    """Verdicts, timers and retries read `clock`. Heartbeats and sweeps go by the database's."""
 
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         self.settings = settings
         self.clock = clock
         self.metrics = Metrics()
-        self.database = Database(settings.database_url)
-        self.queue = JobQueue(self.database, clock)
+        self.database = Database(settings.database_url, idle_seconds=settings.takeover_seconds)
+        self.replica = Replica(self.database, settings.role, settings.takeover_seconds)
+        self.queue = JobQueue(self.database, clock, self.replica)
         self.credentials: Credentials | None = None
         self.registration = Registration(settings, lambda: self.credentials, self.use_credentials)
         self.users: Users | None = None  # set together with `context`
         self._runner: JobRunner | None = None
         self._activating = threading.Lock()
-        self._stopping = threading.Event()
-        self._ticker = threading.Thread(target=self._keep_time, name="timers", daemon=True)
+        self._timers = Timers(settings, self.database, self.queue, self.replica)
 
     def start(self) -> None:
         """Bring the database up to date. The workers start with `use_credentials`."""
-        self.database.migrate()
+        migrate_all(self.database)
+        self.replica.join()
 
     def use_credentials(self, credentials: Credentials) -> None:
         """Take webhooks and run jobs as this App from now on. It may be called again."""
@@ -60,6 +60,7 @@ class Service:
             key,
             self.settings.github_api_url,
             observer=self.metrics.observe_call,
+            waits=SharedWaits(self.database, self.clock),
         )
         context = Context(
             self.settings,
@@ -74,17 +75,17 @@ class Service:
             self.users = Users(github, self.database, self.clock)
             if self._runner is None:
                 self._runner = JobRunner(context)
-                self.queue.start(self._runner.run)
-                self._ticker.start()
+                if self.settings.role.runs_jobs:
+                    self.queue.start(self._runner.run)
+                    self._timers.start()
             self._runner.context = context
             self.credentials = credentials
         self.sweep()
 
     def stop(self) -> None:
-        self._stopping.set()
-        if self._ticker.is_alive():
-            self._ticker.join()
+        self._timers.stop()
         self.queue.stop()
+        self.replica.leave()
         if self._runner:
             self._runner.context.github.close()
         self.database.close()
@@ -107,8 +108,7 @@ class Service:
 
     def sweep(self) -> None:
         """Queue a comparison of every installation with GitHub. `drain` waits for it."""
-        with self.queue.work() as work:
-            work.prompt(Job(Kind.LIST_INSTALLATIONS))
+        self._timers.sweep_now()
 
     def retry_now(self) -> int:
         """Queue the jobs that wait for a retry, and count them. A rate limit still holds them."""
@@ -127,7 +127,8 @@ class Service:
     def why_not_ready(self) -> str | None:
         if self.credentials is None:
             return "The App has no credentials yet."
-        if not (self.queue.is_running and self._ticker.is_alive()):
+        is_working = self.queue.is_running and self._timers.is_running
+        if self.settings.role.runs_jobs and not is_working:
             return "The workers are not running."
         try:
             with self.database.reading() as session:
@@ -135,17 +136,3 @@ class Service:
         except SQLAlchemyError:
             return "The database does not answer."
         return None
-
-    def _keep_time(self) -> None:
-        swept_at = time.monotonic()
-        while not self._stopping.wait(TICK_SECONDS):
-            try:
-                self.queue.release_due()
-                if time.monotonic() - swept_at >= self.settings.sweep_seconds:
-                    swept_at = time.monotonic()
-                    self.queue.tidy()
-                    self.sweep()
-                    with self.queue.work() as work:
-                        work.prompt(Job(Kind.TIDY))
-            except Exception:
-                log.exception("timers failed, and go on")

@@ -1,5 +1,6 @@
 """The service's settings and the App's credentials, from `TRUEGREEN_…` variables."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -44,6 +45,16 @@ def _web_address(text: str) -> str:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
+class Role(StrEnum):
+    WEB = "web"
+    WORKER = "worker"
+    ALL = "all"
+
+    @property
+    def runs_jobs(self) -> bool:
+        return self is not Role.WEB
+
+
 class Settings(BaseSettings):
     model_config = _FROM_ENVIRONMENT
 
@@ -56,6 +67,8 @@ class Settings(BaseSettings):
     oidc_issuer: WebAddress = ""
     start_grace_seconds: float = Field(300, ge=0, le=86_400)
     sweep_seconds: float = Field(60, gt=0, le=86_400)
+    role: Role = Role.ALL
+    takeover_seconds: float = Field(30, ge=1, le=3_600)  # of silence, until a replica is replaced
 
     @field_validator("database_url")
     @classmethod

@@ -2,7 +2,14 @@
 
 import pytest
 
+from tests.support.postgres import programs
 from tests.support.scenarios import CODE, Reader, workflow
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"] if programs() else ["sqlite"])
+def database_kind(request):
+    """pytest runs all tests of one value together, so the service changes its database once."""
+    return request.param
 
 
 @pytest.fixture

@@ -8,13 +8,17 @@ def test_a_failed_job_blocks(gate):
 
 import copy
 import itertools
+import os
 from contextlib import ExitStack
+from functools import cache
 
 from sqlmodel import delete, update
 
+from tests.support.postgres import shared_postgres
 from truegreen_app.jobs.evaluate import FAILURES_TO_EXPLAIN
 from truegreen_app.service import Service
 from truegreen_app.settings import Credentials, Settings
+from truegreen_app.store.back_offs import BackOffRow
 from truegreen_app.store.jobs import JobRow
 from truegreen_app.store.ledger import ledger_entries
 from truegreen_app.store.repositories import InstallationRow, RepositoryRow
@@ -32,12 +36,22 @@ jobs:
 """
 CI_PATH = ".github/workflows/ci.yml"
 MANUAL_URL = "https://manual.invalid/findings"
+# `postgresql` runs tests/app on it too. The scenarios always run on both.
+DATABASE_KIND = os.environ.get("TRUEGREEN_TESTS_DATABASE", "sqlite")
 _owners = itertools.count(1)
 
 
-def database_url(folder):
-    """The one place that decides which database the tests use."""
-    return f"sqlite:///{folder / 'truegreen.db'}"
+def database_url(folder, kind=DATABASE_KIND):
+    """The database that belongs to this folder."""
+    if kind == "sqlite":
+        return f"sqlite:///{folder / 'truegreen.db'}"
+    assert kind == "postgresql", f"No database is called {kind}."
+    return _postgresql_url(folder)
+
+
+@cache
+def _postgresql_url(_folder):
+    return shared_postgres().create_database()
 
 
 def settings_for(github, folder, **changes):
@@ -70,10 +84,11 @@ def credentials_for(github):
 class Gate:
     """A running service and its GitHub. Each method that reads a result settles first."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, database_kind=DATABASE_KIND):
         with ExitStack() as stack:
             self.github = stack.enter_context(GitHub())
-            settings = settings_for(self.github, folder)
+            url = database_url(folder, database_kind)
+            settings = settings_for(self.github, folder, database_url=url)
             self.service = stack.enter_context(Service(settings, clock=self.github.clock.now))
             self.url = stack.enter_context(WebServer(self.service)).url
             self.service.settings.public_url = self.url
@@ -97,7 +112,7 @@ class Gate:
         """Wait until no webhook is on its way and no job is left to run.
 
         A job that failed is retried at once, a few times, so a lasting fault still returns.
-        A rate limit lasts its real time: `Service.retry_now` counts the jobs that it holds.
+        A rate limit lasts until the clock is advanced.
         """
         self._drain()
         for _ in range(retries):
@@ -163,6 +178,7 @@ class Gate:
             with self.service.database.writing() as session:
                 session.exec(update(RepositoryRow).values(active=False))
                 session.exec(update(InstallationRow).values(active=False))
+                session.exec(delete(BackOffRow))
                 session.exec(delete(JobRow).filter_by(queued=False, running=False))
             github.installations.clear()
             github.repositories.clear()

@@ -11,6 +11,7 @@ from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.checks import Checks
 from truegreen_app.github.git import Git
 from truegreen_app.github.landings import Landings
+from truegreen_app.github.limits import Waits
 from truegreen_app.github.pulls import Pulls
 from truegreen_app.github.releases import Releases
 from truegreen_app.github.replies import Reply, RepositoryReply
@@ -95,13 +96,18 @@ class GitHubApp:
         *,
         observer: Observer | None = None,
         timeout: float = TIMEOUT_SECONDS,
+        waits: Waits | None = None,
     ) -> None:
         self.app_id = app_id
+        self._waits = waits
         self._wire = Wire(api_url, observer, timeout)
         self._replies = SizedCache(REPLY_CACHE_BYTES)
         self._git_objects = SizedCache(GIT_CACHE_BYTES)
         self._as_app = Session(
-            self._wire, lambda _refused: self._wire.app_jwt(app_id, private_key), self._replies
+            self._wire,
+            lambda _refused: self._wire.app_jwt(app_id, private_key),
+            self._replies,
+            waits=waits,
         )
         self._sessions: dict[int, Session] = {}
         self._lock = threading.Lock()
@@ -155,6 +161,6 @@ class GitHubApp:
             if installation_id not in self._sessions:
                 tokens = InstallationTokens(self._as_app, installation_id)
                 self._sessions[installation_id] = Session(
-                    self._wire, tokens, self._replies, installation_id
+                    self._wire, tokens, self._replies, installation_id, self._waits
                 )
             return self._sessions[installation_id]

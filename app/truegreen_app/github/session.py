@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError, create_model
 
 from truegreen_app.github import errors
 from truegreen_app.github.cache import SizedCache
-from truegreen_app.github.limits import BackOff
+from truegreen_app.github.limits import BackOff, Waits
 from truegreen_app.github.wire import Wire
 
 M = TypeVar("M", bound=BaseModel)
@@ -45,12 +45,13 @@ class Session:
         token: TokenSource | None = None,
         replies: SizedCache | None = None,
         installation_id: int | None = None,
+        waits: Waits | None = None,
     ) -> None:
         self._wire = wire
         self._token = token
         self._replies = replies
         self._installation_id = installation_id
-        self.back_off = BackOff()
+        self.back_off = BackOff(waits, installation_id)
 
     def get(self, path: str, model: type[M], **query: Query) -> M:
         return _parse(model, self._revalidate(_url(path, query)).content, path)

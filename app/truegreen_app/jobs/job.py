@@ -70,19 +70,29 @@ class Work:
 
     session: Session
     now: datetime
-    enqueue: Callable[[Session, Job], None]
+    enqueue: Callable[[Session, Job], str]
     has_enqueued: bool = False
 
     def lock(self, job: Job) -> JobRow:
         new = JobRow(kind=job.kind.value, owner_id=job.owner_id, subject=job.subject)
         return lock_or_add(self.session, new)
 
+    def lock_if_present(self, job: Job) -> JobRow | None:
+        key = (job.kind.value, job.owner_id, job.subject)
+        return self.session.get(JobRow, key, with_for_update=True)
+
+    def dispatch(self, row: JobRow) -> None:
+        """Hand the job's next turn to a new workflow."""
+        row.workflow_id = self.enqueue(self.session, Job.of(row))
+        self.has_enqueued = True
+
     def prompt(self, job: Job, *, partial: bool = False) -> None:
         row = self.lock(job)
         row.partial = partial and (row.partial or not row.queued)
         if not row.queued:
-            row.queued = self.has_enqueued = True
-            self.enqueue(self.session, job)
+            row.queued = True
+            if not row.running:  # otherwise the end of that run dispatches it
+                self.dispatch(row)
             log.info("job queued", queued=str(job))
 
     def prompt_by(self, job: Job, latest: datetime, *, partial: bool = False) -> None:

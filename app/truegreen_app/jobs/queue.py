@@ -1,87 +1,82 @@
-"""The durable queue. DBOS runs the jobs; the `jobs` table coalesces them and holds their timers."""
+"""The durable queue. The `jobs` table says what is wanted, and DBOS carries it to a worker.
+
+A job's row names the one workflow that may take its turn. To take a job over is to name another,
+after which the former can neither begin nor finish that turn.
+"""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
+from typing import TypeVar
 
-from dbos import DBOS, DBOSClient, DBOSConfig, EnqueueOptions
-from sqlmodel import Session
+import structlog
+from sqlalchemy.exc import SQLAlchemyError
 
-from truegreen_app.jobs.job import Clock, Job, Kind, Turn, Work
+from truegreen_app.cluster.replica import Replica
+from truegreen_app.github.permit import PERMIT
+from truegreen_app.jobs.job import Clock, Job, Turn, Work
+from truegreen_app.jobs.workflows import POLL_SECONDS, Workflows
+from truegreen_app.store.conflicts import is_outage, retry_conflicts
 from truegreen_app.store.database import Database
-from truegreen_app.store.jobs import JobRow, count_active_jobs, due_jobs, retrying_jobs
+from truegreen_app.store.jobs import (
+    JobRow,
+    active_jobs,
+    count_active_jobs,
+    due_jobs,
+    retrying_jobs,
+)
+from truegreen_app.store.replicas import database_time, live_replicas
 
-APPLICATION = "truegreen"
-QUEUE = "jobs"
-WORKFLOW = "job"
-# DBOS runs only what was queued under its own version, so an upgrade must not change this.
-VERSION = "1"
-WORKERS = 8
-POLL_SECONDS = 0.1
-STOP_SECONDS = 20.0
+log = structlog.get_logger()
+
+STOP_SECONDS = 20
+OUTAGE_PAUSE_SECONDS = 0.5
 _WAKE_SECONDS = 0.01
-_FORGET_AT_ONCE = 500
 
+T = TypeVar("T")
 # Runs a job, and returns when to run it again and whether it failed.
 Runner = Callable[[Turn], tuple[datetime | None, bool]]
 
 
 class JobQueue:
-    """DBOS is one for the process, so only one queue may be started at a time."""
-
-    _started = threading.Lock()
-
-    def __init__(self, database: Database, clock: Clock) -> None:
+    def __init__(self, database: Database, clock: Clock, replica: Replica) -> None:
         self._database = database
         self._clock = clock
-        self._client = DBOSClient(
-            system_database_engine=database.engine, application_name=APPLICATION, lazy=True
-        )
+        self._replica = replica
+        self._workflows = Workflows(database)
         self._finished = threading.Condition()
-        self._in_hand = 0
-        self.is_running = False
+        self._in_hand: set[str] = set()
+
+    @property
+    def is_running(self) -> bool:
+        return self._workflows.is_running
 
     @contextmanager
     def work(self) -> Iterator[Work]:
         with self._database.writing() as session:
-            work = Work(session, self._clock(), self._enqueue)
+            work = Work(session, self._clock(), self._workflows.enqueue)
             yield work
         if work.has_enqueued:
-            self._wake()
+            self._workflows.wake()
+
+    def transact(self, change: Callable[[Work], T]) -> T:
+        """Like `work`, and repeated if it loses a deadlock."""
+
+        def attempt() -> T:
+            with self.work() as work:
+                return change(work)
+
+        return retry_conflicts(attempt)
 
     def start(self, runner: Runner) -> None:
-        if not self._started.acquire(blocking=False):
-            raise RuntimeError("Another service is running in this process. Stop it first.")
-        self.is_running = True
-        DBOS(config=self._config())
-
-        @DBOS.step(name="take_turn")
-        def step(kind: str, owner_id: int, subject: str) -> None:
-            self._take_turn(Job(Kind(kind), owner_id, subject), runner)
-
-        @DBOS.workflow(name=WORKFLOW)
-        def workflow(kind: str, owner_id: int, subject: str) -> None:
-            step(kind, owner_id, subject)
-
-        DBOS.launch()
-        DBOS.register_queue(
-            QUEUE,
-            worker_concurrency=WORKERS,
-            partition_concurrency=1,
-            polling_interval_sec=POLL_SECONDS,
-        )
+        self._workflows.launch(self._replica.id, lambda job, own: self._take_turn(job, own, runner))
 
     def stop(self) -> None:
-        """Let running jobs end. Any that is cut short runs again after the next start."""
-        if not self.is_running:
-            return
-        with self._finished:
-            self._finished.wait_for(lambda: not self._in_hand, STOP_SECONDS)
-            self.is_running = False
-        DBOS.destroy(destroy_registry=True)
-        self._started.release()
+        """Let running jobs end. Any that is cut short is taken over."""
+        self._workflows.stop(STOP_SECONDS if self._in_hand else 0)
 
     def release_due(self) -> None:
         with self._database.reading() as session:
@@ -101,86 +96,114 @@ class JobQueue:
                 raise TimeoutError(f"{active} jobs are unfinished after {timeout:g} s.")
             with self._finished:
                 if not self._in_hand:
-                    # DBOS frees a job's place after the job has returned, and then waits to poll.
-                    self._wake()
                     self._finished.wait(_WAKE_SECONDS)
                 self._finished.wait_for(lambda: not self._in_hand, POLL_SECONDS)
 
-    def tidy(self) -> None:
-        """Forget finished runs, and queue again those that the database itself failed."""
-        failed = DBOS.list_workflows(
-            name=WORKFLOW, status=["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], load_output=False
-        )
-        for workflow in failed:
-            if workflow.input:
-                kind, owner_id, subject = workflow.input["args"]
-                job = Job(Kind(kind), owner_id, subject)
-                with self.work() as work:
-                    work.lock(job).queued = False
-                    work.prompt(job)
-            DBOS.delete_workflows([workflow.workflow_id])
-        while finished := DBOS.list_workflows(
-            status="SUCCESS", limit=_FORGET_AT_ONCE, load_input=False, load_output=False
-        ):
-            DBOS.delete_workflows([workflow.workflow_id for workflow in finished])
+    def heal(self) -> int:
+        """Queue again each job that no live workflow answers for, and count them."""
+        if abandoned := self._abandoned_workflows():
+            self._workflows.cancel(abandoned)
+        with self._database.reading() as session:
+            active = active_jobs(session)
+        alive = self._workflows.unfinished_among([row.workflow_id or "" for row in active])
+        orphans = [row for row in active if row.workflow_id not in alive]
+        return sum(self.transact(partial(_adopt, orphan)) for orphan in orphans)
 
-    def _take_turn(self, job: Job, runner: Runner) -> None:
+    def forget_finished(self) -> None:
+        self._workflows.forget_finished()
+
+    def _abandoned_workflows(self) -> list[str]:
+        # Listed first: a replica that joins after this cannot own any of them.
+        begun = self._workflows.begun()
+        with self._database.reading() as session:
+            others = {row.id for row in live_replicas(session)} - {self._replica.id}
+            long_ago_ms = 1000 * (database_time(session) - self._replica.takeover_seconds)
+        abandoned = []
+        for workflow in begun:
+            if workflow.executor_id == self._replica.id:
+                # DBOS can claim a workflow and then fail to start it.
+                is_old = (workflow.dequeued_at or 0) < long_ago_ms
+                if is_old and workflow.workflow_id not in self._in_hand:
+                    abandoned.append(workflow.workflow_id)
+            elif workflow.executor_id not in others:
+                abandoned.append(workflow.workflow_id)
+        return abandoned
+
+    def _take_turn(self, job: Job, workflow_id: str, runner: Runner) -> None:
         with self._finished:
-            self._in_hand += 1
+            self._in_hand.add(workflow_id)
         try:
-            # Cleared before anything is read, so a prompt from now on causes one more run.
-            with self.work() as work:
-                row = work.lock(job)
-                turn = Turn(job, row.partial, row.failures)
-                row.queued, row.running, row.partial, row.due_at = False, True, False, None
-            again_at, failed = runner(turn)
-            with self.work() as work:
-                row = work.lock(job)
-                row.running, row.failures = False, turn.failures + 1 if failed else 0
-                if again_at:
-                    work.prompt_by(job, again_at)
-                if not row.queued and row.due_at is None:
-                    work.session.delete(row)
+            if turn := self._outlast_outage(partial(self._begin, job, workflow_id)):
+                again_at, failed = runner(turn)
+                self._outlast_outage(partial(_finish, turn, workflow_id, again_at, failed))
         finally:
             with self._finished:
-                self._in_hand -= 1
+                self._in_hand.discard(workflow_id)
+                was_crowded = len(self._in_hand) > 1
                 self._finished.notify_all()
+            if was_crowded:  # a job may be waiting for a place
+                self._workflows.wake()
+
+    def _begin(self, job: Job, workflow_id: str, work: Work) -> Turn | None:
+        # Taken before the row is read, so any pause after that reading voids it.
+        PERMIT.set(self._replica.permit())
+        row = work.lock_if_present(job)
+        if row is None or row.workflow_id != workflow_id:
+            return None
+        turn = Turn(job, row.partial, row.failures)
+        # Cleared before anything is read, so a prompt from now on causes one more run.
+        row.queued, row.running, row.partial, row.due_at = False, True, False, None
+        return turn
+
+    def _outlast_outage(self, change: Callable[[Work], T]) -> T:
+        while True:
+            try:
+                return self.transact(change)
+            except SQLAlchemyError as error:
+                if not (is_outage(error) and self.is_running):
+                    raise
+            time.sleep(OUTAGE_PAUSE_SECONDS)
 
     def _prompt_again(self, rows: list[JobRow]) -> None:
-        if rows:
-            with self.work() as work:
-                for row in rows:
-                    work.prompt(Job.of(row), partial=row.partial)
+        for row in rows:
+            self.transact(partial(_prompt_unless_done, row))
 
     def _count_active(self) -> int:
         with self._database.reading() as session:
             return count_active_jobs(session)
 
-    def _enqueue(self, session: Session, job: Job) -> None:
-        options: EnqueueOptions = {
-            "workflow_name": WORKFLOW,
-            "queue_name": QUEUE,
-            "queue_partition_key": str(job),
-            "app_version": VERSION,
-        }
-        self._client.enqueue_in_transaction(
-            session.connection(), options, job.kind.value, job.owner_id, job.subject
-        )
 
-    def _wake(self) -> None:
-        with self._finished:
-            if self.is_running:
-                DBOS.wake_queue(QUEUE)
+def _finish(
+    turn: Turn, workflow_id: str, again_at: datetime | None, failed: bool, work: Work
+) -> None:
+    row = work.lock(turn.job)
+    if row.workflow_id != workflow_id:
+        # It was taken over, and may have written over its successor. A fresh run has the last word.
+        log.warning("job was taken over while it ran", job=str(turn.job))
+        work.prompt(turn.job)
+        return
+    row.running, row.workflow_id = False, None
+    row.failures = turn.failures + 1 if failed else 0
+    if row.queued:
+        work.dispatch(row)
+    elif again_at:
+        work.prompt_by(turn.job, again_at)
+    elif row.due_at is None:
+        work.session.delete(row)
 
-    def _config(self) -> DBOSConfig:
-        engine = self._database.engine
-        return {
-            "name": APPLICATION,
-            "application_version": VERSION,
-            # After a crash, DBOS runs again what this executor had begun.
-            "executor_id": APPLICATION,
-            "system_database_url": engine.url.render_as_string(hide_password=False),
-            "system_database_engine": engine,
-            "use_listen_notify": False,
-            "log_level": "WARNING",
-        }
+
+def _adopt(seen: JobRow, work: Work) -> bool:
+    row = work.lock_if_present(Job.of(seen))
+    if row is None or row.workflow_id != seen.workflow_id or not (row.queued or row.running):
+        return False
+    row.queued, row.running, row.partial = True, False, False
+    work.dispatch(row)
+    log.warning("job taken over", job=str(Job.of(row)))
+    return True
+
+
+def _prompt_unless_done(seen: JobRow, work: Work) -> None:
+    """Every replica sees the same timer fire, and only the first has to act on it."""
+    row = work.lock_if_present(Job.of(seen))
+    if row is not None and row.due_at == seen.due_at:
+        work.prompt(Job.of(row), partial=row.partial)

@@ -23,6 +23,7 @@ from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Kind, NotYetError, Turn
 from truegreen_app.stages.evaluate import evaluate_stage
 from truegreen_app.stages.tags import resolve_tag
+from truegreen_app.store.conflicts import is_outage, retry_conflicts
 
 log = structlog.get_logger()
 
@@ -59,7 +60,7 @@ class JobRunner:
             metrics.job_seconds.labels(kind).time(),
         ):
             try:
-                again_at = HANDLERS[kind](self.context, turn)
+                again_at = retry_conflicts(lambda: HANDLERS[kind](self.context, turn))
             except Exception as error:
                 metrics.jobs.labels(kind, self._report(error)).inc()
                 return self.context.clock() + _wait_after(error, turn.failures), True
@@ -70,7 +71,7 @@ class JobRunner:
         if isinstance(error, NotYetError):
             log.info("looking again soon", cause=str(error))
             return "postponed"
-        if isinstance(error, GitHubError):
+        if isinstance(error, GitHubError) or is_outage(error):
             log.warning("job will be retried", cause=str(error))
             return "failed"
         log.error("job crashed", exc_info=error)

@@ -5,7 +5,7 @@ from typing import Any
 
 from truegreen_app.github.checks import CheckRun
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.errors import GitHubError, NotFoundError
 from truegreen_app.settings import Settings
 from truegreen_app.store.columns import digest
 from truegreen_app.store.database import Database
@@ -58,7 +58,11 @@ class Publisher:
             # The page shows the merge verdict.
             if self.name == CHECK_NAME and (address := self.settings.public_url):
                 body["details_url"] = f"{address}/repos/{self.client.id}/commits/{claim.head_sha}"
-            run = self._write(shown, claim.head_sha, body)
+            try:
+                run = self._write(shown, claim.head_sha, body)
+            except GitHubError:
+                self._keep_doubt(claim)
+                raise
             shown = _Shown(run.id, run.status == "completed", _digest(content))
         self._remember(claim, shown)
 
@@ -93,6 +97,13 @@ class Publisher:
             except NotFoundError:
                 pass
         return self.client.checks.create({"head_sha": head_sha, **body})
+
+    def _keep_doubt(self, claim: Claim | StageClaim) -> None:
+        """A failed write may have landed all the same, on top of a later evaluation's."""
+        with self.database.writing() as session:
+            gate = claim.gate(session, locked=True)
+            if gate.generation != claim.generation:
+                gate.generation, gate.in_doubt = gate.generation + 1, True
 
     def _remember(self, claim: Claim | StageClaim, shown: _Shown) -> None:
         with self.database.writing() as session:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,13 @@ from truegreen_core.errors import TruegreenError
 MIGRATIONS = Path(__file__).with_name("migrations")
 POOL_SIZE = 20
 LOCK_WAIT_SECONDS = 8  # GitHub gives a webhook ten seconds
+# Without these, a server that vanishes in a failover is waited for a quarter of an hour or more.
+_NOTICE_A_LOST_SERVER = {
+    "connect_timeout": LOCK_WAIT_SECONDS,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 Row = TypeVar("Row", bound=SQLModel)
 
@@ -29,8 +37,10 @@ class DatabaseError(TruegreenError):
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.engine = _create_engine(url)
+    def __init__(self, url: str, *, idle_seconds: float = 0) -> None:
+        """PostgreSQL ends a transaction that idles for `idle_seconds`, and so frees its locks."""
+        self.engine = _create_engine(url, idle_seconds)
+        self.shown = self.engine.url.set(query={}).render_as_string().replace("+psycopg", "", 1)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
         self._turn_to_write = threading.Lock()
@@ -60,13 +70,14 @@ class Database:
                 self._turn_to_write.release()
 
     def migrate(self, revision: str = "head") -> None:
-        shown = self.engine.url.render_as_string(hide_password=True)
+        shown = self.shown
         try:
             if self.is_sqlite:
                 _create_private_file(Path(self.engine.url.database or ""))
             with self.writing() as session:
                 if not self.is_sqlite:
                     # Replicas that start together migrate one after the other.
+                    session.connection().exec_driver_sql("SET LOCAL lock_timeout = 0")
                     session.connection().exec_driver_sql("SELECT pg_advisory_xact_lock(7467)")
                 command.upgrade(alembic_config(session), revision)
         except OSError as error:
@@ -109,24 +120,27 @@ def lock_or_add(session: Session, new: Row) -> Row:
     """Lock the row that has the key of `new`, which is inserted first if there is none."""
     table = type(new)
     key = class_mapper(table).primary_key_from_instance(new)
-    while (row := session.get(table, key, with_for_update=True)) is None:
+    # What this session read before it had the lock may be out of date.
+    while (row := session.get(table, key, with_for_update=True, populate_existing=True)) is None:
         add_if_absent(session, new)
     return row
 
 
-def _create_engine(text: str) -> Engine:
+def _create_engine(text: str, idle_seconds: float) -> Engine:
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
         raise DatabaseError("TRUEGREEN_DATABASE_URL is not a valid address.") from None
     if url.get_backend_name() != "sqlite":
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
             pool_size=POOL_SIZE,
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": LOCK_WAIT_SECONDS},
+            connect_args=_NOTICE_A_LOST_SERVER,
         )
+        event.listen(engine, "connect", partial(_configure_postgresql, idle_seconds))
+        return engine
     engine = create_engine(
         url,
         pool_size=POOL_SIZE,
@@ -135,6 +149,13 @@ def _create_engine(text: str) -> Engine:
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_postgresql(idle_seconds: float, connection: Any, _record: object) -> None:
+    # A paused replica must not hold the others up, whatever it had locked.
+    connection.execute(f"SET idle_in_transaction_session_timeout = {idle_seconds * 1000:.0f}")
+    connection.execute(f"SET lock_timeout = {LOCK_WAIT_SECONDS * 1000}")
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger
+from sqlalchemy import BigInteger, ColumnElement
 from sqlmodel import Field, Session, SQLModel, col, func, or_, select
 
 
@@ -12,12 +12,13 @@ class JobRow(SQLModel, table=True):
     kind: str = Field(primary_key=True)
     owner_id: int = Field(primary_key=True, sa_type=BigInteger)
     subject: str = Field(primary_key=True)
-    # A run is on the queue and has not begun, so it will see whatever is committed by now.
+    # A run is wanted and has not begun, so it will see whatever is committed by now.
     queued: bool = False
     running: bool = False
     partial: bool = False  # every prompt since the last run said that a quick look will do
     due_at: datetime | None = Field(default=None, index=True)
     failures: int = 0  # in a row
+    workflow_id: str | None = None  # the only one that may take or end the present turn
 
 
 def due_jobs(session: Session, now: datetime) -> list[JobRow]:
@@ -28,6 +29,13 @@ def retrying_jobs(session: Session) -> list[JobRow]:
     return list(session.exec(select(JobRow).where(JobRow.failures > 0)))
 
 
+def active_jobs(session: Session) -> list[JobRow]:
+    return list(session.exec(select(JobRow).where(_is_active())))
+
+
 def count_active_jobs(session: Session) -> int:
-    active = or_(col(JobRow.queued), col(JobRow.running))
-    return session.exec(select(func.count()).select_from(JobRow).where(active)).one()
+    return session.exec(select(func.count()).select_from(JobRow).where(_is_active())).one()
+
+
+def _is_active() -> ColumnElement[bool]:
+    return or_(col(JobRow.queued), col(JobRow.running))

@@ -5,6 +5,7 @@ from sqlmodel import SQLModel
 from truegreen_app.store import (  # noqa: F401
     announcements,
     artifacts,
+    back_offs,
     checkpoints,
     decisions,
     deliveries,
@@ -19,6 +20,7 @@ from truegreen_app.store import (  # noqa: F401
     liveness,
     needs,
     pull_origins,
+    replicas,
     repositories,
     reuses,
     runs,

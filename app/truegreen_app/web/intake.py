@@ -78,8 +78,7 @@ class Intake:
 
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
         try:
-            with self._queue.work() as work:
-                applied = _apply(work, deliveries, self._committed)
+            applied = self._queue.transact(lambda work: _apply(work, deliveries, self._committed))
         except Exception as error:
             if len(deliveries) == 1 or isinstance(error, OperationalError):
                 return [error] * len(deliveries)

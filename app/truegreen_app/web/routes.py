@@ -8,22 +8,29 @@ from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.pages.frame import unknown_page
 from truegreen_app.pages.routes import PAGE_ROUTES
 from truegreen_app.service import Service
+from truegreen_app.settings import Role
 from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
 from truegreen_app.web.intake import Intake
 from truegreen_app.web.webhook import MAX_BODY_BYTES, receive_webhook
 
-ROUTES: list[BaseRoute] = [
-    Route("/webhook", receive_webhook, methods=["POST"], max_body_size=MAX_BODY_BYTES),
+PROBES: list[BaseRoute] = [
     Route("/healthz", health.healthz),
     Route("/readyz", health.readyz),
     Route("/metrics", health.metrics),
+]
+ROUTES: list[BaseRoute] = [
+    Route("/webhook", receive_webhook, methods=["POST"], max_body_size=MAX_BODY_BYTES),
+    *PROBES,
 ]
 
 
 def create_app(service: Service) -> Starlette:
     routes = [*ROUTES, *API_ROUTES, *PAGE_ROUTES, *setup_routes(service.registration)]
-    app = Starlette(routes=routes, exception_handlers={404: unknown_page})
+    if service.settings.role is Role.WORKER:
+        app = Starlette(routes=PROBES)
+    else:
+        app = Starlette(routes=routes, exception_handlers={404: unknown_page})
     app.state.service = service
     app.state.intake = Intake(service.queue)
     app.state.token_verifier = TokenVerifier(service.settings, service.clock)

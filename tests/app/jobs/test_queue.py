@@ -45,7 +45,7 @@ def test_prompts_during_a_run_make_exactly_one_more_after_it(gate, prompt, monke
 def test_a_job_that_the_database_failed_is_queued_again(gate, prompt, monkeypatch):
     queue, failed, turns = gate.service.queue, threading.Event(), []
 
-    def fail(_job, _runner):
+    def fail(*_):
         failed.set()
         raise OperationalError("BEGIN", None, OSError("disk full"))
 
@@ -55,7 +55,7 @@ def test_a_job_that_the_database_failed_is_queued_again(gate, prompt, monkeypatc
         prompt()
         failed.wait()
     while not turns:
-        queue.tidy()
+        queue.heal()
     gate.settle()
 
     assert len(turns) == 1

@@ -1,0 +1,1 @@
+"""Several processes on one database: who is alive, and what they share."""
