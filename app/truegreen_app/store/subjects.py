@@ -124,7 +124,8 @@ def open_pull_requests(
         is_open=True,
         **{name: value for name, value in wanted.items() if value is not None},
     )
-    return list(session.exec(query.order_by(col(PullRequestRow.number))))
+    # Sorted here: for an ORDER BY, SQLite walks every pull request that the repository has had.
+    return sorted(session.exec(query), key=lambda row: row.number)
 
 
 def head_sightings(session: Session, repository_id: int, head_sha: str) -> dict[int, datetime]:
