@@ -142,7 +142,8 @@ def test_events_that_cannot_change_a_verdict_start_no_job(gate):
     pull.comment("Looks fine")
     pull.start_run("ci.yml", ["test"]).finish_job("test")
     repository.checks.post(pull.head, "coverage", app_id=254)
-    repository.run("ci.yml", {"test": "failure"})
+    repository.commit("side", {"b.py": "x"})
+    repository.run("ci.yml", {"test": "failure"}, ref="side")
     assert jobs_run(gate) == before
 
 
