@@ -82,6 +82,20 @@ def test_38_a_skip_for_a_draft_is_stale_once_it_is_ready(gate, open_pull, see):
     see.proven(pull, "2 jobs passed")
 
 
+def test_38_a_timeline_that_lags_hides_no_stale_skip(gate, open_pull, see):
+    condition = {"if": "!github.event.pull_request.draft && vars.TESTS"}
+    pull = open_pull(workflow(lint={}, test=condition), draft=True)
+    pull.run("ci.yml", {"lint": "success", "test": "skipped"})
+    see.proven(pull)
+
+    gate.advance(10)
+    gate.github.webhooks.hold()
+    pull.mark_ready()
+    pull.events.pop()
+    gate.github.webhooks.release()
+    see.blocked(pull, "test in ci.yml is stale")
+
+
 def test_38_a_workflow_that_starts_on_readiness_is_waited_for(gate, open_pull, see):
     on = {"pull_request": {"types": ["opened", "synchronize", "ready_for_review"]}}
     pull = open_pull(workflow(on=on, lint={}, test=NOT_FOR_DRAFTS), draft=True)

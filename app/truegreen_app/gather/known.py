@@ -16,6 +16,7 @@ class KnownPull(Frozen):
     number: int
     seen_at: datetime  # when this head was first seen on it
     base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
+    ready_at: datetime | None = None  # likewise, for the end of a draft
     approvals: tuple[Approval, ...] = ()  # by comment or button; reviews are read from GitHub
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()

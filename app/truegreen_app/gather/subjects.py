@@ -37,6 +37,8 @@ class SubjectReader:
         base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
         # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
         base_changes += [known.base_changed_at] if known.base_changed_at else []
+        toggles = {at for event, at in events if at and event in _DRAFT_TOGGLES}
+        toggles |= {known.ready_at} if known.ready_at else set()
         return PullRequest(
             number=pull.number,
             author=pull.author,
@@ -50,7 +52,7 @@ class SubjectReader:
             created_at=pull.created_at,
             seen_at=known.seen_at,
             base_changed_at=max(base_changes, default=None),
-            draft_toggled_at=tuple(sorted(at for e, at in events if at and e in _DRAFT_TOGGLES)),
+            draft_toggled_at=tuple(sorted(toggles)),
             change=change,
             approvals=self._approvals(pull.number, change, known.approvals),
             overrides=known.overrides,

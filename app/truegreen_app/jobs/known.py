@@ -1,5 +1,7 @@
 """Collects what the store knows about a commit, for gathering to start from."""
 
+from datetime import datetime
+
 from sqlmodel import Session
 
 from truegreen_app.gather.known import Known, KnownGroup, KnownPull
@@ -17,14 +19,7 @@ from truegreen_app.store.subjects import (
 def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
     """Every pull request that ever had this head is a candidate: GitHub says which still do."""
     pulls = tuple(
-        KnownPull(
-            number=number,
-            seen_at=seen_at,
-            base_changed_at=session.get_one(
-                PullRequestRow, (repository_id, number)
-            ).base_changed_at,
-            **vars(decisions_on(session, repository_id, number)),
-        )
+        _known_pull(session, repository_id, number, seen_at)
         for number, seen_at in head_sightings(session, repository_id, head_sha).items()
     )
     branches = {
@@ -45,4 +40,15 @@ def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
         branch_runs=branch_runs,
         branch_announcements=announcements_of(session, repository_id, branch_runs),
         queued_approvals=approvals_of_open_pull_requests(session, repository_id) if group else {},
+    )
+
+
+def _known_pull(session: Session, repository_id: int, number: int, seen_at: datetime) -> KnownPull:
+    row = session.get_one(PullRequestRow, (repository_id, number))
+    return KnownPull(
+        number=number,
+        seen_at=seen_at,
+        base_changed_at=row.base_changed_at,
+        ready_at=row.ready_at,
+        **vars(decisions_on(session, repository_id, number)),
     )

@@ -59,6 +59,7 @@ class PullRequestRow(SQLModel, table=True):
     # When the head last changed. It is later than the first sighting if a former head came back.
     head_since: datetime
     base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
+    ready_at: datetime | None = None  # likewise, for the end of a draft
     # The tip of the base whose definitions the latest verdict used.
     judged_base_tip: str | None = None
     # The `updated_at` that the pull request had when its comments were last listed.

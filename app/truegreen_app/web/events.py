@@ -73,6 +73,9 @@ def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | 
         if base_changed:
             row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
             row.base_changed_at = max(seen.updated_at, row.base_changed_at or seen.updated_at)
+        if payload.action == "ready_for_review":
+            row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
+            row.ready_at = max(seen.updated_at, row.ready_at or seen.updated_at)
 
     return effect
 
