@@ -1,28 +1,30 @@
 """The place in which checks run: a checkout or a bare folder, with its policy and its base."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from truegreen_action.git.base import Trunk, find_base, find_trunk
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
 from truegreen_action.runner.policy_file import (
-    PARENT_POLICY_VARIABLE,
     PolicyFile,
     find_policy_file,
     policy_file_in,
 )
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
-from truegreen_core.errors import InvalidFileError, Problem
+from truegreen_core.errors import InvalidFileError
 from truegreen_core.inputs.coverage import Coverage
-from truegreen_core.inputs.digest import input_digests, input_digests_of_tree
+from truegreen_core.inputs.digest import PreparedDigests, input_digests_of_tree
 from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.policy import Policy
+
+if TYPE_CHECKING:
+    from truegreen_action.runner.parent_policy import ParentReader
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,12 @@ class Workspace:
             taking = pool.submit(self.snapshot)
             needs_listing = not all(map(Coverage(policy).covers_everything, policy.checks))
             head = repository.head() if needs_listing else None
-            committed = repository.files(head) if head else []
+            prepared = PreparedDigests(policy, repository.files(head)) if head else None
             snapshot = taking.result()
         assert snapshot is not None
-        if head is None or head != snapshot.commit:
+        if prepared is None or head != snapshot.commit:
             return snapshot, self.input_digests(snapshot, policy.checks)
-        kept = [file for file in committed if file.path not in snapshot.changes]
-        return snapshot, input_digests(policy, [*kept, *filter(None, snapshot.changes.values())])
+        return snapshot, prepared.after(snapshot.changes)
 
     def changed_since_base(self, snapshot: Snapshot | None) -> set[str] | None:
         """Committed or not. None if there is no base to compare with."""
@@ -76,39 +77,44 @@ class Workspace:
         return {*self.repository.changes(self.base, snapshot.commit), *snapshot.changes}
 
 
-def open_workspace(folder: Path, base: str | None = None) -> Workspace:
+def open_workspace(
+    folder: Path, base: str | None = None, parents: "ParentReader | None" = None
+) -> Workspace:
     """The workspace around `folder`: the working tree's checks, under the trunk's claims."""
-    repository = Repository.find(folder)
+    repository, parents = Repository.find(folder), parents or _from_app(folder)
     if repository is None:
-        return Workspace(folder.resolve(), None, read_policy(folder))
+        return Workspace(folder.resolve(), None, read_policy(folder, parents))
     trunk = find_trunk(repository, base)
     merge_base = find_base(repository, trunk)
-    policy = read_policy(repository.root)
+    policy = read_policy(repository.root, parents)
     workspace = Workspace(repository.root, repository, policy, merge_base, trunk=trunk)
     if trunk and merge_base and policy.checks:
-        return _governed(workspace, repository, trunk.commit, merge_base)
+        return _governed(workspace, repository, trunk.commit, merge_base, parents)
     return workspace
 
 
-def read_policy(root: Path) -> Policy:
+def read_policy(root: Path, parents: "ParentReader | None" = None) -> Policy:
     """Raises InvalidFileError."""
     file = policy_file_in(root)
-    return _load(*file) if file else Policy()
+    return _load(file, parents or _from_app(root)) if file else Policy()
 
 
-def _load(path: str, content: bytes) -> Policy:
-    from truegreen_core.documents.yaml import load_yaml
-    from truegreen_core.policy.load import extends_reference, load_policy
+def _load(file: PolicyFile, parents: "ParentReader") -> Policy:
+    from truegreen_action.runner.parent_policy import parent_of
+    from truegreen_core.policy.load import load_policy
 
-    copy = os.environ.get(PARENT_POLICY_VARIABLE)
-    if not copy and b"extends" in content and (parent := extends_reference(path, content)):
-        cause = f"It extends `{parent}`, and the command line does not fetch policies."
-        fix = f"Save a copy of that file, and set {PARENT_POLICY_VARIABLE} to the copy's path."
-        raise InvalidFileError([Problem(path, None, cause, fix)])
-    return load_policy(path, content, load_yaml(copy, Path(copy).read_bytes()) if copy else None)
+    return load_policy(*file, parent_of(*file, parents))
 
 
-def _governed(workspace: Workspace, repository: Repository, tip: str, base: str) -> Workspace:
+def _from_app(folder: Path) -> "ParentReader":
+    from truegreen_action.sync.parent_policy import parent_reader
+
+    return parent_reader(folder)
+
+
+def _governed(
+    workspace: Workspace, repository: Repository, tip: str, base: str, parents: "ParentReader"
+) -> Workspace:
     """Applies the trunk's claims and gates to the working tree's policy."""
     edited = policy_file_in(repository.root)
     before = find_policy_file(partial(repository.read, base))
@@ -118,10 +124,10 @@ def _governed(workspace: Workspace, repository: Repository, tip: str, base: str)
     from truegreen_action.runner.governing import local_policy
     from truegreen_core.changes.policy import policy_weakenings
 
-    after, earlier = workspace.policy, _load_or_default(before)
+    after, earlier = workspace.policy, _load_or_default(before, parents)
     return replace(
         workspace,
-        policy=local_policy(_load_or_default(at_tip), earlier, after),
+        policy=local_policy(_load_or_default(at_tip, parents), earlier, after),
         weakenings=tuple(
             change.description
             for change in (policy_weakenings(before[0], earlier, after) if before else ())
@@ -129,8 +135,8 @@ def _governed(workspace: Workspace, repository: Repository, tip: str, base: str)
     )
 
 
-def _load_or_default(file: PolicyFile | None) -> Policy:
+def _load_or_default(file: PolicyFile | None, parents: "ParentReader") -> Policy:
     """A broken policy on the trunk claims nothing, and does not lock out its repair."""
     with suppress(InvalidFileError):
-        return _load(*file) if file else Policy()
+        return _load(file, parents) if file else Policy()
     return Policy()

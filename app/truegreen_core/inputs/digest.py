@@ -5,7 +5,7 @@ nothing but their paths, modes and blobs, and a check that covers every file nee
 """
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from truegreen_core.inputs.coverage import Coverage
 from truegreen_core.inputs.listing import Listing, TreeFile
@@ -29,11 +29,33 @@ def input_digests(
     """The digest of each named check, or of all. `files` must be the complete tree."""
     names = list(policy.checks if checks is None else checks)
     listing = files if isinstance(files, Listing) else Listing(files)
-    trees = pruned_tree_ids(listing.files, Coverage(policy).masks(names, listing))
-    return {
-        name: whole_tree_digest(next((trees[g] for g in trees if g >> place & 1), _EMPTY_TREE))
-        for place, name in enumerate(names)
-    }
+    return _digests(names, listing.files, Coverage(policy).masks(names, listing))
+
+
+class PreparedDigests:
+    """Matches a commit's files against the policy, before the edits on top of it are known."""
+
+    def __init__(self, policy: Policy, files: Iterable[TreeFile]) -> None:
+        self._names, self._coverage = list(policy.checks), Coverage(policy)
+        self._listing = Listing(files)
+        self._masks = self._coverage.masks(self._names, self._listing)
+
+    def after(self, edits: Mapping[str, TreeFile | None]) -> dict[str, str]:
+        """Every check's digest once each of these paths holds that file, or none."""
+        old = self._listing.files
+        edited = Listing(file or TreeFile(path, "", "") for path, file in edits.items())
+        files: list[TreeFile] = []
+        masks: list[int] = []
+        done = 0
+        for file, mask in zip(edited.files, self._coverage.masks(self._names, edited), strict=True):
+            place = self._listing.starting_with(file.path).start
+            files += old[done:place]
+            masks += self._masks[done:place]
+            if edits[file.path]:
+                files.append(file)
+                masks.append(mask)
+            done = place + (place < len(old) and old[place].path == file.path)
+        return _digests(self._names, files + old[done:], masks + self._masks[done:])
 
 
 def input_digests_of_tree(
@@ -44,3 +66,13 @@ def input_digests_of_tree(
     if all(map(coverage.covers_everything, names)):
         return dict.fromkeys(names, whole_tree_digest(tree))
     return input_digests(policy, list_files(), names)
+
+
+def _digests(
+    names: Sequence[str], files: Sequence[TreeFile], masks: Sequence[int]
+) -> dict[str, str]:
+    trees = pruned_tree_ids(files, masks)
+    return {
+        name: whole_tree_digest(next((trees[g] for g in trees if g >> place & 1), _EMPTY_TREE))
+        for place, name in enumerate(names)
+    }

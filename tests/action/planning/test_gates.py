@@ -274,8 +274,8 @@ def test_evidence_from_elsewhere_is_not_compared_by_environment(tmp_path, monkey
     repo.ran(MODE="theirs")
     assert repo.gate("task") == (11, "stale")
 
-    def as_if_from_ci(repository, change):
-        known = sources.gather(repository, change)
+    def as_if_from_ci(*arguments):
+        known = sources.gather(*arguments)
         theirs = tuple(each.model_copy(update={"trust": Trust.CI}) for each in known.from_here)
         return replace(known, from_here=(), from_elsewhere=theirs)
 
