@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from truegreen_app.audit.entries import UNREADABLE, verify_stretch
 from truegreen_app.audit.problems import Problem
@@ -100,7 +100,7 @@ def check_anchor(session: Session, repository_id: int, anchor: Anchor) -> Iterat
 
 def _head_and_sums(database: Database, repository_id: int) -> tuple[ChainHead, Sums]:
     """Both as of one moment: an append changes them in one transaction."""
-    query = select(FigureRow.day, FigureRow.figure, FigureRow.amount)
+    query = select(col(FigureRow.day), FigureRow.figure, FigureRow.amount)
     query = query.filter_by(repository_id=repository_id)
     while True:
         with database.reading() as session:

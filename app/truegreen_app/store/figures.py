@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field, Session, SQLModel, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import insert
 from truegreen_app.store.evidence import EvidenceRow
@@ -75,7 +75,7 @@ def figures_by_day(
 ) -> dict[date, Counter[str]]:
     """Every day from `first` to `last`, in order. Index a day by `Figure`: what is absent is 0."""
     days = {first + timedelta(days=n): Counter[str]() for n in range((last - first).days + 1)}
-    query = select(FigureRow.day, FigureRow.figure, FigureRow.amount).where(
+    query = select(col(FigureRow.day), FigureRow.figure, FigureRow.amount).where(
         FigureRow.repository_id == repository_id, FigureRow.day >= first, FigureRow.day <= last
     )
     for day, figure, amount in session.exec(query):

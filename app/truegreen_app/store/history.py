@@ -196,7 +196,7 @@ def recent_plan_names(session: Session, repository_id: int, limit: int = 10) -> 
     query = select(LabelRow.sequence, LabelRow.label, LabelRow.value).where(
         LabelRow.repository_id == repository_id, col(LabelRow.sequence).in_(sequences)
     )
-    newest_first = sorted(map(tuple, session.exec(query)), reverse=True)
+    newest_first = sorted(session.exec(query), key=lambda row: -row[0])
     names = dict.fromkeys(value for _, label, value in newest_first if label == Label.PLAN)
     return list(names)[:limit]
 
