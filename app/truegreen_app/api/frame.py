@@ -6,7 +6,6 @@ from http import HTTPStatus
 
 import structlog
 from pydantic import BaseModel
-from sqlalchemy import exc
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -15,6 +14,7 @@ from starlette.routing import Route
 from truegreen_app.github.errors import GitHubError, RateLimitedError
 from truegreen_app.jobs.context import Context
 from truegreen_app.refusals import RefusedError, UnavailableError
+from truegreen_app.store.conflicts import is_outage, retry_conflicts
 
 log = structlog.get_logger()
 
@@ -67,7 +67,7 @@ def api_route(
     async def endpoint(request: Request) -> Response:
         try:
             call = await read_call(request, max_body_bytes)
-            reply = await run_in_threadpool(handler, call)
+            reply = await run_in_threadpool(retry_conflicts, lambda: handler(call))
         except Exception as error:
             return _refusal(request, error)
         # A reply may be for one session alone, which a shared cache could not tell.
@@ -125,7 +125,7 @@ def explain_error(error: Exception) -> RefusedError:
     if isinstance(error, GitHubError):
         log.warning("GitHub failed", cause=str(error))
         return UnavailableError("github-unavailable", "The App cannot read from GitHub.")
-    if isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+    if is_outage(error):
         log.error("database failed", cause=str(error))
         return UnavailableError("database-unavailable", "The App's database does not answer.")
     log.error("request crashed", exc_info=error)

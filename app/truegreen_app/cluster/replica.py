@@ -43,7 +43,7 @@ class Replica:
         # When the present unbroken run of heartbeats began, and when it lapses without another.
         self._lease = (0.0, 0.0)
         self._is_sole_worker = database.is_sqlite and role.runs_jobs
-        self._worker_lock = FileLock(f"{database.engine.url.database}-worker", thread_local=False)
+        self._worker_lock = FileLock(f"{database.file}-worker", thread_local=False)
         self._leaving = threading.Event()
         self._heart = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
 

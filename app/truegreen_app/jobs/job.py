@@ -86,6 +86,11 @@ class Work:
         row.workflow_id = self.enqueue(self.session, Job.of(row))
         self.has_enqueued = True
 
+    def start_anew(self, row: JobRow) -> None:
+        """Whatever was queued or running for this job no longer counts."""
+        row.queued, row.running, row.partial = True, False, False
+        self.dispatch(row)
+
     def prompt(self, job: Job, *, partial: bool = False) -> None:
         row = self.lock(job)
         row.partial = partial and (row.partial or not row.queued)

@@ -196,8 +196,7 @@ def _adopt(seen: JobRow, work: Work) -> bool:
     row = work.lock_if_present(Job.of(seen))
     if row is None or row.workflow_id != seen.workflow_id or not (row.queued or row.running):
         return False
-    row.queued, row.running, row.partial = True, False, False
-    work.dispatch(row)
+    work.start_anew(row)
     log.warning("job taken over", job=str(Job.of(row)))
     return True
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from sqlalchemy import Engine, create_engine, event, literal, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -45,6 +46,15 @@ class Database:
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
         self._turn_to_write = threading.Lock()
 
+    @property
+    def file(self) -> Path:
+        """Where a SQLite database lies."""
+        return Path(self.engine.url.database or "")
+
+    def revision(self) -> str | None:
+        with self.engine.connect() as connection:
+            return MigrationContext.configure(connection).get_current_revision()
+
     @contextmanager
     def reading(self) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as session:
@@ -73,7 +83,7 @@ class Database:
         shown = self.shown
         try:
             if self.is_sqlite:
-                _create_private_file(Path(self.engine.url.database or ""))
+                _create_private_file(self.file)
             with self.writing() as session:
                 if not self.is_sqlite:
                     # Replicas that start together migrate one after the other.
@@ -130,7 +140,7 @@ def _create_engine(text: str, idle_seconds: float) -> Engine:
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
-        raise DatabaseError("TRUEGREEN_DATABASE_URL is not a valid address.") from None
+        raise DatabaseError("The database's URL is not a valid address.") from None
     if url.get_backend_name() != "sqlite":
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
