@@ -114,6 +114,7 @@ runs:
         INPUT_STAGE: ${{ inputs.stage }}
         INPUT_REUSE: ${{ inputs.reuse }}
         TRUEGREEN_STEP_CHECK_RUN_ID: ${{ job.check_run_id }}
+        TRUEGREEN_STEP_TOKEN: ${{ github.token }} # only to read a policy's parent
         TRUEGREEN_STEP_MATRIX: ${{ toJSON(matrix) }}
         TRUEGREEN_STEP_ENVIRONMENT: ${{ steps.prepared.outputs.environment || steps.prepared-again.outputs.environment }}
       # The gate knows a local copy of this Action by this command.

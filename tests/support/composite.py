@@ -161,6 +161,7 @@ class Machine:
         return {
             "inputs": Known(inputs),
             "steps": Known(steps),
+            "github": Known(token=self.variables["GITHUB_TOKEN"]),
             "job": Known(check_run_id=self.job.id),
             "matrix": self.matrix and Known(self.matrix),
         }

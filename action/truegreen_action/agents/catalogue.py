@@ -24,7 +24,9 @@ def cached_catalogue(repository: Repository) -> Catalogue:
     cached = read_state(repository, _STATE)
     if cached.get("key") != key:
         cached = {"key": key, **_load(repository.root)}
-        write_state(repository, _STATE, cached)
+        # A parent that cannot be fetched now may be the next time.
+        if "problem" not in cached or b"extends" not in file[1]:
+            write_state(repository, _STATE, cached)
     if "problem" in cached:
         raise TruegreenError(cached["problem"])
     return dict(cached["checks"])

@@ -65,22 +65,27 @@ class _Arguments(Frozen):
         return [*options, *(["--", operands] if isinstance(operands, str) else operands)]
 
 
-class PlanArguments(_Arguments):
+class _PlanningArguments(_Arguments):
+    offline: bool = Field(False, description="Leave the App's evidence and requests out.")
+    pull: int | None = Field(None, description="The pull request, if not this branch's.")
+
+
+class PlanArguments(_PlanningArguments):
     stage: StageName = "task"
 
 
-class GateArguments(_Arguments):
+class GateArguments(_PlanningArguments):
     operand = "stage"
     stage: StageName
 
 
-class ExplainArguments(_Arguments):
+class ExplainArguments(_PlanningArguments):
     operand = "check"
     check: CheckName
     stage: StageName | None = None
 
 
-class EvidenceArguments(_Arguments):
+class EvidenceArguments(_PlanningArguments):
     operand = "checks"
     checks: tuple[CheckName, ...] = Field((), description="Default: all.")
     stage: StageName = "completion"
@@ -100,7 +105,7 @@ class RunArguments(_Arguments):
     plan_wave: int | None = None
 
 
-class RequestArguments(_Arguments):
+class RequestArguments(_PlanningArguments):
     operand = "target"
     target: Name = Field(description="A check's name, or a property for some check to prove.")
     reason: Note = Field("", description="The risk that you see. Needed except to withdraw.")

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 
 from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.remote import AppUse
+from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.stages import Stage
 
 STAGES = [stage.value for stage in Stage]
@@ -20,6 +22,19 @@ def add_base_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_app_options(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--offline", action="store_true", help="leave the App out; also $TRUEGREEN_OFFLINE=1"
+    )
+    choice.add_argument(
+        "--pull",
+        type=int,
+        metavar="N",
+        help="the pull request on the App (default: the one of this branch or commit)",
+    )
+
+
 def add_stage_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stage", choices=STAGES, default="task", help="the gate to plan for (default: task)"
@@ -27,4 +42,9 @@ def add_stage_option(parser: argparse.ArgumentParser) -> None:
 
 
 def planner_from(arguments: argparse.Namespace) -> Planner:
-    return Planner.open(Path.cwd(), arguments.base)
+    if arguments.pull is not None and arguments.pull < 1:
+        raise TruegreenError("`--pull` takes a pull request's number.")
+    planner = Planner.open(Path.cwd(), arguments.base, AppUse(arguments.offline, arguments.pull))
+    if arguments.pull and planner.known.bundle is None and not planner.known.app_fault:
+        raise TruegreenError("`--pull` needs an App. Connect one with `truegreen login`.")
+    return planner

@@ -10,14 +10,16 @@ from typing import Self
 
 from truegreen_action.git.repository import NoCheckoutError
 from truegreen_action.planning.change import find_change, paths_since
+from truegreen_action.planning.remote import AppUse
 from truegreen_action.planning.sources import Known, gather
 from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.workspace import Workspace, open_workspace
+from truegreen_action.sync.parent_policy import parent_reader
 from truegreen_core.facts.evidence import CheckInputs, Evidence
 from truegreen_core.inputs.coverage import Coverage, Covered, Reason
 from truegreen_core.planning.acceptance import Asker, Need
 from truegreen_core.planning.plan import Plan, plan_stage
-from truegreen_core.planning.standing import Standing, assess
+from truegreen_core.planning.standing import CheckState, Standing, assess
 from truegreen_core.policy.policy import Check
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.receipt import Environment
@@ -29,7 +31,9 @@ Reach = Mapping[str, Mapping[str, Reason]]
 class Planner:
     """It describes the checkout as it was when the planner was made. Head is the working tree."""
 
-    def __init__(self, workspace: Workspace, base_ref: str | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, base_ref: str | None = None, app: AppUse | None = None
+    ) -> None:
         repository = workspace.repository
         if repository is None:
             raise NoCheckoutError(
@@ -39,12 +43,14 @@ class Planner:
         self.snapshot, self.digests = workspace.snapshot_with_digests()
         self.policy, self.base_ref = workspace.policy, base_ref
         self.change = find_change(workspace, repository, is_base_named=base_ref is not None)
+        self.app = app or AppUse()
         self._environments: dict[object, Environment] = {}
         self._reach_since: dict[str, Reach] = {}
 
     @classmethod
-    def open(cls, folder: Path, base_ref: str | None = None) -> Self:
-        return cls(open_workspace(folder, base_ref), base_ref)
+    def open(cls, folder: Path, base_ref: str | None = None, app: AppUse | None = None) -> Self:
+        parents = parent_reader(folder, offline=app is not None and app.offline)
+        return cls(open_workspace(folder, base_ref, parents), base_ref, app)
 
     def plan(self, stage: Stage) -> Plan:
         known = self.known
@@ -54,7 +60,7 @@ class Planner:
             stage,
             datetime.now(UTC),
             known.pulls,
-            self.is_own,
+            self._speaks_for_head if stage is Stage.MERGE else self.is_own,
             compares_environment=lambda evidence: evidence.receipt.id in here,
         )
         inputs = {name: self._inputs(name, stage) for name in self.policy.checks}
@@ -63,7 +69,7 @@ class Planner:
 
     @cached_property
     def known(self) -> Known:
-        return gather(self.repository, self.change)
+        return gather(self.repository, self.change, self.digests, self.app)
 
     @cached_property
     def uncommitted(self) -> Reach:
@@ -72,6 +78,14 @@ class Planner:
     def is_own(self, evidence: Evidence) -> bool:
         receipt = evidence.receipt
         return (receipt.commit, receipt.tree_before) == (self.snapshot.commit, self.snapshot.tree)
+
+    def _speaks_for_head(self, evidence: Evidence) -> bool:
+        """At the merge gate, a job's receipt for the test merge counts for the head."""
+        is_of_a_job = evidence.producer is not None and self._is_clean_at(evidence.head_sha)
+        return is_of_a_job or self.is_own(evidence)
+
+    def _is_clean_at(self, commit: str | None) -> bool:
+        return commit == self.snapshot.commit and not self.snapshot.is_dirty
 
     def changed_inputs(self, name: str) -> Mapping[str, Reason]:
         """The files through which the change reaches a check. Empty if the change is unknown."""
@@ -107,7 +121,18 @@ class Planner:
         is_compared = any(map(asker.compares_environment, evidence))
         environment = self._environment(need.check) if is_compared else None
         need = replace(need, is_committed=is_committed, environment=environment)
-        return assess(need, evidence, asker)
+        bundle = self.known.bundle if asker.stage is Stage.MERGE else None
+        reuses = [e for e in (bundle.reuses if bundle else ()) if self._is_clean_at(e.head_sha)]
+        direct = assess(need, evidence, asker)
+        if direct.state not in (CheckState.MISSING, CheckState.STALE):
+            return direct
+        # A job's reuse has the digest of the test merge, which the head need not have.
+        as_reused = (
+            assess(replace(need, digest=each.inputs_digest), evidence, asker)
+            for each in reuses
+            if each.check == need.name and need.variant in (None, each.variant)
+        )
+        return next((each for each in as_reused if each.is_met), direct)
 
     def _environment(self, check: Check) -> Environment:
         key = (check.toolchain, check.env, check.working_directory)

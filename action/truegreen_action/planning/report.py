@@ -5,6 +5,7 @@ from typing import Any
 
 from truegreen_action.planning.invalidation import invalidation
 from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.published import is_published_as_proven, objection
 from truegreen_action.planning.selection import next_step
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_core.facts.decisions import Request
@@ -48,7 +49,13 @@ class Report:
 
     @property
     def verdict(self) -> GateVerdict:
-        return gate_verdict(self.plan, self.planner.policy)
+        planner, stage = self.planner, self.plan.stage
+        verdict = gate_verdict(self.plan, planner.policy)
+        if verdict.is_met and objection(planner, stage):
+            return GateVerdict.NOT_GREEN
+        # Its jobs prove a merge whose gate lists no check.
+        is_proven = verdict is GateVerdict.UNGATED and is_published_as_proven(planner, stage)
+        return GateVerdict.GREEN if is_proven else verdict
 
     def line(self, check: PlannedCheck, standing: Standing) -> Line:
         stale = invalidation(self.planner, standing)
@@ -104,6 +111,8 @@ class Report:
                 f"{gate} is ungated: it lists no check, so nothing is proven. "
                 f"List checks under `gates.{self.plan.stage}`, or ask another stage."
             )
+        if verdict is not GateVerdict.GREEN and self.plan.is_met:
+            return f"{gate} is not met, as the App has not confirmed it."
         if verdict is not GateVerdict.GREEN:
             names = [each.need.name for each in self.plan.lacking]
             open_ones = dict.fromkeys([*names, *(each.target for each in self.plan.uncovered)])
@@ -125,7 +134,9 @@ class Report:
             f"The policy is edited in a way that needs approval before it merges: it {each}."
             for each in planner.workspace.weakenings
         ]
-        if stage is Stage.MERGE:
+        if why := objection(planner, stage):
+            notes.append(why)
+        elif stage is Stage.MERGE and planner.known.bundle is None:
             notes.append("The App also requires the workflows' jobs, which are not judged here.")
         return notes
 

@@ -1,22 +1,25 @@
-"""Where a plan's evidence and requests come from, and where a new request goes.
+"""Where a plan's evidence and requests come from, and where a new request goes."""
 
-This is the one place that knows of sources. The App's evidence belongs in `Known.from_elsewhere`
-and its requests in `Known.requests`; `submit_request` is where a request is forwarded to it.
-"""
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.planning.change import Change
+from truegreen_action.planning.remote import AppUse, fetch_bundle
+from truegreen_core.errors import TruegreenError
 from truegreen_core.facts.decisions import Request
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.admission_events import VerificationRequested
 from truegreen_core.history.chain import Entry
+from truegreen_core.planning.requests import request_key
 from truegreen_core.receipts.receipt import RunReceipt
+
+if TYPE_CHECKING:
+    from truegreen_core.exchange.bundle import Bundle
 
 # An older receipt reads as missing, which keeps a plan fast and errs towards running again.
 ENTRIES_CONSIDERED = 2_000
@@ -29,9 +32,33 @@ class Known:
     from_elsewhere: tuple[Evidence, ...] = ()
     requests: tuple[Request, ...] = ()
     pulls: frozenset[int] = frozenset()  # the pull requests whose own evidence serves this branch
+    bundle: "Bundle | None" = None  # None with no App, offline, or after a fault
+    app_fault: str = ""  # why a configured App gave no bundle
 
 
-def gather(repository: Repository, change: Change) -> Known:
+def gather(
+    repository: Repository, change: Change, digests: Mapping[str, str], use: AppUse
+) -> Known:
+    known = _from_ledger(repository, change)
+    try:
+        bundle = fetch_bundle(repository, change, digests, use)
+    except TruegreenError as error:
+        return replace(known, app_fault=str(error))
+    if bundle is None:
+        return known
+    # The ledger has a copy of each request that went to the App, where it may since have changed.
+    at_the_app = set(map(request_key, bundle.requests))
+    only_here = (each for each in known.requests if request_key(each) not in at_the_app)
+    return replace(
+        known,
+        from_elsewhere=bundle.evidence,
+        requests=(*only_here, *bundle.requests),
+        pulls=frozenset(pull.number for pull in bundle.pulls),
+        bundle=bundle,
+    )
+
+
+def _from_ledger(repository: Repository, change: Change) -> Known:
     ledger = Ledger.of(repository)
     recent = recent_entries(ledger)[::-1]
     # A request stays open however old it is.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truegreen_action.git.repository import Repository
+from truegreen_action.runner.parent_policy import ParentReader
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import Request
 from truegreen_action.runner.workspace import Workspace, open_workspace, read_policy
@@ -28,15 +29,15 @@ def working_folder(job: Job, inputs: Inputs) -> Path:
     return folder
 
 
-def workspace_of(job: Job, folder: Path) -> Workspace:
+def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
     # In a container without git, actions/checkout unpacks an archive.
     if not shutil.which("git") and not any(
         (p / ".git").exists() for p in (folder, *folder.parents)
     ):
-        return Workspace(folder, None, read_policy(folder))
+        return Workspace(folder, None, read_policy(folder, parents))
     _trust_owner(job.workspace, folder)
     repository = Repository.find(folder)
-    workspace = open_workspace(folder, _base(job, repository) if repository else None)
+    workspace = open_workspace(folder, _base(job, repository) if repository else None, parents)
     return replace(workspace, scratch=_earlier_reports(job, workspace.root))
 
 

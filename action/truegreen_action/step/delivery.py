@@ -4,6 +4,10 @@ from truegreen_action.client.errors import RefusedError, RequestError, Unavailab
 from truegreen_action.client.http import Client
 from truegreen_action.client.oidc import can_request_token, request_token
 from truegreen_action.step.context import Step
+from truegreen_action.sync.connection import Connection
+from truegreen_action.sync.presence import Presence
+from truegreen_core.errors import TruegreenError
+from truegreen_core.exchange.refusal import Reply
 from truegreen_core.exchange.submission import RECEIPTS_ROUTE, Submission
 
 # A cancelled step is killed after ten seconds.
@@ -14,17 +18,46 @@ _UNGATED_EVENT = "receipt-event-refused"
 _BY_ARTIFACT = "The receipts travel as an artifact, which the App imports when the run ends."
 
 
-def app_client(step: Step, app_url: str) -> Client | None:
+class _Confirmation(Reply):
+    reuses: int
+
+
+class ReuseRefusedError(TruegreenError):
+    """The App refused a submission that has a reuse. Running the command can mend that."""
+
+
+def app_client(step: Step, app_url: str, *, tries: int = _TRIES) -> Client | None:
     """A client that speaks for this job. None if there is no address, or the job gets no token."""
     variables = step.job.variables
     if not app_url or not can_request_token(variables):
         return None
-    timeout, tries = (_HURRIED_SECONDS, 1) if step.stop.is_set() else (_PATIENT_SECONDS, _TRIES)
+    timeout, tries = (_HURRIED_SECONDS, 1) if step.stop.is_set() else (_PATIENT_SECONDS, tries)
 
     def fresh_token() -> str:
         return step.log.mask(request_token(variables, app_url, timeout, tries))
 
     return Client(app_url, fresh_token, timeout=timeout, tries=tries)
+
+
+def app_connection(step: Step, app_url: str) -> Connection | None:
+    client = app_client(step, app_url)
+    return Connection(client, step.job.repository) if client else None
+
+
+def presence_of(step: Step, app_url: str) -> Presence:
+    variables = step.job.variables
+
+    def unlogged_token() -> str:
+        # Not masked: a request to mask it could land inside a command's fence, and print it.
+        return request_token(variables, app_url, _HURRIED_SECONDS, 1)
+
+    def connect() -> Connection | None:
+        if not app_url or not can_request_token(variables):
+            return None
+        client = Client(app_url, unlogged_token, timeout=_HURRIED_SECONDS, tries=1)
+        return Connection(client, step.job.repository)
+
+    return Presence("action", connect)
 
 
 def deliver(step: Step, submission: Submission, app_url: str) -> bool:
@@ -36,6 +69,8 @@ def deliver(step: Step, submission: Submission, app_url: str) -> bool:
     try:
         _send(client, submission)
     except RequestError as error:
+        if _refuses_receipts(error) and submission.reuses:
+            raise ReuseRefusedError(str(error)) from None
         if _refuses_receipts(error):
             # The artifact still goes, so that the check can show the refusal too.
             step.log.annotate("error", str(error), title="The App refused the receipts")
@@ -50,7 +85,8 @@ def deliver(step: Step, submission: Submission, app_url: str) -> bool:
 def _send(client: Client, submission: Submission) -> None:
     reply = client.post(RECEIPTS_ROUTE, submission)
     # A sign-in page or a parked domain answers 200 too.
-    if not all(each.id.encode() in reply.body for each in submission.receipts):
+    has_all = all(each.id.encode() in reply.body for each in submission.receipts)
+    if not has_all or (submission.reuses and not reply.read(_Confirmation).reuses):
         raise UnavailableError(f"{client.url} did not confirm the receipts. Check `app-url`.")
 
 

@@ -8,6 +8,7 @@ from truegreen_action.client.http import checked_address
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.durations import InvalidDurationError, parse_duration
 from truegreen_core.policy.policy import CheckKind
+from truegreen_core.policy.stages import Stage
 from truegreen_core.verdict.findings import quote
 
 NAMES = (
@@ -20,6 +21,8 @@ NAMES = (
     "working-directory",
     "timeout",
     "mode",
+    "stage",
+    "reuse",
 )
 
 
@@ -38,6 +41,8 @@ class Inputs:
     app_url: str = ""
     working_directory: str = ""
     timeout: float | None = None
+    stage: Stage | None = None
+    reuse: bool = True
 
 
 def variables_of(name: str) -> tuple[str, str]:
@@ -51,6 +56,7 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         for name in NAMES
     }
     kind = given["kind"] and _one_of("kind", given["kind"], list(CheckKind))
+    stage = given["stage"] and _one_of("stage", given["stage"], list(Stage))
     return Inputs(
         mode=_one_of("mode", given["mode"] or "run", modes),
         run=given["run"],
@@ -61,6 +67,8 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         app_url=given["app-url"] and _app_url(given["app-url"]),
         working_directory=given["working-directory"],
         timeout=_timeout(given["timeout"]) if given["timeout"] else None,
+        stage=Stage(stage) if stage else None,
+        reuse=_one_of("reuse", given["reuse"].lower() or "true", ("true", "false")) == "true",
     )
 
 

@@ -50,6 +50,15 @@ class Job:
         )
 
     @property
+    def repository(self) -> str:
+        return self._text("GITHUB_REPOSITORY")
+
+    @property
+    def token(self) -> str | None:
+        """The job's own token for GitHub, which no command is given."""
+        return self._text(f"{_OWN}TOKEN") or None
+
+    @property
     def default_variant(self) -> str:
         """Such as `test (os=linux, python=3.12)`, so that no two legs share one."""
         matrix = json.loads(self._text(f"{_OWN}MATRIX") or "null") or {}

@@ -1,16 +1,19 @@
 """The step's receipts, kept on disk for the upload that follows it whatever becomes of the step."""
 
 import os
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from truegreen_action.runner.environment import detect_confinement
 from truegreen_action.runner.masking import Masker
 from truegreen_action.step.files import set_outputs
 from truegreen_action.step.job import Job
+from truegreen_core.exchange.reuse import Original
 from truegreen_core.exchange.submission import (
     ARTIFACT_FILE,
     ARTIFACT_PREFIX,
     MAX_SUBMISSION_BYTES,
+    ReuseClaim,
     Submission,
 )
 from truegreen_core.policy.policy import CheckKind
@@ -20,6 +23,12 @@ from truegreen_core.receipts.receipt import RunReceipt
 
 STEP_COMMAND = "the Truegreen step"
 _RETURNCODES = {Cause.UNRUNNABLE: 126, Cause.KILLED: -9}
+
+
+@dataclass(frozen=True)
+class Reused:
+    claim: ReuseClaim
+    original: Original
 
 
 class Outbox:
@@ -33,6 +42,7 @@ class Outbox:
         )
         self._path = job.private_folder / self.artifact_name / ARTIFACT_FILE
         self.receipts: list[RunReceipt] = []
+        self.reused: list[Reused] = []
 
     def open(self) -> None:
         note = "The step was ended before it had run all its commands."
@@ -55,7 +65,8 @@ class Outbox:
         self._path.unlink()
 
     def _save(self, receipts: list[RunReceipt]) -> Submission:
-        submission = Submission(job=self._job.claim, receipts=tuple(receipts))
+        reuses = tuple(each.claim for each in self.reused)
+        submission = Submission(job=self._job.claim, receipts=tuple(receipts), reuses=reuses)
         if len(submission.model_dump_json().encode()) > MAX_SUBMISSION_BYTES:
             brief = tuple(each.model_copy(update={"output_tail": ""}) for each in receipts)
             submission = submission.model_copy(update={"receipts": brief})

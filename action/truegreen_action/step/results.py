@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import quote as quote_url
 
 from truegreen_action.step.context import Step
 from truegreen_action.step.files import add_summary, set_outputs
-from truegreen_action.step.outbox import STEP_COMMAND
+from truegreen_action.step.outbox import STEP_COMMAND, Reused
 from truegreen_core.receipts import describe
 from truegreen_core.receipts.bounds import fit
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.verdict.findings import quote
+from truegreen_core.wording.checks import describe_duration
 
 _COUNTS = ("passed", "failed", "errored", "skipped")
 _SHOWN_COMMAND = 80
@@ -24,7 +26,7 @@ def lets_step_pass(receipt: RunReceipt) -> bool:
 
 def publish(step: Step, receipts: Sequence[RunReceipt]) -> None:
     worst_first = sorted(receipts, key=lambda each: (lets_step_pass(each), each.is_green))
-    set_outputs(step.job, _outputs(worst_first[0], receipts))
+    set_outputs(step.job, _outputs(worst_first, receipts, step.outbox.reused))
     add_summary(step.job, (block for each in worst_first for block in _summary(each)))
     for receipt in worst_first:
         if receipt.outcome is Outcome.NO_TESTS:
@@ -32,15 +34,37 @@ def publish(step: Step, receipts: Sequence[RunReceipt]) -> None:
         elif not receipt.is_green and receipt.command != STEP_COMMAND:
             title = f"{_name(receipt)}: {receipt.outcome}"
             step.log.annotate("error", _explanation(receipt), title=title)
+    tell_reuses(step, step.outbox.reused)
 
 
-def _outputs(deciding: RunReceipt, receipts: Sequence[RunReceipt]) -> dict[str, object]:
+def tell_reuses(step: Step, reused: Sequence[Reused]) -> None:
+    listed = [
+        each.claim.model_dump(include={"check", "variant"})
+        | each.original.model_dump(include={"id", "url"})
+        for each in reused
+    ]
+    set_outputs(step.job, {"reused": json.dumps(listed)})
+    for each in reused:
+        original, variant = each.original, each.claim.variant
+        name = quote(each.claim.check) + (f" ({quote(variant)})" if variant else "")
+        title = f"{name} is reused, which saved {describe_duration(original.duration_ms)}"
+        step.log.say(f"{title}. {original.description} The original: {original.url}")
+        link = f"[The original]({quote_url(original.url, safe=':/%')})"
+        add_summary(step.job, [f"### Truegreen: {title}", f"{original.description} {link}"])
+
+
+def _outputs(
+    worst_first: Sequence[RunReceipt], receipts: Sequence[RunReceipt], reused: Sequence[Reused]
+) -> dict[str, object]:
     listed = [each.model_dump(include={"id", "check", "variant", "outcome"}) for each in receipts]
+    counts = {name: sum(getattr(r.tests, name) for r in receipts if r.tests) for name in _COUNTS}
+    counts["passed"] += sum(each.original.passed for each in reused)
+    counts["skipped"] += sum(each.original.skipped for each in reused)
     return {
-        "outcome": deciding.outcome,
-        "receipt-id": deciding.id,
+        "outcome": worst_first[0].outcome if worst_first else Outcome.PASS,
+        "receipt-id": worst_first[0].id if worst_first else reused[0].original.id,
         "receipts": json.dumps(listed),
-        **{name: sum(getattr(r.tests, name) for r in receipts if r.tests) for name in _COUNTS},
+        **counts,
     }
 
 

@@ -8,6 +8,7 @@ from truegreen_action.git.repository import Repository, run_git
 from truegreen_core.errors import TruegreenError
 
 URL_VARIABLE = "TRUEGREEN_APP_URL"
+OFFLINE_VARIABLE = "TRUEGREEN_OFFLINE"
 URL_SETTING = "truegreen.url"
 REPOSITORY_SETTING = "truegreen.repository"
 
@@ -27,6 +28,11 @@ def app_address(repository: Repository | None) -> str | None:
     if address := os.environ.get(URL_VARIABLE, "").strip():
         return address
     return _setting(repository, URL_SETTING) if repository else None
+
+
+def is_offline() -> bool:
+    """Whether planning is to leave the App out, as with `--offline`."""
+    return os.environ.get(OFFLINE_VARIABLE, "") not in ("", "0")
 
 
 def repository_name(repository: Repository) -> str:

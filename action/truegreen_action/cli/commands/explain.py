@@ -5,8 +5,9 @@ from typing import Any
 
 from truegreen_action.cli import exit_codes
 from truegreen_action.cli.output import print_json, print_text
-from truegreen_action.cli.plan_options import STAGES, add_base_option, planner_from
+from truegreen_action.cli.plan_options import STAGES, add_app_options, add_base_option, planner_from
 from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.published import objection
 from truegreen_action.planning.report import Report
 from truegreen_action.runner.request import named_requests
 from truegreen_core.policy.stages import Stage
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--stage", choices=STAGES, help="the gate to explain (default: the first that needs it)"
     )
     add_base_option(parser)
+    add_app_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,6 +54,7 @@ def _explanation(planner: Planner, name: str, wanted: str | None) -> dict[str, A
         "depends_on": check.depends_on,
         "inputs_digest": planner.digests[name],
         "changed": FileList.of(planner.changed_inputs(name)).paths,
+        "notes": [objection(planner, Stage(shown))] if planner.known.app_fault else [],
         "gates": {stage: entry["state"] for stage, entry in stages.items()},
     }
 
@@ -66,6 +69,7 @@ def _text(facts: dict[str, Any]) -> str:
         "state": facts["reason"],
         "gates": ", ".join(f"{stage}: {state}" for stage, state in facts["gates"].items()),
         "next": facts["next"],
+        "note": " ".join(facts["notes"]),
     }
     title = f"{facts['check']} ({facts['cost']}): {facts['state']} at the {facts['stage']} gate"
     return "\n".join([title, *(f"  {name:<12} {text}" for name, text in rows.items() if text)])

@@ -2,7 +2,7 @@
 
 import argparse
 
-from truegreen_action.cli.plan_options import STAGES, add_base_option, planner_from
+from truegreen_action.cli.plan_options import STAGES, add_app_options, add_base_option, planner_from
 from truegreen_action.cli.plan_output import gate_exit_code, print_report
 from truegreen_action.planning.report import Report
 from truegreen_core.policy.stages import Stage
@@ -13,6 +13,7 @@ SUMMARY = "Judge a stage's gate: exit 0 if it is met, 11 if it is only stale, el
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("stage", choices=STAGES, metavar="STAGE", help=", ".join(STAGES))
     add_base_option(parser)
+    add_app_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -3,7 +3,12 @@
 import argparse
 
 from truegreen_action.cli import exit_codes
-from truegreen_action.cli.plan_options import add_base_option, add_stage_option, planner_from
+from truegreen_action.cli.plan_options import (
+    add_app_options,
+    add_base_option,
+    add_stage_option,
+    planner_from,
+)
 from truegreen_action.cli.plan_output import print_report
 from truegreen_action.planning.report import Report
 from truegreen_core.policy.stages import Stage
@@ -14,6 +19,7 @@ SUMMARY = "Show what is proven, what is missing and what an edit invalidated."
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_stage_option(parser)
     add_base_option(parser)
+    add_app_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

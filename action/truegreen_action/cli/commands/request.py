@@ -5,8 +5,8 @@ from difflib import get_close_matches
 
 from truegreen_action.cli import exit_codes
 from truegreen_action.cli.output import print_json, print_text
-from truegreen_action.cli.plan_options import add_base_option, planner_from
-from truegreen_action.planning.requests import add_request, withdraw_request
+from truegreen_action.cli.plan_options import add_app_options, add_base_option, planner_from
+from truegreen_action.planning.requests import add_request, pulls_reached, withdraw_request
 from truegreen_core.facts.decisions import Request
 from truegreen_core.planning.requests import requested_check
 from truegreen_core.policy.policy import Policy
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", default="", metavar="TEXT", help="the risk that you see")
     parser.add_argument("--withdraw", action="store_true", help="take back your own request")
     add_base_option(parser)
+    add_app_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,9 +30,15 @@ def run(arguments: argparse.Namespace) -> int:
     act = withdraw_request if arguments.withdraw else add_request
     request = act(planner, arguments.target, arguments.reason)
     check = requested_check(planner.policy, request)
+    pulls = pulls_reached(planner)
     text = _text(planner.policy, request, check)
+    if pulls:
+        text += f" The App has it, on {', '.join(f'#{number}' for number in pulls)}."
+    elif planner.known.bundle and not request.withdrawn:
+        text += " The App knows no pull request for this, so it holds in this clone alone."
     if arguments.json:
-        print_json({"request": request.model_dump(mode="json"), "check": check, "summary": text})
+        made = request.model_dump(mode="json")
+        print_json({"request": made, "check": check, "pulls": pulls, "summary": text})
     else:
         print_text(text)
     return exit_codes.GREEN

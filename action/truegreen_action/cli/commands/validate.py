@@ -1,7 +1,6 @@
 """`truegreen validate`: check the policy, and compare it with the files and workflows."""
 
 import argparse
-import os
 from pathlib import Path
 
 from truegreen_action.cli import exit_codes
@@ -10,7 +9,8 @@ from truegreen_action.detect.mismatches import Comparison
 from truegreen_action.detect.project import Project
 from truegreen_action.detect.workflow_files import read_workflows
 from truegreen_action.git.repository import Repository
-from truegreen_action.runner.workspace import PARENT_POLICY_VARIABLE
+from truegreen_action.runner.parent_policy import parent_of
+from truegreen_action.sync.parent_policy import parent_reader
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
 from truegreen_core.policy.load import POLICY_PATHS, load_policy
@@ -64,10 +64,7 @@ def _problems(
     policy: Policy | None = None
     errors: list[Problem] = []
     try:
-        parent = os.environ.get(PARENT_POLICY_VARIABLE)
-        policy = load_policy(
-            name, content, load_yaml(parent, _read(Path(parent))) if parent else None
-        )
+        policy = load_policy(name, content, parent_of(name, content, parent_reader(Path.cwd())))
     except InvalidFileError as error:
         errors += error.problems
     if repository is None:

@@ -1,4 +1,4 @@
-"""`mode: run`: execute the commands, and deliver a receipt for each."""
+"""`mode: run`: execute the commands that are not proven yet, and deliver a receipt for each."""
 
 from dataclasses import replace
 
@@ -10,10 +10,12 @@ from truegreen_action.runner.run import no_tests_receipt, run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import remember_reports, working_folder, workspace_of
 from truegreen_action.step.context import Step
-from truegreen_action.step.delivery import deliver
+from truegreen_action.step.delivery import ReuseRefusedError, deliver, presence_of
 from truegreen_action.step.errors import annotate_error
 from truegreen_action.step.inputs import Inputs
+from truegreen_action.step.parent_policy import parent_reader
 from truegreen_action.step.results import lets_step_pass, publish
+from truegreen_action.step.reuse import find_reuses
 from truegreen_action.step.selection import cautions, select
 from truegreen_core.errors import TruegreenError
 from truegreen_core.receipts.outcome import Cause
@@ -24,21 +26,44 @@ def run(step: Step, inputs: Inputs) -> bool:
     """Whether the step passes."""
     step.outbox.open()
     try:
-        _run_all(step, inputs)
+        return _run_or_reuse(step, inputs)
     except (TruegreenError, OSError) as error:
         return give_up(step, error, inputs.app_url)
-    return _conclude(step, inputs.app_url)
 
 
 def give_up(step: Step, error: Exception, app_url: str = "") -> bool:
     annotate_error(step.log, error)
+    step.outbox.reused = []
     step.outbox.add_failure(Cause.UNRUNNABLE, str(error))
     return _conclude(step, app_url)
 
 
-def _run_all(step: Step, inputs: Inputs) -> None:
+def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
+    workspace, requests, terms = _prepare(step, inputs)
+    outbox, app_url = step.outbox, inputs.app_url
+    outbox.reused = find_reuses(step, inputs, workspace, requests, terms)
+    proven = {each.claim.check for each in outbox.reused}
+    _run_all(step, app_url, workspace, [e for e in requests if e.name not in proven], terms)
+    if workspace.policy.tests == "none" and not (inputs.run or inputs.checks):
+        _keep(step, no_tests_receipt(workspace, terms))
+    if not proven:
+        return _conclude(step, app_url)
+    try:
+        is_delivered = deliver(step, outbox.close(), app_url)
+    except ReuseRefusedError as error:
+        # As when the original has just been contradicted. The App has stored nothing.
+        step.log.say(f"Nothing is reused after all. {error}")
+        outbox.reused = []
+        outbox.open()
+        _run_all(step, app_url, workspace, [e for e in requests if e.name in proven], terms)
+        return _conclude(step, app_url)
+    publish(step, outbox.receipts)
+    return is_delivered and all(map(lets_step_pass, outbox.receipts))
+
+
+def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[Request], Terms]:
     folder = working_folder(step.job, inputs)
-    workspace = workspace_of(step.job, folder)
+    workspace = workspace_of(step.job, folder, parent_reader(step, inputs.app_url))
     requests = select(inputs, workspace, folder)
     variant = inputs.variant or step.job.default_variant
     terms = Terms(variables=step.job.command_variables, variant=variant, stop=step.stop)
@@ -46,13 +71,19 @@ def _run_all(step: Step, inputs: Inputs) -> None:
         step.log.annotate("warning", caution)
     preflight(workspace.root, requests, terms.variables)
     remember_reports(step.job, workspace.root, requests)
-    for index, request in enumerate(requests):
-        if step.stop.is_set():
-            _note_not_run(step, requests[index:])
-            return
-        _keep(step, _run_one(step, workspace, request, terms))
-    if workspace.policy.tests == "none" and not (inputs.run or inputs.checks):
-        _keep(step, no_tests_receipt(workspace, terms))
+    return workspace, requests, terms
+
+
+def _run_all(
+    step: Step, app_url: str, workspace: Workspace, requests: list[Request], terms: Terms
+) -> None:
+    with presence_of(step, app_url) as presence:
+        for index, request in enumerate(requests):
+            if step.stop.is_set():
+                _note_not_run(step, requests[index:])
+                return
+            presence.running(request.name, terms.work)
+            _keep(step, _run_one(step, workspace, request, terms))
 
 
 def _run_one(step: Step, workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
