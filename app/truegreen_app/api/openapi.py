@@ -47,7 +47,8 @@ def describe_api(call: Call) -> Description:
 
 
 def _document(routes: Sequence[ApiRoute], address: str) -> Json:
-    shapes = [Refused, *(s for route in routes for s in (route.body, _reply(route)) if s)]
+    shapes: list[type[BaseModel]] = [Refused]
+    shapes += [shape for route in routes for shape in (route.body, _reply(route)) if shape]
     references, definitions = models_json_schema(
         [(shape, "validation") for shape in dict.fromkeys(shapes)],
         ref_template="#/components/schemas/{model}",
@@ -69,7 +70,7 @@ def _document(routes: Sequence[ApiRoute], address: str) -> Json:
     }
 
 
-def _operation(route: ApiRoute, contents: dict[type[BaseModel], Json]) -> Json:
+def _operation(route: ApiRoute, contents: dict[Any, Json]) -> Json:
     schemes = ("token", "session") if _method(route) == "GET" else ("token",)
     operation = {
         "operationId": route.name,

@@ -1,7 +1,7 @@
 """Stacked bars by day, laid out for SVG in a box one unit wide for each day and 100 high."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -21,12 +21,10 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Bar:
+class BusyDay:
     place: int
-    top: float
-    height: float
-    tone: str
     day: date
+    amounts: list[str]
     text: str
 
 
@@ -43,23 +41,31 @@ class Chart:
     def peak(self, days: Days) -> int:
         return max(sum(day[each.figure] for each in self.series) for day in days.values())
 
-    def busy_days(self, days: Days) -> Iterator[tuple[date, list[str]]]:
+    def busy_days(self, days: Days) -> list[BusyDay]:
         """The rows of its table, the latest first."""
-        for day in reversed(list(days)):
-            amounts = [days[day][each.figure] for each in self.series]
-            if any(amounts):
-                yield day, list(map(self.show, amounts))
-
-    def bars(self, days: Days) -> Iterator[Bar]:
-        peak = self.peak(days)
+        busy = []
         for place, (day, figures) in enumerate(days.items()):
+            amounts = [figures[each.figure] for each in self.series]
+            if any(amounts):
+                shown = list(map(self.show, amounts))
+                parts = zip(self.series, amounts, shown, strict=True)
+                text = ", ".join(f"{each.name} {word}" for each, amount, word in parts if amount)
+                busy.append(BusyDay(place, day, shown, f"{day}: {text}"))
+        return busy[::-1]
+
+    def outlines(self, days: Days) -> dict[Series, str]:
+        """One path for all bars of a series, since a year has thousands."""
+        peak = self.peak(days)
+        bars: dict[Series, list[str]] = {each: [] for each in self.series}
+        for place, figures in enumerate(days.values()):
             present = [each for each in self.series if figures[each.figure]]
             heights = [max(figures[each.figure] / peak * HEIGHT, THINNEST) for each in present]
-            top, squeeze = float(HEIGHT), HEIGHT / max(sum(heights), HEIGHT)
-            for each, height in zip(present, (h * squeeze for h in heights), strict=True):
-                top -= height
-                text = f"{each.name}: {self.show(figures[each.figure])}"
-                yield Bar(place, round(top, 2), round(height, 2), each.tone, day, text)
+            bottom, squeeze = float(HEIGHT), HEIGHT / max(sum(heights), HEIGHT)
+            for each, height in zip(present, heights, strict=True):
+                top = max(bottom - height * squeeze, 0)
+                bars[each].append(f"M{place}.15 {bottom:.1f}V{top:.1f}h.7V{bottom:.1f}z")
+                bottom = top
+        return {each: "".join(parts) for each, parts in bars.items() if parts}
 
 
 MERGES = Chart(

@@ -8,6 +8,7 @@ from typing import Any
 from truegreen_app.pages.formats import label, tone
 from truegreen_app.store.ledger import LedgerRow
 from truegreen_core.history.sync_events import happening
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.verdict.findings import counted, quote, quote_some
 
 Fields = Mapping[str, Any]
@@ -84,7 +85,7 @@ def line_of(row: LedgerRow) -> Line:
         sequence=row.sequence,
         at=row.at,
         type=seen.type,
-        tone="plain" if seen.synced_by and words.tone == "good" else words.tone,
+        tone=words.tone,
         title=words.title,
         detail=words.detail,
         prose="" if words.detail == prose else str(prose),
@@ -121,15 +122,28 @@ def _pushed(event: Fields) -> _Words:
 
 
 def _receipt(receipt: Fields, where: str) -> _Words:
-    """No line says "passed": a pass is shown with its set, reference and confinement."""
+    """A pass is never shown without its set, reference and confinement, so a line omits it."""
     what = f"check {quote(receipt['check'])}" if receipt["check"] else "a command"
-    outcome = receipt["outcome"]
-    return _Words(f"A receipt for {what} {where}: {quote(outcome)}", tone(outcome))
+    title, outcome = f"A receipt for {what} {where}", receipt["outcome"]
+    if outcome == Outcome.PASS:
+        return _Words(title)
+    return _Words(f"{title}: {quote(outcome)}", tone(outcome))
 
 
 def _requirement(event: Fields) -> _Words:
     verb = "withdrew" if event["withdrawn"] else "requires"
     return _Words(f"{quote(event['user'])} {verb} {quote(event['target'])}", "aside")
+
+
+def _stage_verdict(event: Fields) -> _Words:
+    subject = event["tag"] or event["deployment"]
+    gate = f"The {event['gate']} gate" + (f", for {quote(subject)}" if subject else "")
+    return _Words(event["title"], tone(event["state"]), gate)
+
+
+def _deployment(event: Fields) -> _Words:
+    title = f"A deployment to {quote(event['environment'])} was {event['decision']}"
+    return _Words(title, "good" if event["decision"] == "approved" else "bad")
 
 
 def _runs(event: Fields) -> _Words:
@@ -139,6 +153,8 @@ def _runs(event: Fields) -> _Words:
 
 _DESCRIBERS: dict[str, Callable[[Fields], _Words]] = {
     "verdict_reached": lambda event: _Words(event["title"], tone(event["state"])),
+    "stage_verdict_reached": _stage_verdict,
+    "deployment_decided": _deployment,
     "runs_imported": _runs,
     "requirement_changed": _requirement,
     "command_refused": lambda event: _Words(

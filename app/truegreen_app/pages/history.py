@@ -13,16 +13,19 @@ from truegreen_app.store.checkpoints import chain_state
 from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.history import HistoryFilter, history_page, latest_union
 from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.stage_verdicts import StageVerdictRow
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.gate_events import PersonActed
 from truegreen_core.history.listing import DELIVERY_TYPES
 from truegreen_core.history.merge_events import MergeStanding
+from truegreen_core.history.stage_events import DeploymentDecided, StageVerdictReached
 from truegreen_core.history.sync_events import happening
 from truegreen_core.history.work_events import PlanEvent, ReconEvent, TaskEvent
 from truegreen_core.wording.checks import describe_evidence
 
 SEARCHED_AT_ONCE = 20_000
+SEARCHED_THROUGH_AN_INDEX = 2_000  # each entry then costs a look-up of its own
 DESCRIBED_RECEIPTS = 20
 _PULL_REQUEST = re.compile(r"#[0-9]{1,18}")
 # A receipt's id has 32 digits and is found as text.
@@ -40,6 +43,7 @@ KINDS = {
     "overrides": ("Overridden merges", HistoryFilter(standing=MergeStanding.OVERRIDDEN)),
     "refusals": ("Held or closed", HistoryFilter(("unverified_merge_blocked", "task_unmerged"))),
     "verdicts": ("Verdicts", HistoryFilter(types=("verdict_reached",))),
+    "releases": ("Releases and deployments", _of_shape(StageVerdictReached, DeploymentDecided)),
     "evidence": ("Evidence", HistoryFilter(types=("receipt_accepted", "reuse_accepted"))),
     "decisions": ("People's decisions", _of_shape(PersonActed)),
     "work": ("Plans and tasks", _of_shape(PlanEvent, TaskEvent)),
@@ -53,8 +57,10 @@ def show_history(visit: Visit) -> Response:
     _, of_kind = KINDS.get(asked["kind"], KINDS[""])
     wanted = _narrowed(replace(of_kind, plan=asked["plan"] or None), asked["q"])
     before = as_number(visit.query.get("before", ""))
+    is_only_text = wanted == HistoryFilter(text=wanted.text)
+    scan = SEARCHED_AT_ONCE if is_only_text else SEARCHED_THROUGH_AN_INDEX
     with visit.context.database.reading() as session:
-        page = history_page(session, repository_id, wanted, before=before, scan=SEARCHED_AT_ONCE)
+        page = history_page(session, repository_id, wanted, before=before, scan=scan)
         chain = chain_state(session, repository_id)
     given = {name: value for name, value in asked.items() if value}
     return visit.page(
@@ -80,6 +86,7 @@ def show_entry(visit: Visit) -> Response:
         event = happening(entry).event
         if row.type == "task_merged" and "base_sha" in event:
             union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
+        staged = session.get(StageVerdictRow, (repository_id, row.sequence))
         cited = event["evidence"][:DESCRIBED_RECEIPTS] if row.type == "task_merged" else ()
         stored = (session.get(EvidenceRow, (repository_id, each)) for each in cited)
         receipts = {each.id: _in_words(each.whole) for each in stored if each}
@@ -89,6 +96,7 @@ def show_entry(visit: Visit) -> Response:
         line=line_of(row),
         entry=entry,
         event=event,
+        findings=staged.verdict.findings if staged else (),
         union=union,
         receipts=receipts,
         chain=chain,

@@ -7,6 +7,7 @@ from sqlmodel import update
 
 from tests.support.history import chain_of, work
 from tests.support.pages import gate_path, links_of, text_of
+from tests.support.submissions import FILES
 from truegreen_app.pages import charts, history
 from truegreen_app.store.ledger import LedgerRow
 
@@ -90,7 +91,7 @@ def test_paging_and_search_reach_every_entry(gate, visitor, monkeypatch):
         return list(map(text_of, pages))
 
     assert [page.count("was halted") for page in read_on("")] == [50, 50, 20]
-    first, second = read_on("q=TASK-003&kind=work")
+    first, second = read_on("q=TASK-003")
     assert "No match so far" in first
     assert "Task task-003 was halted Self-reported by author" in second
 
@@ -146,9 +147,22 @@ def test_an_edited_ledger_raises_an_alarm(gate, visitor):
 
 def test_one_bypass_among_many_merges_still_shows_and_the_stack_fits():
     days = {date(2026, 1, 1): Counter(verified=10_000, bypassed=1), date(2026, 1, 2): Counter()}
-    verified, bypassed = charts.MERGES.bars(days)
+    [busy] = charts.MERGES.busy_days(days)
 
-    assert (bypassed.top, bypassed.height > 1, verified.top + verified.height) == (0, True, 100)
-    assert list(charts.MERGES.busy_days(days)) == [
-        (date(2026, 1, 1), ["10,000", "0", "0", "0", "1"])
+    assert list(charts.MERGES.outlines(days).values()) == [
+        "M0.15 100.0V1.5h.7V100.0z",
+        "M0.15 1.5V0.0h.7V1.5z",
     ]
+    assert busy.amounts == ["10,000", "0", "0", "0", "1"]
+    assert busy.text == "2026-01-01: Verified 10,000, Bypassed 1"
+
+
+def test_a_releases_verdict_opens_with_its_findings(gate, visitor):
+    repo, browser = gate.repository(FILES), visitor("author")
+    repo.release("v1.0")
+    gate.advance(3600)
+
+    entry = text_of(browser.follow(f"/repos/{repo.id}/history?kind=releases", "Blocked"))
+
+    assert "The release gate, for v1.0" in entry
+    assert "No receipt shows that it ran on these inputs" in entry

@@ -1,0 +1,53 @@
+"""`demo --serve`, started as a newcomer starts it, and browsed."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from tests.support.pages import links_of, text_of
+from truegreen_core.history.listing import Figure
+
+
+@contextmanager
+def serving(folder):
+    command = [Path(sys.executable).with_name("truegreen-app"), "demo", "--serve"]
+    environment = os.environ | {"TMPDIR": str(folder)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            yield next(filter(None, (re.search(r"http://\S+", line) for line in demo.stdout)))[0]
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0
+
+
+def test_the_served_demo_has_something_on_every_chart_and_answers_a_rerun(tmp_path):
+    with serving(tmp_path) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as user:
+        authorize = user.get("/auth/start").headers["location"]
+        user.post(authorize, data={"login": "maintainer"}, follow_redirects=True)
+        figures, repositories = Counter(), user.get("/api/v1/repos").json()["repositories"]
+        for each in repositories:
+            for day in (
+                user.get(f"/api/v1/repos/{each['full_name']}/figures").json()["days"].values()
+            ):
+                figures.update(day)
+        shop = f"/repos/{repositories[-1]['id']}"
+        overview = user.get(shop)
+
+        assert set(+figures) == set(Figure) - {Figure.SAVED_LOCALLY_MS}
+        assert "Running now 1" in text_of(overview)
+        assert "2 of 4 tasks merged" in text_of(user.get(f"{shop}/plans"))
+
+        [blocked] = links_of(overview, "<bdi>Stack discount codes")
+        assert "<title>Blocked" in user.get(blocked).text
+        csrf = re.search('name="csrf" value="([^"]+)"', overview.text)[1]
+        assert user.post(f"{blocked}/run", data={"csrf": csrf}).status_code == 303
+        while "<title>Proven" not in user.get(blocked).text:  # the suite's timeout ends a wait
+            time.sleep(0.5)
+    assert list(tmp_path.iterdir()) == []
