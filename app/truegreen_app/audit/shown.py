@@ -71,6 +71,7 @@ def _read(
         query = query.where(VerdictRow.sequence <= head.sequence)
         if not had_ended:
             query = query.filter_by(state=State.WAITING.value)
+        if not had_ended and run.started_at != at:  # the App's clock cannot settle a tie
             query = query.where(VerdictRow.decided_at < at + _SECOND)
         row = session.exec(query.order_by(col(VerdictRow.sequence).desc()).limit(1)).first()
     if row is None:  # as after a restore from a backup. The check itself still says enough.
@@ -78,7 +79,8 @@ def _read(
         return Shown(standing or MergeStanding.BYPASSED, run.id)
     event = session.get_one(LedgerRow, (repository_id, row.sequence)).entry.event
     is_of_others = bool(number and event["pull_requests"] and number not in event["pull_requests"])
-    if is_of_others and run.started_at == at:
+    # The merge itself can prompt a notice, while the API still shows the pull request as open.
+    if run.started_at == at and (is_of_others or event["facts_digest"] is None):
         return None
     verdict = CitedVerdict.model_validate(event | {"sequence": row.sequence}, extra="ignore")
     return Shown(MergeStanding.of(verdict.state), run.id, verdict)

@@ -143,11 +143,16 @@ def test_all_is_recorded_once_whatever_happens_to_the_webhooks(gate, seed, lose)
     assert paid == []
 
 
-def test_the_push_of_a_merge_is_no_bypass_while_the_api_lags(gate):
+def test_the_push_of_a_merge_is_no_bypass_while_the_api_lags(gate, monkeypatch):
     repo = gate.repository()
     pull = proven(gate, repo)
     with gate.github.lagging():
-        pull.merge("squash")
+        with monkeypatch.context() as patch:
+            # So that the notice about the lag is published in the very second of the merge.
+            second = gate.github.clock.stamp()
+            patch.setattr(gate.github.clock, "stamp", lambda: second)
+            pull.merge("squash")
+            assert gate.check(pull).state == "in_progress"
         gate.advance(GRACE.total_seconds())
     gate.advance(LONGEST_DOUBT.total_seconds())
 
