@@ -38,6 +38,9 @@ def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
     _trust_owner(job.workspace, folder)
     repository = Repository.find(folder)
     workspace = open_workspace(folder, _base(job, repository) if repository else None, parents)
+    if repository and _is_push_to_trunk(job):
+        # The trunk's tip is this very commit, from which every finding would look inherited.
+        workspace = replace(workspace, base=repository.commit(str(job.event("before"))))
     return replace(workspace, scratch=_earlier_reports(job, workspace.root))
 
 
@@ -62,6 +65,11 @@ def _base(job: Job, repository: Repository) -> str | None:
         is_test_merge = repository.commit("HEAD^2") == job.event("pull_request", "head", "sha")
         candidates += ["HEAD^1" if is_test_merge else None, f"refs/remotes/origin/{branch}"]
     return next((c for c in candidates if isinstance(c, str) and repository.commit(c)), None)
+
+
+def _is_push_to_trunk(job: Job) -> bool:
+    trunk = f"refs/heads/{job.event('repository', 'default_branch')}"
+    return bool(job.event("before")) and job.variables.get("GITHUB_REF") == trunk
 
 
 def _trust_owner(workspace: Path, folder: Path) -> None:

@@ -274,3 +274,29 @@ def test_an_issuer_that_refuses_leaves_the_artifact(step_in):
         result = step_in()({**BUILD, "app-url": app.url}, ACTIONS_ID_TOKEN_REQUEST_TOKEN="ended")
     assert "GitHub gave no OIDC token" in result.messages("warning")[0]
     assert (result.passed, result.outputs["delivery"], app.requests) == (True, "artifact", [])
+
+
+@pytest.mark.parametrize(
+    ("depth", "finding", "passes"),
+    [(0, "old.go", True), (0, "new.go", False), (1, "new.go", False)],
+)
+def test_a_push_to_the_trunk_is_not_its_own_base(github, tmp_path, depth, finding, passes):
+    files = {".github/workflows/ci.yml": "on: push", "old.go": ""}
+    repository = github.create_repository("acme/shop", files)
+    before = repository.tip("main")
+    repository.commit("main", {"new.go": ""}, "Add a file")
+    job = repository.start_run("ci.yml").start_job("test")
+    job.checkout(tmp_path, depth=depth)
+    variables = job.environment(workspace=tmp_path)
+    event = {"before": before, "repository": {"default_branch": "main"}}
+    Path(variables["GITHUB_EVENT_PATH"]).write_text(json.dumps(event))
+    result = run_step(tmp_path, {"run": f"echo {finding}", "kind": "format"}, variables)
+    assert result.passed is passes
+
+
+def test_an_output_that_cannot_leave_the_step_is_not_lost_in_silence(step_in):
+    step = step_in()
+    assert step(BUILD).messages("warning") == []
+    result = step({"run": 'echo version=1 >> "$GITHUB_OUTPUT"', "kind": "build"})
+    assert result.passed
+    assert "Write to GITHUB_ENV" in result.messages("warning")[0]

@@ -1,6 +1,7 @@
 """`mode: run`: execute the commands that are not proven yet, and deliver a receipt for each."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from truegreen_action.cli.receipt_text import receipt_text
 from truegreen_action.runner.masking import Masker
@@ -89,13 +90,22 @@ def _run_all(
 def _run_one(step: Step, workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
     command = Masker(terms.variables).mask(request.check.run.strip())
     step.log.say(f"==> {request.name or 'ad hoc'}: {command}")
+    outputs_before = _size_of_outputs(step)
     with step.log.fenced() as output:
         receipt = run_request(workspace, request, replace(terms, output=output))
+    if _size_of_outputs(step) != outputs_before:
+        lost = "The command wrote to GITHUB_OUTPUT, which later steps cannot read from an Action."
+        step.log.annotate("warning", f"{lost} Write to GITHUB_ENV, and read it as `env.NAME`.")
     # The runner hides what the command asked it to, but only in the log.
     mask, tests = step.log.masker().mask, receipt.tests
     if tests:
         tests = tests.model_copy(update={"failing": tuple(map(mask, tests.failing))})
     return receipt.model_copy(update={"output_tail": mask(receipt.output_tail), "tests": tests})
+
+
+def _size_of_outputs(step: Step) -> int:
+    path = Path(step.job.variables.get("GITHUB_OUTPUT", ""))
+    return path.stat().st_size if path.is_file() else 0
 
 
 def _keep(step: Step, receipt: RunReceipt) -> None:
