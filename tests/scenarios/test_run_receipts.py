@@ -196,3 +196,20 @@ def test_a_replayed_token_is_refused_and_the_missing_receipt_blocks(
     assert (reply.status_code, reply.json()["error"]["code"]) == (401, "token-replayed")
     machine.job.run.finish()
     see.blocked(pull, MISSING, "Only 1 arrived.")
+
+
+def test_the_title_counts_an_ad_hoc_commands_tests(gate, open_pull, machine_for):
+    pull = open_pull(PROJECT, PASSING)
+    job = start(pull)
+    assert machine_for(job).use(PYTEST).passed
+    job.run.finish()
+    assert gate.verdict(pull).title == "Proven: 1 job passed (1 test)"
+
+
+def test_14_the_red_receipt_of_a_job_that_may_fail_is_allowed_too(see, open_pull, use):
+    files = {**PROJECT, **workflow(test={**JOB, "continue-on-error": True}, lint={})}
+    pull = open_pull(files, FAILING)
+    run = pull.start_run("ci.yml", ["lint"])
+    assert use(run.start_job("test")).outputs["outcome"] == "fail"
+    run.finish({"test": "failure", "lint": "success"}, conclusion="success")
+    see.proven(pull, "1 job passed", "ended in `fail`", "which may fail", "test_total")

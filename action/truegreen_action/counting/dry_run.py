@@ -54,7 +54,7 @@ def mocha_dry_run(
 
 def _hidden_commands(text: str, directory: Path) -> Iterator[tuple[str, list[str]]]:
     """The commands of the package scripts and shell scripts that `text` starts, at any depth."""
-    scripts, pending, seen = _package_scripts(directory), [text], set()
+    scripts, pending, seen = _package_scripts(directory), [text], set[str]()
     while pending:
         for words in simple_commands(pending.pop()):
             for word in sorted(set(words) - seen):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from truegreen_core.facts.decisions import Override
+from truegreen_core.facts.evidence import Evidence
 from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Effect, Finding, counted
 from truegreen_core.verdict.verdict import State, Verdict
@@ -24,7 +25,12 @@ _RANKS = {
 }
 
 
-def conclude(found: Iterable[Finding], policy: Policy, override: Override | None) -> Verdict:
+def conclude(
+    found: Iterable[Finding],
+    policy: Policy,
+    override: Override | None,
+    evidence: Sequence[Evidence] = (),
+) -> Verdict:
     findings = _ordered(found)
     blockers = [finding for finding in findings if finding.blocks]
     awaited = [finding for finding in findings if finding.effect is Effect.WAITS]
@@ -45,7 +51,7 @@ def conclude(found: Iterable[Finding], policy: Policy, override: Override | None
     if policy.tests == "none":
         note = words.ungated()
         return Verdict(state=State.UNGATED, title=note.headline, findings=(note, *findings))
-    return Verdict(state=State.PROVEN, title=_proven_title(findings), findings=findings)
+    return Verdict(state=State.PROVEN, title=_proven_title(findings, evidence), findings=findings)
 
 
 def _ordered(found: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -58,13 +64,21 @@ def _first_of(findings: Sequence[Finding]) -> str:
     return headline[0].lower() + headline[1:] + more
 
 
-def _proven_title(findings: Sequence[Finding]) -> str:
-    codes = Counter(finding.code for finding in findings if finding.effect is Effect.PROVES)
-    if not codes:
+def _proven_title(findings: Sequence[Finding], evidence: Sequence[Evidence]) -> str:
+    proofs = [finding for finding in findings if finding.effect is Effect.PROVES]
+    # An ad hoc command is no check. It shows in the number of tests.
+    codes = Counter(each.code for each in proofs if each.check or each.code != "receipt-passed")
+    if not proofs:
         return "Nothing required: no workflow applies to this change"
     jobs, reused = codes.pop("job-passed", 0), codes.pop("check-reused", 0)
     passed = [counted(n, noun) for n, noun in ((jobs, "job"), (codes.total(), "check")) if n]
-    parts = [f"{' and '.join(passed)} passed"] if passed else []
+    executed = {each.evidence for each in proofs if each.code != "check-reused"}
+    sets = {each.receipt.id: each.receipt.tests for each in evidence if each.receipt.id in executed}
+    tests = sum(each.passed for each in sets.values() if each)
+    size = f" ({counted(tests, 'test')})" if tests else ""
+    parts = (
+        [f"{' and '.join(passed) or 'the commands'} passed{size}"] if passed or not reused else []
+    )
     if reused:
         parts.append(f"{counted(reused, 'check')} reused")
     return f"Proven: {', '.join(parts)}"

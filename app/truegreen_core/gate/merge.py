@@ -60,7 +60,7 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
         override = max(allowed, key=lambda each: (each.decided_at, each.user), default=None)
     else:
         findings = list(map(for_merge_group, findings))
-    return conclude(findings, policy, override)
+    return conclude(findings, policy, override, facts.evidence)
 
 
 def _evidence_findings(scope: Scope) -> list[Finding]:

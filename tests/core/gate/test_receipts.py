@@ -102,7 +102,7 @@ def test_each_variant_needs_its_own_receipt():
     sent(told, receipt={"variant": "linux"})
     assert told.verdict().title == "Blocked: check `unit` (`mac`) is not proven"
     sent(told, receipt={"variant": "mac"})
-    assert told.verdict().title == "Proven: 1 job and 2 checks passed"
+    assert told.verdict().title == "Proven: 1 job and 2 checks passed (6 tests)"
 
 
 @pytest.mark.parametrize(
