@@ -12,7 +12,7 @@ from tests.support.stages import (
     release_check,
     run_on,
 )
-from tests.support.submissions import run_check
+from tests.support.submissions import receipt_of, reuse_of, run_check, submission, upload
 from truegreen_core.verdict.check_run import CHECK_NAME, RELEASE_CHECK_NAME
 
 LINT = "  lint: {run: ruff check, kind: lint}"
@@ -124,6 +124,18 @@ def test_a_pass_ends_with_its_jobs_next_attempt(gate, repo):
     release_check(gate, repo, "v1", "failure", "`unit` is not proven")
 
 
+def test_the_tags_run_may_reuse_what_the_same_job_proved_on_the_branch(gate, repo):
+    first = repo.start_run("release.yml", ["test"]).job("test")
+    receipt = receipt_of(first, check="unit")
+    upload(first, submission(first, receipt)).run.finish()
+    gate.advance(60)
+    repo.tag("v1")
+    again = repo.start_run("release.yml", ["test"], ref="v1").job("test")
+    release_check(gate, repo, "v1", "in_progress")
+    upload(again, submission(again, reuse_of(again, receipt))).run.finish()
+    release_check(gate, repo, "v1", "success")
+
+
 def test_a_job_that_a_partial_rerun_keeps_still_proves_its_check(gate, repo):
     repo.tag("v1")
     run = repo.start_run("release.yml", ["test", "gate"], ref="v1")
@@ -213,7 +225,7 @@ def test_the_sweep_heals_lost_webhooks_and_then_costs_nothing(gate, repo):
     webhooks.take()
     gate.sweep()
     release_check(gate, repo, "v1", "success")
-    for _ in range(2):  # the first rotation has yet to learn what the list of checks holds
+    for _ in range(3):  # a last listing of artifacts, a first look at the check, then nothing
         gate.advance(601)
         calls.clear()
         gate.sweep()

@@ -62,7 +62,7 @@ def ever_passed(repository, ref):
     return any(w.get("conclusion") in ("success", "neutral") for c in checks for w in c.writes)
 
 
-def get(gate, path, token, **query):
+def get(gate, path, token, /, **query):
     return _http.get(gate.url + path, params=query, headers={"Authorization": f"Bearer {token}"})
 
 

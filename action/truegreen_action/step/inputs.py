@@ -42,6 +42,7 @@ class Inputs:
     working_directory: str = ""
     timeout: float | None = None
     stage: Stage | None = None
+    is_post_deploy: bool = False  # `wait` is about the checks that follow a deployment
     reuse: bool = True
 
 
@@ -56,7 +57,9 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         for name in NAMES
     }
     kind = given["kind"] and _one_of("kind", given["kind"], list(CheckKind))
-    stage = given["stage"] and _one_of("stage", given["stage"], list(Stage))
+    is_post_deploy = (given["mode"], given["stage"]) == ("wait", "post-deploy")
+    stage = Stage.DEPLOYMENT if is_post_deploy else given["stage"]
+    stage = stage and _one_of("stage", stage, list(Stage))
     return Inputs(
         mode=_one_of("mode", given["mode"] or "run", modes),
         run=given["run"],
@@ -68,6 +71,7 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         working_directory=given["working-directory"],
         timeout=_timeout(given["timeout"]) if given["timeout"] else None,
         stage=Stage(stage) if stage else None,
+        is_post_deploy=is_post_deploy,
         reuse=_one_of("reuse", given["reuse"].lower() or "true", ("true", "false")) == "true",
     )
 

@@ -9,12 +9,16 @@ from truegreen_action.step.errors import annotate_error
 from truegreen_action.step.inputs import Inputs, InvalidInputError, read_inputs
 from truegreen_action.step.job import Job
 from truegreen_action.step.log import Log
-from truegreen_action.step.modes import plan, run
+from truegreen_action.step.modes import plan, run, wait
 from truegreen_action.step.outbox import Outbox
 from truegreen_core.errors import TruegreenError
 
 # Each answers whether the step passes.
-MODES: Mapping[str, Callable[[Step, Inputs], bool]] = {"run": run.run, "plan": plan.plan}
+MODES: Mapping[str, Callable[[Step, Inputs], bool]] = {
+    "run": run.run,
+    "plan": plan.plan,
+    "wait": wait.wait,
+}
 
 
 def main(variables: Mapping[str, str], stream: BinaryIO) -> int:

@@ -26,6 +26,16 @@ def body_of(call: Call, shape: type[Model]) -> Model:
         raise RefusedError("body-unreadable", cause, _REMEDY) from None
 
 
+def query_of(call: Call, shape: type[Model]) -> Model:
+    try:
+        return shape.model_validate(dict(call.request.query_params))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"The query's {quote(fault['loc'][0])} cannot be used: {quote(fault['msg'])}."
+        remedy = "See the route in /api/v1/openapi.json."
+        raise RefusedError("query-invalid", cause, remedy, HTTPStatus.BAD_REQUEST) from None
+
+
 def id_in_path(call: Call, name: str) -> str:
     text: str = call.request.path_params[name]
     if not re.fullmatch(ID_PATTERN, text):

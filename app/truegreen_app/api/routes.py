@@ -4,12 +4,13 @@ from http import HTTPMethod
 
 from starlette.routing import Route
 
-from truegreen_app.api import bundles, history, liveness, parent_policy, reuse, sync, users
+from truegreen_app.api import bundles, gates, history, liveness, parent_policy, reuse, sync, users
 from truegreen_app.api.frame import api_route, unknown_route
 from truegreen_app.api.ledger import LedgerQuery, show_ledger
 from truegreen_app.api.openapi import OPENAPI_ROUTE, describe_api
 from truegreen_app.api.receipts import receive_receipts
 from truegreen_core.exchange import bundle
+from truegreen_core.exchange.gates import JOB_VERDICT_ROUTE, VERDICT_ROUTE, VerdictQuery
 from truegreen_core.exchange.identity import REPOSITORY_ROUTE, SIGN_IN_ROUTE, USER_ROUTE
 from truegreen_core.exchange.ledger import LEDGER_ROUTE
 from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE, Report
@@ -41,6 +42,8 @@ API_ROUTES = [
         parent_policy.show_parent_policy,
         query=bundle.ParentQuery,
     ),
+    api_route("GET", JOB_VERDICT_ROUTE, gates.tell_job, query=VerdictQuery),
+    api_route("GET", REPOSITORY_ROUTE + VERDICT_ROUTE, gates.tell_user, query=VerdictQuery),
     api_route("GET", SIGN_IN_ROUTE, users.offer_sign_in),
     api_route("GET", USER_ROUTE, users.show_user),
     api_route("GET", REPOSITORY_ROUTE, users.show_membership),

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sqlmodel import Session, col, select
 
@@ -12,6 +13,7 @@ from truegreen_app.store.evidence import EvidenceRow, Origin
 from truegreen_app.store.labels import labelled
 from truegreen_app.store.reuses import ReuseRow
 from truegreen_app.store.runs import RunRow
+from truegreen_app.store.stage_verdicts import StageVerdictRow
 from truegreen_app.store.synced import SyncedEntryRow
 from truegreen_app.store.verdicts import SourceRow, VerdictRow
 from truegreen_core.facts.evidence import Reuse
@@ -20,6 +22,10 @@ from truegreen_core.history.chain import BrokenChainError, ChainHead, Entry, ver
 from truegreen_core.history.listing import Label
 
 _ROWS_AT_ONCE = 50  # facts can be large
+_VERDICTS: dict[str, Any] = {
+    "verdict_reached": VerdictRow,
+    "stage_verdict_reached": StageVerdictRow,
+}
 _EVIDENCE_COPIES = ("id", "check_name", "variant", "inputs_digest", "outcome", "head_sha", "run_id")
 
 
@@ -29,18 +35,22 @@ def check_attachments(
     by_type = defaultdict(list)
     for entry in entries:
         by_type[entry.event["type"]].append(entry)
-    yield from _verdicts(session, repository_id, entries)
+    for kind in _VERDICTS:
+        yield from _verdicts(session, repository_id, entries, kind)
     for name, check in _CHECKS.items():
         if by_type[name]:
             yield from check(session, repository_id, by_type[name])
 
 
-def _verdicts(session: Session, repository_id: int, entries: Sequence[Entry]) -> Iterator[Problem]:
+def _verdicts(
+    session: Session, repository_id: int, entries: Sequence[Entry], kind: str
+) -> Iterator[Problem]:
+    table = _VERDICTS[kind]
     events = {entry.sequence: entry.event for entry in entries}
-    unseen = {number for number, event in events.items() if event["type"] == "verdict_reached"}
+    unseen = {number for number, event in events.items() if event["type"] == kind}
     sources: dict[str, int] = {}
-    query = select(VerdictRow).filter_by(repository_id=repository_id)
-    query = query.where(col(VerdictRow.sequence).between(min(events), max(events)))
+    query = select(table).filter_by(repository_id=repository_id)
+    query = query.where(col(table.sequence).between(min(events), max(events)))
     for row in session.exec(query.execution_options(yield_per=_ROWS_AT_ONCE)):
         if (event := events.get(row.sequence)) is None:
             continue  # its entry is reported already

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlmodel import Session, col, select
 
 from truegreen_app.audit.entries import UNREADABLE
 from truegreen_app.store.database import Database
 from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.stage_verdicts import StageVerdictRow, load_stage_facts
 from truegreen_app.store.verdicts import VerdictRow, load_facts
+from truegreen_core.facts.stages import LateGate
 from truegreen_core.gate.merge import decide
+from truegreen_core.stages.rules import decide_stage
 from truegreen_core.verdict.verdict import Verdict
 
 MAX_LISTED = 50
@@ -21,8 +25,17 @@ def _replay_merge(session: Session, row: VerdictRow) -> Verdict | None:
     return decide(facts) if facts else None
 
 
+def _replay_stage(session: Session, row: StageVerdictRow) -> Verdict | None:
+    facts = load_stage_facts(session, row)
+    return decide_stage(facts) if facts else None
+
+
 # By the `gate` of a verdict's event. One that names none is the merge gate's.
-RULES: dict[str, Callable[[Session, VerdictRow], Verdict | None]] = {"merge": _replay_merge}
+RULES: dict[str, Callable[[Session, Any], Verdict | None]] = {
+    "merge": _replay_merge,
+    **dict.fromkeys(LateGate, _replay_stage),
+}
+_Table = type[VerdictRow] | type[StageVerdictRow]
 
 
 @dataclass(frozen=True)
@@ -42,25 +55,33 @@ class Replay:
 
 
 def replay_ledger(database: Database, repository_id: int) -> Replay:
-    result, after = Replay(), 0
-    query = select(VerdictRow.sequence, VerdictRow.head_sha, VerdictRow.rules_version)
-    query = query.filter_by(repository_id=repository_id).order_by(col(VerdictRow.sequence))
+    result = Replay()
+    for table in (VerdictRow, StageVerdictRow):
+        _replay_table(database, repository_id, table, result)
+    return result
+
+
+def _replay_table(database: Database, repository_id: int, table: _Table, result: Replay) -> None:
+    after = 0
+    query = select(table.sequence, table.head_sha, table.rules_version)
+    query = query.filter_by(repository_id=repository_id).order_by(col(table.sequence))
     while True:
         with database.reading() as session:
-            some = session.exec(query.where(VerdictRow.sequence > after).limit(_ROWS_AT_ONCE)).all()
+            some = session.exec(query.where(table.sequence > after).limit(_ROWS_AT_ONCE)).all()
             for sequence, head_sha, version in some:
-                if change := _replay(session, (repository_id, sequence), result):
+                if change := _replay(session, table, (repository_id, sequence), result):
                     result.difference_count += 1
                     if len(result.differences) < MAX_LISTED:
                         result.differences.append(Difference(sequence, head_sha, version, change))
         if not some:
-            return result
+            return
         after = some[-1][0]
 
 
-def _replay(session: Session, key: tuple[int, int], result: Replay) -> str | None:
+def _replay(session: Session, table: _Table, key: tuple[int, int], result: Replay) -> str | None:
     try:
-        row, entry = session.get_one(VerdictRow, key), session.get(LedgerRow, key)
+        row: Any = session.get_one(table, key)
+        entry = session.get(LedgerRow, key)
         if entry is None:
             return "The ledger has no entry for it."
         event = entry.entry.event

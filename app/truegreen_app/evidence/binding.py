@@ -96,7 +96,8 @@ class _Binder:
         checks = (policy.checks.get(receipt.check or "") for policy in ground.policies)
         is_own_run = self.sender.run.head_repository_id == self.client.id
         if is_own_run and any(check and check.post_deploy for check in checks):
-            return deployment_of(self.context, self.client, self.sender)
+            sender, ended = self.sender, self.sender.job.completed_at or self.context.clock()
+            return deployment_of(self.context, self.client, sender.run, sender.environment, ended)
         return None
 
     def reuse(self, claim: ReuseClaim) -> Reuse:

@@ -1,30 +1,42 @@
 """Finds the deployment that a job's post-deploy check ran on, from GitHub's word alone."""
 
-from truegreen_app.evidence.senders import Sender
+from datetime import datetime
+
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.releases import Deployment
 from truegreen_app.jobs.context import Context
 from truegreen_app.store.deployments import deployments_on
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import deployment_name
 
 DEPLOYMENT_EVENTS = ("deployment", "deployment_status")
 
 
-def deployment_of(context: Context, client: RepositoryClient, sender: Sender) -> str | None:
-    """The latest that it can be. None if there is none, or if they differ in their environment."""
-    candidates = _candidates(context, client, sender)
+def deployment_of(
+    context: Context,
+    client: RepositoryClient,
+    run: WorkflowRun,
+    environment: str | None,
+    ended: datetime,
+) -> str | None:
+    """The latest for a job that `ended` then. None if there is none, or several environments."""
+    candidates = _candidates(context, client, run, environment, ended)
     if len({each.environment.casefold() for each in candidates}) != 1:
         return None
     return deployment_name(candidates[-1].environment, candidates[-1].id)
 
 
-def _candidates(context: Context, client: RepositoryClient, sender: Sender) -> list[Deployment]:
-    run, environment = sender.run, sender.environment
+def _candidates(
+    context: Context,
+    client: RepositoryClient,
+    run: WorkflowRun,
+    environment: str | None,
+    ended: datetime,
+) -> list[Deployment]:
     with context.database.reading() as session:
         rows = deployments_on(session, client.id, run.head_sha)
     asked = [row for row in rows if row.is_open or row.decision]
     was_started_by_one = run.event in DEPLOYMENT_EVENTS
-    ended = sender.job.completed_at or context.clock()
     approved = {
         row.id
         for row in asked

@@ -19,6 +19,7 @@ from truegreen_app.store.announcements import announcements_on
 from truegreen_app.store.artifacts import refused_receipts
 from truegreen_app.store.evidence import EvidenceRow, Identity, evidence_of_identities, evidence_on
 from truegreen_app.store.repositories import RepositoryRow
+from truegreen_app.store.reuses import reuses_on
 from truegreen_app.store.stage_gates import StageGateRow, Target, save_stage_needs
 from truegreen_app.store.waiting_receipts import waiting_for
 from truegreen_app.sync.binding import Binder
@@ -106,7 +107,11 @@ def _runs(
         {},
         {news.run_id: news for news in announced if news.run_id not in others},
     )
-    return tuple(run for run in runs if is_on_the_commit(run, client.id)), reader.api_lags
+    # The reader takes a young run that is not in progress to have no jobs. But one that waits for
+    # a deployment, or for a runner, may have finished some, and with a red receipt.
+    own = (run for run in runs if is_on_the_commit(run, client.id))
+    read = tuple(run if run.jobs or run.is_finished else reader.with_jobs(run) for run in own)
+    return read, reader.api_lags
 
 
 def _import(context: Context, client: RepositoryClient, run: WorkflowRun) -> datetime | None:
@@ -135,10 +140,13 @@ def _with_evidence(
         save_stage_needs(session, client.id, target, _needs(facts))
     with context.database.reading() as session:
         rows = _rows(session, client.id, facts)
+        reuses = reuses_on(session, client.id, facts.head_sha)
         refused = refused_receipts(session, client.id, [run.id for run in facts.runs])
     evidence = {each.receipt.id: each for each in as_facts(context, client, rows)}
     ordered = tuple(evidence[key] for key in sorted(evidence))
-    return facts.model_copy(update={"evidence": ordered, "refused_receipts": refused})
+    return facts.model_copy(
+        update={"evidence": ordered, "reuses": reuses, "refused_receipts": refused}
+    )
 
 
 def _rows(session: Session, repository_id: int, facts: StageFacts) -> list[EvidenceRow]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic import ConfigDict
 
 from truegreen_core.facts.definitions import Definitions
-from truegreen_core.facts.evidence import Evidence, RefusedReceipt
+from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.model import Frozen, GitId
 
@@ -44,6 +44,7 @@ class StageFacts(Frozen):
     waiters: tuple[int, ...] = ()  # the check runs of the jobs that have asked for this verdict
     digests: dict[str, str | None] = {}
     evidence: tuple[Evidence, ...] = ()
+    reuses: tuple[Reuse, ...] = ()
     refused_receipts: tuple[RefusedReceipt, ...] = ()
     sources: dict[GitId, bytes] = {}
 

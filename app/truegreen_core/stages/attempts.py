@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.facts.stages import StageFacts
 
@@ -27,13 +27,21 @@ class Execution:
     run: WorkflowRun
     job: JobReceipt
 
-    def sent(self, evidence: Evidence) -> bool:
+    def sent(self, evidence: Evidence | Reuse) -> bool:
         """A partial re-run lists the jobs that it kept under new ids, with their old start."""
         producer = evidence.producer
         return producer is not None and any(
             job.id == producer.job_id and job.started_at == self.job.started_at
             for job in self.run.jobs
         )
+
+    def ran_again(self, earlier: Evidence, facts: StageFacts) -> bool:
+        wanted = (earlier.receipt.check, earlier.receipt.variant)
+        receipts = (each.receipt for each in facts.evidence if self.sent(each))
+        return any((receipt.check, receipt.variant) == wanted for receipt in receipts)
+
+    def reused(self, earlier: Evidence, facts: StageFacts) -> bool:
+        return any(self.sent(each) and each.check == earlier.receipt.check for each in facts.reuses)
 
     @property
     def recency(self) -> tuple[datetime, int, int]:
@@ -63,21 +71,21 @@ def later_execution(evidence: Evidence, facts: StageFacts) -> Execution | None:
 
 
 def is_replaced(evidence: Evidence, facts: StageFacts) -> bool:
-    """A later attempt ends a pass. It ends a failure only by running that check again."""
-    later, receipt = later_execution(evidence, facts), evidence.receipt
-    if later is None or receipt.is_green:
-        return later is not None
-    return any(
-        later.sent(each)
-        and (each.receipt.check, each.receipt.variant) == (receipt.check, receipt.variant)
-        for each in facts.evidence
-    )
+    """Running the check again replaces any receipt. A pass also ends with a silent attempt."""
+    later = later_execution(evidence, facts)
+    if later is None:
+        return False
+    is_silent = later.job.status == "completed" and not later.reused(evidence, facts)
+    return later.ran_again(evidence, facts) or (evidence.receipt.is_green and is_silent)
 
 
 def is_being_repeated(evidence: Evidence, facts: StageFacts) -> bool:
     """Its job runs again, or a new attempt has yet to show whether it will."""
     if later := later_execution(evidence, facts):
-        return not later.run.is_finished and not _was_run_again(evidence, later, facts)
+        job = later.job
+        is_idle = job.status in ("completed", "waiting") or job.check_run_id in facts.waiters
+        has_spoken = later.ran_again(evidence, facts) or later.reused(evidence, facts)
+        return not (later.run.is_finished or is_idle or has_spoken)
     producer = evidence.producer
     return producer is not None and any(
         run.id == producer.run_id
@@ -85,12 +93,6 @@ def is_being_repeated(evidence: Evidence, facts: StageFacts) -> bool:
         and run.attempt > producer.attempt
         and all(job.attempt < run.attempt for job in run.jobs)
         for run in facts.runs
-    )
-
-
-def _was_run_again(evidence: Evidence, later: Execution, facts: StageFacts) -> bool:
-    return later.job.status in ("completed", "waiting") or any(
-        later.sent(each) and each.receipt.check == evidence.receipt.check for each in facts.evidence
     )
 
 
