@@ -17,6 +17,13 @@ class RefusedError(TruegreenError):
         self.status = status
 
 
+class ThrottledError(RefusedError):
+    def __init__(self, cause: str, retry_after: int, setting: str) -> None:
+        remedy = f"Try again in {retry_after} s. The App's admin can raise `{setting}`."
+        super().__init__("rate-limited", cause, remedy, HTTPStatus.TOO_MANY_REQUESTS)
+        self.retry_after = retry_after
+
+
 class UnavailableError(RefusedError):
     """Nothing is wrong with what was sent, and the same may succeed later."""
 

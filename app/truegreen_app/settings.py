@@ -1,9 +1,11 @@
 """The service's settings and the App's credentials, from `TRUEGREEN_…` variables."""
 
+import os
 from enum import StrEnum
+from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -22,6 +24,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from truegreen_app.logs import hide
 from truegreen_core.errors import TruegreenError
 
 PREFIX = "TRUEGREEN_"
@@ -29,6 +32,7 @@ _FROM_ENVIRONMENT = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
 _GITHUB_COM = "https://github.com"
 _GITHUB_COM_API = "https://api.github.com"
 _GITHUB_COM_ISSUER = "https://token.actions.githubusercontent.com"
+_SECRETS = ("private_key", "webhook_secret", "second_webhook_secret", "client_secret")
 
 
 class SettingsError(TruegreenError):
@@ -69,6 +73,27 @@ class Settings(BaseSettings):
     sweep_seconds: float = Field(60, gt=0, le=86_400)
     role: Role = Role.ALL
     takeover_seconds: float = Field(30, ge=1, le=3_600)  # of silence, until a replica is replaced
+    redelivery_seconds: float = Field(300, ge=0, le=86_400)  # 0 turns it off
+    shutdown_delay_seconds: int = Field(0, ge=0, le=300)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    trusted_proxies: str = "127.0.0.1,::1"
+    # Requests in a minute. 0 turns one off.
+    rate_limit_per_caller: int = Field(600, ge=0)
+    rate_limit_per_address: int = Field(6_000, ge=0)
+    rate_limit_failed_sign_ins: int = Field(30, ge=0)
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_lower_case(cls, level: str) -> str:
+        return level.lower()
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _are_networks(cls, text: str) -> str:
+        try:
+            return ",".join(str(ip_network(each.strip(), strict=False)) for each in text.split(","))
+        except ValueError:
+            raise ValueError("must be addresses or networks, such as 10.0.0.0/8,::1") from None
 
     @field_validator("database_url")
     @classmethod
@@ -113,6 +138,17 @@ class Credentials(BaseModel):
     webhook_secret: SecretStr = Field(min_length=1)
     client_id: str = ""
     client_secret: SecretStr = SecretStr("")
+    second_webhook_secret: SecretStr = SecretStr("")  # accepted too, while the secret is changed
+
+    @model_validator(mode="after")
+    def _stay_out_of_the_log(self) -> Self:
+        hide(*(getattr(self, name).get_secret_value() for name in _SECRETS))
+        return self
+
+    @property
+    def webhook_keys(self) -> list[bytes]:
+        secrets = (self.webhook_secret, self.second_webhook_secret)
+        return [secret.get_secret_value().encode() for secret in secrets if secret]
 
     @field_validator("private_key")
     @classmethod
@@ -128,27 +164,39 @@ class Credentials(BaseModel):
         return SecretStr(pem)
 
 
-class _CredentialVariables(BaseSettings):
+class CredentialVariables(BaseSettings):
     model_config = _FROM_ENVIRONMENT
 
     app_id: str | None = None
     private_key: str | None = None
     private_key_file: Path | None = None
     webhook_secret: str | None = None
+    webhook_secret_file: Path | None = None
+    second_webhook_secret: str | None = None
+    second_webhook_secret_file: Path | None = None
     client_id: str | None = None
     client_secret: str | None = None
+    client_secret_file: Path | None = None
 
 
 def load_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         raise SettingsError(_describe(error)) from None
+    hide(*_database_passwords(settings.database_url))
+    return settings
+
+
+def _database_passwords(url: str) -> list[str]:
+    written = url.partition("://")[2].rpartition("@")[0].partition(":")[2]
+    in_query = parse_qs(url.rpartition("?")[2]).get("password", [])
+    return [written, unquote(written), *in_query, os.environ.get("PGPASSWORD", "")]
 
 
 def load_credentials(settings: Settings) -> Credentials | None:
     """The environment's if it has any, else those that the setup page stored, else None."""
-    if variables := _CredentialVariables().model_dump(exclude_none=True):
+    if variables := CredentialVariables().model_dump(exclude_none=True):
         return _from_variables(variables)
     stored = settings.credentials_file
     if not stored.exists():
@@ -160,14 +208,22 @@ def load_credentials(settings: Settings) -> Credentials | None:
 
 
 def _from_variables(variables: dict[str, Any]) -> Credentials:
-    if key_file := variables.pop("private_key_file", None):
-        if "private_key" in variables:
-            raise SettingsError(f"Set {PREFIX}PRIVATE_KEY or {PREFIX}PRIVATE_KEY_FILE, not both.")
-        variables["private_key"] = _read(key_file.expanduser())
+    for name in _SECRETS:
+        if file := variables.pop(f"{name}_file", None):
+            if name in variables:
+                variable = PREFIX + name.upper()
+                raise SettingsError(f"Set {variable} or {variable}_FILE, not both.")
+            variables[name] = _read_secret(name, file.expanduser())
     try:
         return Credentials(**variables)
     except ValidationError as error:
         raise SettingsError(_describe(error)) from None
+
+
+def _read_secret(name: str, file: Path) -> str:
+    if name == "second_webhook_secret" and not file.exists():
+        return ""  # it is there only during a change
+    return _read(file) if name == "private_key" else _read(file).strip()
 
 
 def _read(path: Path) -> str:

@@ -66,6 +66,11 @@ def settings_for(github, folder, **changes):
         "oidc_issuer": github.oidc_issuer,
         "start_grace_seconds": 300,
         "sweep_seconds": 86_400,
+        "redelivery_seconds": 0,
+        # All tests share one address.
+        "rate_limit_per_caller": 0,
+        "rate_limit_per_address": 0,
+        "rate_limit_failed_sign_ins": 0,
     }
     return Settings(**values | changes)
 

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from truegreen_app.github.errors import GitHubError, RateLimitedError
 from truegreen_app.jobs.context import Context
-from truegreen_app.refusals import RefusedError, UnavailableError
+from truegreen_app.refusals import RefusedError, ThrottledError, UnavailableError
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 
 log = structlog.get_logger()
@@ -138,6 +138,8 @@ def explain_error(error: Exception) -> RefusedError:
 
 
 def _headers(refused: RefusedError, error: Exception) -> Mapping[str, str]:
+    if isinstance(refused, ThrottledError):
+        return {"Retry-After": str(refused.retry_after)}
     if refused.status == HTTPStatus.SERVICE_UNAVAILABLE:
         seconds = error.retry_after if isinstance(error, RateLimitedError) else RETRY_SECONDS
         return {"Retry-After": f"{max(seconds, 1):.0f}"}

@@ -22,7 +22,10 @@ def user_token(call: Call) -> str:
     request = call.request
     may_use_session = request.method == "GET" and "authorization" not in request.headers
     session = find_session(call.context, request) if may_use_session else None
-    return session.token if session else call.bearer_token
+    if session:
+        return session.token
+    request.app.state.limits.vet_token(request, call.bearer_token, _users(call).identify)
+    return call.bearer_token
 
 
 def full_name_of(call: Call) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import signal
 import sys
+from contextlib import ExitStack
 
 SUMMARY = "Run the service: take webhooks and publish the check."
 
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # Imported here so that `--help` does not wait for the service's libraries.
     from truegreen_app.logs import configure_logs
+    from truegreen_app.rotation import Rotation
     from truegreen_app.service import Service
     from truegreen_app.settings import Role, SettingsError, load_credentials, load_settings
     from truegreen_app.web.server import WebServer
@@ -32,13 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
             "A worker needs the App's credentials. Set TRUEGREEN_APP_ID, TRUEGREEN_PRIVATE_KEY and "
             "TRUEGREEN_WEBHOOK_SECRET, or run `truegreen-app serve` once to register the App."
         )
-    configure_logs()
+    configure_logs(settings.log_level)
     # Uvicorn finishes its requests and raises the signal again. Exiting then stops the workers.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with Service(settings) as service:
+    with Service(settings) as service, ExitStack() as stack:
         server = WebServer(service, arguments.host, arguments.port)
         if credentials:
             service.use_credentials(credentials)
+        stack.enter_context(Rotation(service))
         print(f"Truegreen is listening on {server.url}", flush=True)
         if credentials is None:
             print("It has no credentials yet, so it refuses webhooks.", flush=True)

@@ -17,6 +17,7 @@ log = structlog.get_logger()
 
 TICK_SECONDS = 0.5
 SWEEP = "sweep"
+REDELIVERY = "redelivery"
 
 
 class Timers:
@@ -28,6 +29,7 @@ class Timers:
         self._queue = queue
         self._replica = replica
         self._heal_at = 0.0
+        self._has_just_started = True
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_time, name="timers", daemon=True)
 
@@ -50,8 +52,9 @@ class Timers:
             work.prompt(Job(Kind.LIST_INSTALLATIONS))
 
     def _keep_time(self) -> None:
+        duties = self._take_over, self._queue.release_due, self._sweep_if_due, self._redeliver
         while not self._stopping.wait(TICK_SECONDS):
-            for duty in (self._take_over, self._queue.release_due, self._sweep_if_due):
+            for duty in duties:
                 try:
                     duty()
                 except Exception as error:
@@ -78,6 +81,19 @@ class Timers:
             is_wanted = is_due(session, SWEEP, self._settings.sweep_seconds)
         if is_wanted and self._queue.transact(self._claim_sweep):
             self._queue.forget_finished()
+
+    def _redeliver(self) -> None:
+        """At a start too, because that is when webhooks have been missed."""
+        if not self._settings.redelivery_seconds:
+            return
+        interval = 0 if self._has_just_started else self._settings.redelivery_seconds
+        with self._database.reading() as session:
+            is_wanted = is_due(session, REDELIVERY, interval)
+        if is_wanted:
+            with self._queue.work() as work:
+                if claim_schedule(work.session, REDELIVERY, interval):
+                    work.prompt(Job(Kind.REDELIVER))
+        self._has_just_started = False
 
     def _claim_sweep(self, work: Work) -> bool:
         is_ours = claim_schedule(work.session, SWEEP, self._settings.sweep_seconds)

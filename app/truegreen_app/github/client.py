@@ -9,6 +9,7 @@ from truegreen_app.github.actions import Actions
 from truegreen_app.github.artifacts import Artifacts
 from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.checks import Checks
+from truegreen_app.github.deliveries import Deliveries
 from truegreen_app.github.git import Git
 from truegreen_app.github.landings import Landings
 from truegreen_app.github.limits import Waits
@@ -109,6 +110,7 @@ class GitHubApp:
             self._replies,
             waits=waits,
         )
+        self.deliveries = Deliveries(self._as_app)
         self._sessions: dict[int, Session] = {}
         self._lock = threading.Lock()
 

@@ -88,9 +88,16 @@ class _Evaluation:
             except RejectedError as error:  # GitHub will never take this text, but may a notice
                 self._explain(error)
                 raise
+            self._measure(verdict)
         if judged.is_behind:
             raise NotYetError("GitHub's API is behind its webhooks.")
         return self._next_look(verdict) if verdict else None
+
+    def _measure(self, verdict: Verdict) -> None:
+        since, context = self._turn.prompted_at, self._context
+        if since and not self._publisher.shows(self._gate, verdict):  # the gate as it was before
+            waited = (context.clock() - since).total_seconds()
+            context.metrics.time_to_verdict.labels(verdict.state).observe(waited)
 
     def _next_look(self, verdict: Verdict) -> datetime | None:
         times = [verdict.recheck_at, self._list_artifacts_at]

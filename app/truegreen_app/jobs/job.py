@@ -8,6 +8,7 @@ from enum import StrEnum
 import structlog
 from sqlmodel import Session
 
+from truegreen_app.logs import current_delivery
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.jobs import JobRow
 from truegreen_core.errors import TruegreenError
@@ -33,6 +34,7 @@ class Kind(StrEnum):
     LIST_REPOSITORIES = "list_repositories"  # an installation
     LIST_INSTALLATIONS = "list_installations"
     TIDY = "tidy"
+    REDELIVER = "redeliver"
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Turn:
     job: Job
     partial: bool  # every prompt said that a quick look will do
     failures: int  # of the runs before it, in a row
+    prompted_at: datetime | None = None
+    delivery: str | None = None
 
 
 class NotYetError(TruegreenError):
@@ -95,7 +99,9 @@ class Work:
         row = self.lock(job)
         row.partial = partial and (row.partial or not row.queued)
         if not row.queued:
-            row.queued = True
+            row.queued, row.queued_at = True, self.now
+            row.prompted_at = row.prompted_at if row.failures else self.now
+            row.delivery = current_delivery() or row.delivery
             if not row.running:  # otherwise the end of that run dispatches it
                 self.dispatch(row)
             log.info("job queued", queued=str(job))
@@ -105,3 +111,4 @@ class Work:
         row = self.lock(job)
         if not row.queued and (row.due_at is None or latest < row.due_at):
             row.due_at, row.partial = latest, partial
+            row.delivery = current_delivery() or row.delivery

@@ -150,7 +150,7 @@ class JobQueue:
         row = work.lock_if_present(job)
         if row is None or row.workflow_id != workflow_id:
             return None
-        turn = Turn(job, row.partial, row.failures)
+        turn = Turn(job, row.partial, row.failures, row.prompted_at, row.delivery)
         # Cleared before anything is read, so a prompt from now on causes one more run.
         row.queued, row.running, row.partial, row.due_at = False, True, False, None
         return turn

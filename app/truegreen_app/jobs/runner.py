@@ -17,6 +17,7 @@ from truegreen_app.jobs import (
     installations,
     receipts,
     reconcile,
+    redelivery,
     tidy,
 )
 from truegreen_app.jobs.context import Context
@@ -42,6 +43,7 @@ HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
     Kind.LIST_REPOSITORIES: installations.list_repositories,
     Kind.LIST_INSTALLATIONS: installations.list_installations,
     Kind.TIDY: tidy.tidy,
+    Kind.REDELIVER: redelivery.redeliver,
 }
 # By the number of failures so far. The last repeats: a job is never given up.
 RETRY_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300)
@@ -56,7 +58,7 @@ class JobRunner:
         """Returns when to run the job again, and whether it failed."""
         metrics, kind = self.context.metrics, turn.job.kind
         with (
-            structlog.contextvars.bound_contextvars(job=str(turn.job)),
+            structlog.contextvars.bound_contextvars(job=str(turn.job), delivery=turn.delivery),
             metrics.job_seconds.labels(kind).time(),
         ):
             try:

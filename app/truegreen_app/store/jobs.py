@@ -19,6 +19,9 @@ class JobRow(SQLModel, table=True):
     due_at: datetime | None = Field(default=None, index=True)
     failures: int = 0  # in a row
     workflow_id: str | None = None  # the only one that may take or end the present turn
+    queued_at: datetime | None = None
+    prompted_at: datetime | None = None  # like `queued_at`, but a retry keeps it
+    delivery: str | None = None  # the webhook that last queued it, for the log
 
 
 def due_jobs(session: Session, now: datetime) -> list[JobRow]:

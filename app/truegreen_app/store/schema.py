@@ -11,6 +11,7 @@ from truegreen_app.store import (  # noqa: F401
     deliveries,
     deployments,
     evidence,
+    failed_deliveries,
     figures,
     gates,
     jobs,

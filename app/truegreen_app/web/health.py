@@ -1,22 +1,114 @@
 """What an operator's probes and Prometheus read."""
 
+import asyncio
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from truegreen_app.service import Service
+from truegreen_app.settings import Role
+from truegreen_app.store.backlog import Backlog, read_backlog
+from truegreen_app.store.replicas import live_replicas
+
+LOOK_SECONDS = 3.0
+_NO_ANSWER = "The database does not answer."
+
+
+@dataclass(frozen=True)
+class Condition(Collector):
+    """One look at this replica and, if the database answered, at the whole service."""
+
+    fault: str | None
+    backlog: Backlog | None = None
+    roles: Counter[str] | None = None
+
+    @property
+    def has_workers(self) -> bool:
+        return any(role != Role.WEB for role in self.roles or ())
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield _gauge("ready", "Whether this replica is ready.", self.fault is None)
+        yield _gauge("database_up", "Whether the database answers.", self.backlog is not None)
+        if backlog := self.backlog:
+            yield _gauge("queue_age_seconds", "The wait of the oldest queued job.", backlog.age)
+            yield _gauges("queue_jobs", "Jobs of all replicas.", "state", backlog.counts)
+        if self.roles is not None:
+            counts = {role.value: self.roles[role] for role in Role}
+            yield _gauges("replicas", "Replicas with a fresh heartbeat.", "role", counts)
+
+
+class Health:
+    """Looks from a thread of its own: requests that hang on the database use up the others."""
+
+    def __init__(self, service: Service) -> None:
+        self.is_stopping = False
+        self._service = service
+        self._look: Future[Condition] | None = None
+
+    async def condition(self) -> Condition:
+        if self._look is None or self._look.done():
+            self._look = Future()
+            threading.Thread(target=self._fill, args=[self._look], daemon=True).start()
+        # `wait` leaves a late look running, so later probes join it and threads do not pile up.
+        done, _ = await asyncio.wait([asyncio.wrap_future(self._look)], timeout=LOOK_SECONDS)
+        return done.pop().result() if done else Condition(_NO_ANSWER)
+
+    def _fill(self, look: Future[Condition]) -> None:
+        try:
+            look.set_result(self._examine())
+        except SQLAlchemyError:
+            look.set_result(Condition(_NO_ANSWER))
+        except Exception as error:
+            look.set_exception(error)
+
+    def _examine(self) -> Condition:
+        service = self._service
+        with service.database.reading() as session:
+            backlog = read_backlog(session, service.clock())
+            roles = Counter(replica.role for replica in live_replicas(session))
+        fault = service.why_not_ready()
+        if fault is None and not service.replica.has_lease:  # each heartbeat is a write
+            fault = "The database takes no writes. Its disk may be full."
+        return Condition(fault, backlog, roles)
 
 
 async def healthz(_request: Request) -> Response:
     return PlainTextResponse("ok")
 
 
-def readyz(request: Request) -> Response:
-    service: Service = request.app.state.service
-    cause = service.why_not_ready()
-    return PlainTextResponse(cause, 503) if cause else PlainTextResponse("ready")
+async def readyz(request: Request) -> Response:
+    health: Health = request.app.state.health
+    if health.is_stopping:
+        return PlainTextResponse("The service is stopping.", 503)
+    condition = await health.condition()
+    if condition.fault:
+        return PlainTextResponse(condition.fault, 503)
+    # Without workers a web replica still stores webhooks, which GitHub would not send again.
+    return PlainTextResponse("ready" if condition.has_workers else "ready, but no worker is alive")
 
 
-def metrics(request: Request) -> Response:
+async def metrics(request: Request) -> Response:
     service: Service = request.app.state.service
-    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+    condition = await request.app.state.health.condition()
+    text = generate_latest(service.metrics.registry) + generate_latest(condition)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+def _gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"truegreen_{name}", meaning, value)
+
+
+def _gauges(name: str, meaning: str, label: str, values: dict[str, int]) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"truegreen_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family

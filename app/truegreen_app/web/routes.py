@@ -3,6 +3,7 @@
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Route
 
+from truegreen_app.api.limits import Limits
 from truegreen_app.api.routes import API_ROUTES
 from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.pages.frame import unknown_page
@@ -12,6 +13,7 @@ from truegreen_app.settings import Role
 from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
 from truegreen_app.web.intake import Intake
+from truegreen_app.web.throttle import Throttle
 from truegreen_app.web.webhook import MAX_BODY_BYTES, receive_webhook
 
 PROBES: list[BaseRoute] = [
@@ -32,6 +34,9 @@ def create_app(service: Service) -> Starlette:
     else:
         app = Starlette(routes=routes, exception_handlers={404: unknown_page})
     app.state.service = service
+    app.state.health = health.Health(service)
+    app.state.limits = Limits(service.settings, service.clock, service.metrics)
+    app.add_middleware(Throttle, app.state.limits)
     app.state.intake = Intake(service.queue)
     app.state.token_verifier = TokenVerifier(service.settings, service.clock)
     return app

@@ -4,13 +4,19 @@ import socket
 import threading
 from typing import Self
 
+import structlog
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from truegreen_app.service import Service
+from truegreen_app.web.health import Health
 from truegreen_app.web.routes import create_app
 from truegreen_core.errors import TruegreenError
 
+log = structlog.get_logger()
+
 SHUTDOWN_SECONDS = 10
+MAX_HEAD_BYTES = 64 * 1024
 
 
 class ListenError(TruegreenError):
@@ -32,9 +38,12 @@ class WebServer:
             server_header=False,
             lifespan="off",
             ws="none",
+            http=_BoundedHead,
+            forwarded_allow_ips=service.settings.trusted_proxies,
+            timeout_lame_duck=service.settings.shutdown_delay_seconds,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        self._server = uvicorn.Server(config)
+        self._server = _Server(config, self.app.state.health)
         self._thread = threading.Thread(target=self.run, name="web", daemon=True)
 
     def run(self) -> None:
@@ -56,6 +65,39 @@ class WebServer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, health: Health) -> None:
+        super().__init__(config)
+        self._health = health
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Not ready from now on, but it serves through the delay while load balancers notice."""
+        self._health.is_stopping = True
+        log.info("stopping", delay=self.config.timeout_lame_duck)
+        await super().shutdown(sockets)
+
+
+class _BoundedHead(HttpToolsProtocol):
+    """By itself this parser keeps an address and headers of any length in memory."""
+
+    _head_bytes: int | None = None  # None outside a request's head
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+            if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
+                self.send_400_response(f"The headers are larger than {MAX_HEAD_BYTES:,} bytes.")
 
 
 def _listen(host: str, port: int) -> socket.socket:

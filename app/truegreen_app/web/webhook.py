@@ -43,10 +43,8 @@ async def _verified_delivery(request: Request, service: Service) -> Delivery:
         body = await request.body()
     except ClientDisconnect:
         raise HTTPException(400, "The body was cut short.") from None
-    secret = credentials.webhook_secret.get_secret_value().encode()
-    expected = "sha256=" + hmac.digest(secret, body, "sha256").hex()
     signature = request.headers.get("x-hub-signature-256", "")
-    if not hmac.compare_digest(signature.encode(), expected.encode()):
+    if not any(_is_signed(body, signature, key) for key in credentials.webhook_keys):
         raise HTTPException(401, "X-Hub-Signature-256 is missing, or made with another secret.")
     event = _header(request, "X-GitHub-Event")
     arrival = Arrival(_header(request, "X-GitHub-Delivery"), service.clock(), credentials.app_id)
@@ -58,6 +56,11 @@ async def _verified_delivery(request: Request, service: Service) -> Delivery:
         raise HTTPException(
             400, f"Cannot read this {event} event: {place}: {fault['msg']}"
         ) from None
+
+
+def _is_signed(body: bytes, signature: str, key: bytes) -> bool:
+    expected = "sha256=" + hmac.digest(key, body, "sha256").hex()
+    return hmac.compare_digest(signature.encode(), expected.encode())
 
 
 def _header(request: Request, name: str) -> str:
@@ -84,3 +87,4 @@ async def _store(intake: Intake, delivery: Delivery) -> None:
     except exc.SQLAlchemyError as error:
         log.error("database failed", delivery=delivery.arrival.guid, cause=str(error))
         raise HTTPException(503, "The database failed, so nothing was stored.") from None
+    log.debug("webhook stored", delivery=delivery.arrival.guid, webhook=delivery.event)
