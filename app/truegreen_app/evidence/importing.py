@@ -84,8 +84,9 @@ class _Import:
             sizes[artifact.id] = self._take(artifact)
 
     def _deserves_another_look(self, row: ArtifactRow) -> bool:
-        """The list of jobs can lag too."""
-        return row.code == refusals.JOB_UNKNOWN and row.jobs_seen < self._jobs_seen
+        """The download and the list of jobs can lag too."""
+        has_more_jobs = row.code == refusals.JOB_UNKNOWN and row.jobs_seen < self._jobs_seen
+        return has_more_jobs or row.code == refusals.ARTIFACT_MISSING
 
     @property
     def _jobs_seen(self) -> int:
@@ -99,7 +100,7 @@ class _Import:
             try:
                 packed = download(self.client, artifact)
             except NotFoundError:  # gone since it was listed, or not there yet
-                return 0
+                raise refusals.artifact_missing() from None
             size = len(packed)
             content = unpack(packed)
             size = max(size, len(content))

@@ -7,6 +7,7 @@ from truegreen_core.verdict.findings import quote
 
 JOB_UNKNOWN = "receipt-job-unknown"
 ARTIFACT_LIMIT = "artifact-limit"
+ARTIFACT_MISSING = "artifact-missing"
 
 _UNEDITED = "Re-run the job, and let the Action send what it recorded, unedited."
 _OWN_CHECKOUT = "Let actions/checkout take its default `ref`, and commit nothing before the step."
@@ -163,6 +164,11 @@ def artifact_corrupt() -> RefusedError:
 def artifact_expired() -> RefusedError:
     cause = "The artifact had expired before the App could read it."
     return RefusedError("artifact-expired", cause, "Re-run the job, or push a commit.")
+
+
+def artifact_missing() -> RefusedError:
+    cause = "GitHub lists the artifact, but does not have it for download."
+    return RefusedError(ARTIFACT_MISSING, cause, "Wait two minutes, in which the App looks again.")
 
 
 def artifact_limit(count: int, size: int) -> RefusedError:

@@ -68,6 +68,19 @@ def test_bad_artifacts_are_each_refused_once_and_spare_the_good_one(gate, pull):
     assert len(gate.github.calls.matching("/zip")) == len(cases)
 
 
+def test_an_artifact_that_cannot_be_fetched_blocks_until_it_can(gate, pull):
+    job = started_job(pull)
+    upload(job, submission(job, receipt_of(job, check="unit")))
+    gate.github.faults.inject(404, times=99, path="/zip")
+    job.run.finish()
+    assert codes(gate, pull) == ["artifact-missing"]
+    assert gate.check(pull).state == "failure"
+
+    gate.github.faults.clear()
+    gate.advance(15)
+    assert gate.check(pull).state == "success"
+
+
 def test_a_download_is_capped_checked_and_sends_storage_no_token(gate, pull):
     job = started_job(pull)
     stored = job.run.upload_artifact(f"{ARTIFACT_PREFIX}1", b"x" * 200_000)
