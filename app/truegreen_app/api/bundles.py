@@ -77,7 +77,9 @@ def _bundle_query(call: Call) -> BundleQuery:
     except ValidationError as error:
         fault = error.errors()[0]
         cause = f"The query cannot be read at {quote(str(fault['loc'][0]))}: {quote(fault['msg'])}."
-        raise RefusedError("query-unreadable", cause, "Correct it.", HTTPStatus.BAD_REQUEST) from None
+        raise RefusedError(
+            "query-unreadable", cause, "Correct it.", HTTPStatus.BAD_REQUEST
+        ) from None
 
 
 def _open_pull(call: Call, client: RepositoryClient) -> int:
