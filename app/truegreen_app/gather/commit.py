@@ -67,7 +67,10 @@ def gather_subjects(
     current, group = _with_head(filter(None, found), known.head_sha), _queued_group(client, known)
     if not current and not group:
         return None
-    return _read_subjects(client, known, current, group, (), now, start_grace_seconds)
+    # The timeline bears on runs and overrides, never on the policy.
+    return _read_subjects(
+        client, known, current, group, (), now, start_grace_seconds, with_timeline=False
+    )
 
 
 def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
@@ -123,13 +126,15 @@ def _read_subjects(
     listed: Sequence[Run],
     now: datetime,
     start_grace_seconds: float,
+    *,
+    with_timeline: bool = True,
 ) -> CommitFacts:
     repository = _repository(client, pulls)
     definitions = DefinitionReader(client, resolved_calls(listed))
     reader = SubjectReader(client, definitions)
     recorded = {pull.number: pull for pull in known.pulls}
     subjects: list[Subject] = [
-        reader.pull_request(pull, recorded[pull.number])
+        reader.pull_request(pull, recorded[pull.number], with_timeline=with_timeline)
         for pull in sorted(pulls, key=lambda pull: pull.number)
     ]
     if group:

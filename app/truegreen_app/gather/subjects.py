@@ -31,9 +31,12 @@ class SubjectReader:
         self._definitions = definitions
         self._tips: dict[str, str] = {}
 
-    def pull_request(self, pull: Pull, known: KnownPull) -> PullRequest:
+    def pull_request(
+        self, pull: Pull, known: KnownPull, *, with_timeline: bool = True
+    ) -> PullRequest:
         change = self._change_of(pull)
-        events = [(e.event, e.created_at) for e in self._client.pulls.timeline(pull.number)]
+        timeline = self._client.pulls.timeline(pull.number) if with_timeline else ()
+        events = [(e.event, e.created_at) for e in timeline]
         base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
         # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
         base_changes += [known.base_changed_at] if known.base_changed_at else []
