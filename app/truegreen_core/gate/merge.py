@@ -8,6 +8,7 @@ from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.gate.checks import is_being_produced, merge_plan
 from truegreen_core.gate.conclusion import conclude
+from truegreen_core.gate.overlap import told_once
 from truegreen_core.gate.receipts import receipt_findings
 from truegreen_core.gate.reuses import reuse_findings
 from truegreen_core.gate.scope import settle_scope
@@ -77,14 +78,7 @@ def _evidence_findings(scope: Scope) -> list[Finding]:
     )
     of_checks += reuse_findings(scope, report.executed, plan)
     of_receipts = list(receipt_findings(scope, report.executed))
-    # Each receipt is told once: a red one with its job, a green one as the check that it proves.
-    red = {finding.evidence for finding in of_receipts if finding.blocks}
-    of_checks = [f for f in of_checks if not (f.blocks and f.evidence and f.evidence in red)]
-    told = {finding.evidence for finding in of_checks if finding.effect is Effect.PROVES}
-    of_receipts = [f for f in of_receipts if f.blocks or not f.evidence or f.evidence not in told]
-    speaks = any(finding.is_decisive for finding in of_checks)
-    of_jobs = [f for f in report.findings if not (speaks and f.code == "nothing-verified")]
-    return [*of_checks, *of_receipts, *of_jobs]
+    return told_once(of_checks, of_receipts, report.findings)
 
 
 def _name(subject: PullRequest | MergeGroup) -> str:

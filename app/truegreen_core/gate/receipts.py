@@ -59,8 +59,7 @@ def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:
         return words.no_tests(job.label, evidence)
     if job.is_allowed_failure:
         return words.allowed_failure(job.label, evidence)
-    job_passed = job.sighting.conclusion == "success"
-    return words.not_green(job.label, evidence, job.sighting.run, job_passed=job_passed)
+    return words.not_green(job.label, evidence, job.sighting.run, job.sighting.job)
 
 
 def _if_too_few(

@@ -49,6 +49,7 @@ class Finding(Frozen):
     url: str = ""
     check: str | None = None  # the policy's check that it is about
     evidence: str | None = None  # the id of the run receipt that it rests on
+    job: int | None = None  # the id of the job whose failure it tells of
     rerun: int | None = None  # the workflow run whose failed jobs could be run again
     start: Start | None = None  # how the App could have the lacking evidence produced
     until: datetime | None = None  # when time alone changes this finding

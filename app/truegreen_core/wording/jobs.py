@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
 
+FIX_AND_PUSH = "Fix the failure and push."
 START_A_RUN = "push a commit (an empty one will do), or close and reopen the pull request"
 _OWN_EVENTS = ("pull_request", "merge_group")
 
@@ -60,7 +61,7 @@ def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence
     fix = (
         f"Its run was deleted, which changes nothing: {how_to_replace(run)}."
         if run.deleted
-        else f"Fix the failure and push. If it was a fluke, re-run the job{when}."
+        else f"{FIX_AND_PUSH} If it was a fluke, re-run the job{when}."
     )
     return Finding(
         code="job-failed",
@@ -70,6 +71,7 @@ def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence
         found=f"It concluded {quote(job.conclusion)}{where} in attempt {job.attempt}{origin}.",
         remedy=f"{fix} If it is only advisory, {ignore_line(label.file, label.keys, ignored)}.",
         url=job.url or run.url,
+        job=job.id,
         rerun=run.id if run.is_finished and not run.deleted else None,
     )
 

@@ -1,8 +1,9 @@
 """Findings about the run receipts of one job."""
 
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt
-from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.receipts import describe
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote
 from truegreen_core.wording.checks import describe_evidence
 from truegreen_core.wording.jobs import JobLabel
@@ -20,19 +21,23 @@ def passed(label: JobLabel, evidence: Evidence) -> Finding:
     )
 
 
-def not_green(
-    label: JobLabel, evidence: Evidence, run: WorkflowRun, *, job_passed: bool
-) -> Finding:
-    receipt = evidence.receipt
-    state = "is green, but" if job_passed else "failed:"
+def not_green(label: JobLabel, evidence: Evidence, run: WorkflowRun, job: JobReceipt) -> Finding:
+    receipt, what = evidence.receipt, _what(evidence)
+    if job.conclusion == "success":
+        headline = f"{label} is green, but {what} ended in {quote(receipt.outcome)}"
+    elif receipt.outcome is Outcome.FAIL:
+        headline = f"{what} failed in {label}"
+    else:
+        headline = f"{what} ended in {quote(receipt.outcome)} in {label}"
     return Finding(
         code="receipt-not-green",
         effect=Effect.BLOCKS,
-        headline=f"{label} {state} {_what(evidence)} ended in {quote(receipt.outcome)}",
+        headline=headline,
         expected="Every command that the job recorded passes.",
         found=f"{describe.describe_outcome(receipt)} {describe_evidence(evidence)}",
         remedy=describe.remedy(receipt),
         url=evidence.url or run.url,
+        job=job.id,
         check=receipt.check,
         evidence=receipt.id,
     )

@@ -35,6 +35,13 @@ def test_a_red_receipt_blocks_a_green_job(outcome):
     assert verdict.title == f"Blocked: `test` in `ci.yml` is green, but `unit` ended in `{outcome}`"
 
 
+def test_a_failure_is_told_once_by_its_receipt_and_can_be_run_again():
+    verdict = sent(story().run({"test": FAIL}), "fail").verdict()
+    assert verdict.title == "Blocked: `unit` failed in `test` in `ci.yml`"
+    assert verdict.runs_to_repeat == (1,)
+    assert '`ignore: ["ci.yml:test"]`' in verdict.findings[0].remedy
+
+
 def test_a_pass_is_shown_with_its_set_reference_and_confinement():
     verdict = sent(story().run({"test": PASS})).verdict()
     assert verdict.findings[0].found == (
