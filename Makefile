@@ -41,3 +41,5 @@ lock:
 	$(PIN) --group dev pyproject.toml --output-file requirements/dev.txt
 	$(PIN) --generate-hashes --constraint requirements/dev.txt requirements/action.in \
 		--output-file requirements/action.txt
+	$(PIN) --generate-hashes --constraint requirements/dev.txt pyproject.toml \
+		--output-file requirements/app.txt
