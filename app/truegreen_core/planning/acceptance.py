@@ -65,6 +65,9 @@ def may_serve(evidence: Evidence, asker: Asker) -> bool:
     """A pull request's evidence is its own until it is queued or merged; a fork's, for ever."""
     if asker.is_own(evidence) or asker.pulls.intersection(evidence.pulls):
         return True
+    # Findings that a format check excused as inherited may be another change's own.
+    if asker.stage is Stage.MERGE and evidence.receipt.inherited.count:
+        return False
     return evidence.shared and evidence.trust is not Trust.FORK
 
 

@@ -17,6 +17,7 @@ from truegreen_core.receipts.receipt import Environment
 
 ASKER = Asker(Stage.MERGE, at(100), frozenset([7]), lambda each: each.head_sha == HEAD)
 NEED = Need("unit", UNIT, DIGEST)
+INHERITED = {"inherited": {"count": 1, "paths": ("old.go",)}}
 
 
 def standing(*known, need=NEED, asker=ASKER):
@@ -40,6 +41,8 @@ def needing(**check):
         ({"head_sha": HEAD, "receipt": {"tree_before": None}}, ("missing", "never-run")),
         ({"pulls": (8,)}, ("missing", "never-run")),
         ({"pulls": (8,), "shared": True}, ("proven", "reused")),
+        ({"receipt": INHERITED}, ("proven", "reused")),
+        ({"receipt": INHERITED, "pulls": (8,), "shared": True}, ("missing", "never-run")),
         ({"trust": "fork"}, ("proven", "reused")),
         ({"trust": "fork", "pulls": (8,), "shared": True}, ("missing", "never-run")),
         ({"trust": "local"}, ("missing", "untrusted")),
