@@ -95,7 +95,7 @@ class _Evaluation:
 
     def _measure(self, verdict: Verdict) -> None:
         since, context = self._turn.prompted_at, self._context
-        if since and not self._publisher.shows(self._gate, verdict):  # the gate as it was before
+        if since and not self._publisher.last_wrote(self._gate, verdict):  # before this run
             waited = (context.clock() - since).total_seconds()
             context.metrics.time_to_verdict.labels(verdict.state).observe(waited)
 

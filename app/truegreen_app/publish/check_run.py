@@ -39,7 +39,10 @@ class Publisher:
     name: str = CHECK_NAME
 
     def shows(self, gate: GateRow, verdict: Verdict) -> bool:
-        return not gate.in_doubt and gate.shown_digest == _digest(self._render(verdict))
+        return not gate.in_doubt and self.last_wrote(gate, verdict)
+
+    def last_wrote(self, gate: GateRow, verdict: Verdict) -> bool:
+        return gate.shown_digest == _digest(self._render(verdict))
 
     def publish(self, claim: Claim | StageClaim, verdict: Verdict) -> None:
         content = self._render(verdict)
