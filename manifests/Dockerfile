@@ -6,7 +6,9 @@ WORKDIR /src
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/truegreen
 COPY requirements/app.txt requirements/
-RUN /opt/truegreen/bin/pip install --require-hashes --only-binary :all: --requirement requirements/app.txt
+# The file lists everything. Resolving it again, an older pip loses the pin of a package with extras.
+RUN /opt/truegreen/bin/pip install --no-deps --require-hashes --only-binary :all: \
+    --requirement requirements/app.txt
 COPY . .
 RUN /opt/truegreen/bin/pip install --no-deps . && /opt/truegreen/bin/pip check
 
