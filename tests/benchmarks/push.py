@@ -1,7 +1,6 @@
 """What one push costs in GitHub calls and in time: `python -m tests.benchmarks.push`."""
 
 import argparse
-import json
 import statistics
 import time
 import uuid
@@ -9,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.benchmarks.support import percentile, print_by_endpoint, running_gate, seconds_until
+from tests.benchmarks.traffic import JOBS, PLAIN_STEP, WORKFLOWS, project
 from truegreen_app.demo import samples
 from truegreen_app.demo.action_job import record_command, upload_receipts
 from truegreen_app.demo.environment import own_environment
@@ -17,10 +17,6 @@ from truegreen_simulator.faults import CallLog
 
 MOST_CALLS, MOST_WRITES, MOST_SECONDS = 25, 6, 1.0
 SECONDS_BETWEEN_EVENTS = 1
-# Each workflow's one job, and the number of its legs.
-WORKFLOWS = {"lint.yml": ("lint", 4), "build.yml": ("build", 8), "test.yml": ("test", 20)}
-JOBS = sum(legs for _, legs in WORKFLOWS.values())
-PLAIN_STEP = {"run": samples.TEST_COMMAND}
 ACTION_STEP = {"uses": "example/truegreen@v1", "with": PLAIN_STEP}
 
 
@@ -37,11 +33,7 @@ class BusyPullRequest:
     def __init__(self, gate, *, uses_action=False):
         self._gate, self._github, self._uses_action = gate, gate.github, uses_action
         step = ACTION_STEP if uses_action else PLAIN_STEP
-        workflows = {
-            f".github/workflows/{file}": _workflow(key, legs, step)
-            for file, (key, legs) in WORKFLOWS.items()
-        }
-        self.pull = gate.repository(samples.PROJECT | workflows).open_pull_request({"a.py": ""})
+        self.pull = gate.repository(project(step=step)).open_pull_request({"a.py": ""})
         gate.settle()
 
     def push(self):
@@ -108,15 +100,6 @@ class BusyPullRequest:
     def _is_decided(self):
         with self._github.lock:
             return self.pull.check(CHECK_NAME).status == "completed"
-
-
-def _workflow(key, legs, step):
-    job = {
-        "strategy": {"matrix": {"shard": list(range(legs))}},
-        "runs-on": "ubuntu-latest",
-        "steps": [{"uses": "actions/checkout@v5"}, step],
-    }
-    return json.dumps({"on": "pull_request", "jobs": {key: job}})
 
 
 def _report(title, costs):

@@ -51,3 +51,9 @@ def endpoint(call):
 def print_by_endpoint(calls):
     for name, count in Counter(map(endpoint, calls)).most_common():
         print(f"  {count:>4}  {name}")
+
+
+def judge(figure, target, is_met):
+    """Prints a figure beside its target, and returns whether that is met."""
+    print(f"  {figure} (target {target}){'' if is_met else ': MISSED'}", flush=True)
+    return is_met
