@@ -17,8 +17,9 @@ class _SharedGate:
         kind = database_kind or DATABASE_KIND
         if kind != self._database_kind:
             self.close()
-        self._gate = self._gate or Gate(self._folders.mktemp("service"), kind)
-        self._database_kind = kind
+        if self._gate is None:
+            self._gate, self._database_kind = Gate(self._folders.mktemp("service"), kind), kind
+            self._gate.stop_waiting_for_the_disk()
         return self._gate
 
     def close(self):

@@ -12,6 +12,7 @@ import os
 from contextlib import ExitStack
 from functools import cache
 
+from sqlalchemy import event
 from sqlmodel import delete, update
 
 from tests.support.postgres import shared_postgres
@@ -105,6 +106,14 @@ class Gate:
 
     def close(self):
         self._stack.close()
+
+    def stop_waiting_for_the_disk(self):
+        """No test cuts the power. Benchmarks do not call this."""
+        database = self.service.database
+        if database.is_sqlite:
+            pragma = "PRAGMA synchronous=OFF"
+            event.listen(database.engine, "connect", lambda opened, _: opened.execute(pragma))
+            database.engine.dispose()
 
     def repository(self, files=None, **options):
         """A new repository in an installation of its own. By default it has `CI`."""

@@ -1,7 +1,9 @@
 """What every worker does by the clock: fire timers, take over, and take its turn to sweep."""
 
+import itertools
 import threading
 import time
+from collections.abc import Callable
 
 import structlog
 
@@ -16,6 +18,7 @@ from truegreen_app.store.replicas import claim_schedule, expired_replicas, forge
 log = structlog.get_logger()
 
 TICK_SECONDS = 0.5
+CLUSTER_TICKS = 3  # between two looks at the other replicas and at the shared schedules
 SWEEP = "sweep"
 REDELIVERY = "redelivery"
 
@@ -52,16 +55,13 @@ class Timers:
             work.prompt(Job(Kind.LIST_INSTALLATIONS))
 
     def _keep_time(self) -> None:
-        duties = self._take_over, self._queue.release_due, self._sweep_if_due, self._redeliver
-        while not self._stopping.wait(TICK_SECONDS):
-            for duty in duties:
-                try:
-                    duty()
-                except Exception as error:
-                    if is_outage(error):
-                        log.warning("timers wait for the database", cause=str(error))
-                    else:
-                        log.exception("timers failed, and go on")
+        for tick in itertools.count():
+            if self._stopping.wait(TICK_SECONDS):
+                return
+            _attempt(self._queue.release_due)
+            if tick % CLUSTER_TICKS == 0:
+                for duty in (self._take_over, self._sweep_if_due, self._redeliver):
+                    _attempt(duty)
 
     def _take_over(self) -> None:
         if not self._replica.may_judge_others:
@@ -101,3 +101,13 @@ class Timers:
             work.prompt(Job(Kind.LIST_INSTALLATIONS))
             work.prompt(Job(Kind.TIDY))
         return is_ours
+
+
+def _attempt(duty: Callable[[], None]) -> None:
+    try:
+        duty()
+    except Exception as error:
+        if is_outage(error):
+            log.warning("timers wait for the database", cause=str(error))
+        else:
+            log.exception("timers failed, and go on")

@@ -34,7 +34,6 @@ log = structlog.get_logger()
 
 STOP_SECONDS = 20
 OUTAGE_PAUSE_SECONDS = 0.5
-_WAKE_SECONDS = 0.01
 
 T = TypeVar("T")
 # Runs a job, and returns when to run it again and whether it failed.
@@ -49,6 +48,7 @@ class JobQueue:
         self._workflows = Workflows(database)
         self._finished = threading.Condition()
         self._in_hand: set[str] = set()
+        self._has_finished_one = False
 
     @property
     def is_running(self) -> bool:
@@ -91,13 +91,16 @@ class JobQueue:
 
     def wait_until_idle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while active := self._count_active():
+        while True:
+            with self._finished:
+                self._finished.wait_for(lambda: not self._in_hand, deadline - time.monotonic())
+                self._has_finished_one = False
+            if not (active := self._count_active()):
+                return
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{active} jobs are unfinished after {timeout:g} s.")
             with self._finished:
-                if not self._in_hand:
-                    self._finished.wait(_WAKE_SECONDS)
-                self._finished.wait_for(lambda: not self._in_hand, POLL_SECONDS)
+                self._finished.wait_for(lambda: self._has_finished_one, POLL_SECONDS)
 
     def heal(self) -> int:
         """Queue again each job that no live workflow answers for, and count them."""
@@ -139,7 +142,7 @@ class JobQueue:
         finally:
             with self._finished:
                 self._in_hand.discard(workflow_id)
-                was_crowded = len(self._in_hand) > 1
+                self._has_finished_one, was_crowded = True, len(self._in_hand) > 1
                 self._finished.notify_all()
             if was_crowded:  # a job may be waiting for a place
                 self._workflows.wake()

@@ -18,7 +18,7 @@ QUEUE = "jobs"
 WORKFLOW = "job"
 # DBOS runs only what was queued under its own version, so an upgrade must not change this.
 VERSION = "1"
-POLL_SECONDS = 0.1  # for what another process queued
+POLL_SECONDS = 0.25  # for what another process queued: this one's wakes the queue at once
 AT_ONCE = 500
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
