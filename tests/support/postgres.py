@@ -16,6 +16,7 @@ from tests.support.tools import unavailable
 MISSING = "PostgreSQL's initdb was not found"
 # Commits still reach the operating system, so they outlive a crash of the server.
 OPTIONS = "-c listen_addresses= -c fsync=off -c full_page_writes=off -c max_connections=300"
+CLEAN_UP = 'read _; "$0" -D "$1/data" stop -m immediate; rm -r "$1"'
 
 
 @cache
@@ -47,6 +48,16 @@ class Postgres:
         if self._user:
             shutil.chown(self._folder, self._user)
         self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+        # Its input closes however this process ends, so not even a killed run leaves a server.
+        self._janitor = subprocess.Popen(
+            ["sh", "-c", CLEAN_UP, programs() / "pg_ctl", self._folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            user=self._user,
+            start_new_session=True,
+        )
         self.start()
 
     def create_database(self):
@@ -70,9 +81,8 @@ class Postgres:
         self.start()
 
     def close(self):
-        if self.is_running:
-            self.stop()
-        shutil.rmtree(self._folder)
+        self._janitor.communicate()
+        self.is_running = False
 
     def __enter__(self):
         return self
