@@ -15,6 +15,7 @@ log = structlog.get_logger()
 
 MAX_AGE = timedelta(hours=1)  # so long may a withdrawn key still be trusted
 COOLDOWN = timedelta(minutes=1)  # anyone can send a token that names an unknown key
+RETRY_AFTER = timedelta(seconds=2)  # while there are no keys, every receipt is turned away
 TIMEOUT_SECONDS = 5.0
 
 
@@ -41,7 +42,8 @@ class IssuerKeys:
             return key
         with self._refreshing:
             now = self._clock()
-            is_due = self._tried_at is None or now - self._tried_at >= COOLDOWN
+            pause = COOLDOWN if self._are_fresh else RETRY_AFTER
+            is_due = self._tried_at is None or now - self._tried_at >= pause
             if is_due and not self._cached(key_id):
                 self._refresh(now)
             key = self._cached(key_id)
@@ -50,8 +52,11 @@ class IssuerKeys:
             return key
 
     def _cached(self, key_id: str) -> PyJWK | None:
-        is_fresh = self._read_at is not None and self._clock() - self._read_at < MAX_AGE
-        return self._keys.get(key_id) if is_fresh else None
+        return self._keys.get(key_id) if self._are_fresh else None
+
+    @property
+    def _are_fresh(self) -> bool:
+        return self._read_at is not None and self._clock() - self._read_at < MAX_AGE
 
     def _refresh(self, now: datetime) -> None:
         self._tried_at = now
@@ -59,6 +64,7 @@ class IssuerKeys:
             self._keys = {key.key_id: key for key in self._download().keys}
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, PyJWTError) as error:
             log.warning("cannot read the issuer's keys", issuer=self._issuer, cause=str(error))
+            self._tried_at = self._clock()  # those who waited out a timeout do not each repeat it
         else:
             self._read_at = now
 

@@ -13,7 +13,7 @@ from sqlmodel import select
 
 from tests.support.submissions import FILES, post, receipt_of, started_job, submission, upload
 from truegreen_app.evidence.facts import misses_evidence
-from truegreen_app.evidence.issuer import COOLDOWN, MAX_AGE
+from truegreen_app.evidence.issuer import COOLDOWN, MAX_AGE, RETRY_AFTER
 from truegreen_app.jobs.job import Job, Kind
 from truegreen_app.store.tokens import SpentTokenRow, spend_token
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES
@@ -154,7 +154,7 @@ def test_an_issuer_that_gives_no_keys_is_an_outage_and_is_not_hammered(gate, job
         answers = [answer(post(gate, job, sent, token)) for _ in range(2)]
     finally:
         issuer.key_ids = key_ids
-        gate.advance(COOLDOWN.total_seconds())
+        gate.advance(RETRY_AFTER.total_seconds())
 
     assert answers == [(503, "issuer-unavailable")] * 2
     assert issuer.key_set_requests == fetches + 1
