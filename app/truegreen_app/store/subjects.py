@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
-from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlalchemy import BigInteger, Index, bindparam, exists
+from sqlmodel import Field, Session, SQLModel, col, or_, select
 
 from truegreen_app.github.pulls import Pull
 from truegreen_app.store.columns import UserText
@@ -145,11 +145,16 @@ def open_merge_group(session: Session, repository_id: int, head_sha: str) -> Mer
     return row if row and row.is_open else None
 
 
+_OPEN = {"repository_id": bindparam("repository"), "head_sha": bindparam("head"), "is_open": True}
+_IS_OPEN_HEAD = select(
+    or_(*(exists(select(table).filter_by(**_OPEN)) for table in (PullRequestRow, MergeGroupRow)))
+)
+
+
 def is_open_head(session: Session, repository_id: int, head_sha: str) -> bool:
-    return bool(
-        open_pull_requests(session, repository_id, head_sha=head_sha)
-        or open_merge_group(session, repository_id, head_sha)
-    )
+    session.flush()
+    commit = {"repository": repository_id, "head": head_sha}
+    return bool(session.connection().scalar(_IS_OPEN_HEAD, commit))
 
 
 def open_heads(session: Session, repository_id: int) -> set[str]:
