@@ -1,6 +1,7 @@
 """`truegreen-app serve`: migrate the database, take webhooks and run the workers."""
 
 import argparse
+import gc
 import signal
 import sys
 from contextlib import ExitStack
@@ -46,5 +47,14 @@ def run(arguments: argparse.Namespace) -> int:
         if credentials is None:
             print("It has no credentials yet, so it refuses webhooks.", flush=True)
             print(f"Register the App at {service.registration.link(server.url)}", flush=True)
+        _tune_interpreter()
         server.run()
     return 0
+
+
+def _tune_interpreter() -> None:
+    # Otherwise each full collection walks every imported module, and all requests wait for it.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    # Each SQL statement gives up the interpreter, and waits this long for a busy thread to yield.
+    sys.setswitchinterval(0.001)

@@ -9,7 +9,7 @@ import structlog
 from sqlmodel import Session
 
 from truegreen_app.logs import current_delivery
-from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.database import lock_or_add, lock_row
 from truegreen_app.store.jobs import JobRow
 from truegreen_core.errors import TruegreenError
 
@@ -78,12 +78,12 @@ class Work:
     has_enqueued: bool = False
 
     def lock(self, job: Job) -> JobRow:
-        new = JobRow(kind=job.kind.value, owner_id=job.owner_id, subject=job.subject)
-        return lock_or_add(self.session, new)
+        return self.lock_if_present(job) or lock_or_add(
+            self.session, JobRow(kind=job.kind.value, owner_id=job.owner_id, subject=job.subject)
+        )
 
     def lock_if_present(self, job: Job) -> JobRow | None:
-        key = (job.kind.value, job.owner_id, job.subject)
-        return self.session.get(JobRow, key, with_for_update=True)
+        return lock_row(self.session, JobRow, (job.kind.value, job.owner_id, job.subject))
 
     def dispatch(self, row: JobRow) -> None:
         """Hand the job's next turn to a new workflow."""

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
 from truegreen_app.gather.known import Announcement
-from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.database import lock_or_add, lock_row
 from truegreen_core.facts.runs import WorkflowRun
 
 
@@ -36,7 +36,7 @@ class AnnouncementRow(SQLModel, table=True):
 
 def announce(session: Session, repository_id: int, head_sha: str, seen: Announcement) -> bool:
     """Move the run's high-water mark up to `seen`, never down. Says whether it moved."""
-    row = lock_or_add(
+    row = lock_row(session, AnnouncementRow, (repository_id, seen.run_id)) or lock_or_add(
         session,
         AnnouncementRow(
             repository_id=repository_id,

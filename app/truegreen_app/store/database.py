@@ -1,9 +1,9 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,11 +11,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
-from sqlalchemy import Engine, create_engine, event, literal, make_url
+from sqlalchemy import Engine, Insert, bindparam, create_engine, event, literal, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import class_mapper
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session, SQLModel, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from truegreen_core.errors import TruegreenError
 
@@ -115,14 +116,38 @@ def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlit
     return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
 
 
+def insert_unless_taken(session: Session, table: type[SQLModel]) -> Insert:
+    return _insert_unless_taken(table, session.get_bind().dialect.name == "sqlite")
+
+
+# Building a statement costs more than running it, so those that every webhook needs are kept.
+@cache
+def _insert_unless_taken(table: type[SQLModel], on_sqlite: bool) -> Insert:
+    return (sqlite.insert if on_sqlite else postgresql.insert)(table).on_conflict_do_nothing()
+
+
+@cache
+def _locking_select(table: type[SQLModel]) -> SelectOfScalar[Any]:
+    key = class_mapper(table).primary_key
+    query = select(table).where(*(part == bindparam(f"key{n}") for n, part in enumerate(key)))
+    # What the session read before it had the lock may be out of date.
+    return query.with_for_update().execution_options(populate_existing=True)
+
+
+def lock_row(session: Session, table: type[Row], key: Sequence[object]) -> Row | None:
+    values = {f"key{n}": part for n, part in enumerate(key)}
+    return session.exec(_locking_select(table), params=values).first()
+
+
 def add_if_absent(session: Session, row: SQLModel) -> None:
     """Insert the row unless its key is taken, even by a transaction that runs at the same time."""
-    session.exec(insert(session, type(row)).on_conflict_do_nothing(), params=row.model_dump())
+    session.flush()
+    session.connection().execute(insert_unless_taken(session, type(row)), row.model_dump())
 
 
 def add_if_new(session: Session, row: SQLModel) -> bool:
     """Like `add_if_absent`, and says whether the row was inserted."""
-    statement = insert(session, type(row)).on_conflict_do_nothing().returning(literal(1))
+    statement = insert_unless_taken(session, type(row)).returning(literal(1))
     return session.connection().execute(statement, row.model_dump()).first() is not None
 
 
@@ -130,8 +155,7 @@ def lock_or_add(session: Session, new: Row) -> Row:
     """Lock the row that has the key of `new`, which is inserted first if there is none."""
     table = type(new)
     key = class_mapper(table).primary_key_from_instance(new)
-    # What this session read before it had the lock may be out of date.
-    while (row := session.get(table, key, with_for_update=True, populate_existing=True)) is None:
+    while (row := lock_row(session, table, key)) is None:
         add_if_absent(session, new)
     return row
 

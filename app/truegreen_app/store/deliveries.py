@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger
 from sqlmodel import Field, Session, SQLModel, col, delete
 
 from truegreen_app.store.columns import UserText
-from truegreen_app.store.database import insert
+from truegreen_app.store.database import insert_unless_taken
 
 
 class DeliveryRow(SQLModel, table=True):
@@ -23,7 +23,7 @@ class DeliveryRow(SQLModel, table=True):
 
 def add_deliveries(session: Session, rows: Sequence[dict[str, Any]]) -> set[str]:
     """Store them in one statement, and return the GUIDs that were new."""
-    statement = insert(session, DeliveryRow).on_conflict_do_nothing()
+    statement = insert_unless_taken(session, DeliveryRow)
     return set(session.connection().scalars(statement.returning(col(DeliveryRow.guid)), rows))
 
 

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, bindparam
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.database import lock_or_add, lock_row
 
 
 class GateRow(SQLModel, table=True):
@@ -53,7 +53,22 @@ def claim_gate(gate: GateRow, now: datetime) -> Claim:
 
 
 def lock_gate(session: Session, repository_id: int, head_sha: str) -> GateRow:
-    return lock_or_add(session, GateRow(repository_id=repository_id, head_sha=head_sha))
+    held = lock_row(session, GateRow, (repository_id, head_sha))
+    return held or lock_or_add(session, GateRow(repository_id=repository_id, head_sha=head_sha))
+
+
+_EXTERNAL_APPS = select(GateRow.external_apps).where(
+    col(GateRow.repository_id) == bindparam("repository_id"),
+    col(GateRow.head_sha) == bindparam("head_sha"),
+    GateRow.generation > 0,
+)
+
+
+def may_rely_on_app(session: Session, repository_id: int, head_sha: str, app_id: int) -> bool:
+    """False too before the first evaluation begins, which will read that App's checks itself."""
+    commit = {"repository_id": repository_id, "head_sha": head_sha}
+    found = session.connection().scalars(_EXTERNAL_APPS, commit).all()
+    return any(apps is None or app_id in apps for apps in found)
 
 
 def find_gates(session: Session, repository_id: int, heads: Collection[str]) -> dict[str, GateRow]:

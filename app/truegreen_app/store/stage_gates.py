@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from sqlalchemy import JSON, BigInteger, Index
+from sqlalchemy import JSON, BigInteger, Index, bindparam
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
 from truegreen_app.store.columns import UserText
@@ -113,12 +113,19 @@ def lock_stage_gate(
     return lock_or_add(session, new)
 
 
+_ON_COMMITS = (
+    select(StageGateRow)
+    .filter_by(repository_id=bindparam("repository"))
+    .where(col(StageGateRow.head_sha).in_(bindparam("commits", expanding=True)))
+    .order_by(col(StageGateRow.target))
+)
+
+
 def stage_gates_on(
     session: Session, repository_id: int, commits: Collection[str]
 ) -> list[StageGateRow]:
-    query = select(StageGateRow).filter_by(repository_id=repository_id)
-    query = query.where(col(StageGateRow.head_sha).in_(commits))
-    return list(session.exec(query.order_by(col(StageGateRow.target))))
+    wanted = {"repository": repository_id, "commits": list(commits)}
+    return list(session.exec(_ON_COMMITS, params=wanted))
 
 
 def stage_gates_since(session: Session, repository_id: int, since: datetime) -> list[StageGateRow]:

@@ -14,7 +14,7 @@ from truegreen_app.jobs.closings import closing
 from truegreen_app.jobs.comments import commands_in
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.store.decisions import CommandRow
-from truegreen_app.store.gates import GateRow
+from truegreen_app.store.gates import may_rely_on_app
 from truegreen_app.store.landings import MoveRow
 from truegreen_app.store.subjects import (
     MergeGroupRow,
@@ -152,11 +152,8 @@ def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
 
 
 def _external_check(repository_id: int, check: payloads.Check, work: Work) -> None:
-    gate = work.session.get(GateRow, (repository_id, check.head_sha))
-    if gate is None or check.app is None:
-        return
-    is_wanted = gate.external_apps is None or check.app.id in gate.external_apps
-    if is_wanted and is_open_head(work.session, repository_id, check.head_sha):
+    commit = work.session, repository_id, check.head_sha
+    if check.app and may_rely_on_app(*commit, check.app.id) and is_open_head(*commit):
         work.prompt(prompts.evaluation(repository_id, check.head_sha))
 
 
