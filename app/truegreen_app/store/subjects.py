@@ -73,6 +73,7 @@ class PullRequestRow(SQLModel, table=True):
 
 class HeadRow(SQLModel, table=True):
     __tablename__ = "pull_request_heads"
+    __table_args__ = (Index("ix_heads_number", "repository_id", "number", "head_sha"),)
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     head_sha: str = Field(primary_key=True)
@@ -82,6 +83,7 @@ class HeadRow(SQLModel, table=True):
 
 class MergeGroupRow(SQLModel, table=True):
     __tablename__ = "merge_groups"
+    __table_args__ = (Index("ix_merge_groups_open", "repository_id", "is_open", "head_sha"),)
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     head_sha: str = Field(primary_key=True)
