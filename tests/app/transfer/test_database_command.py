@@ -1,12 +1,13 @@
 """`truegreen-app database`: a used database is copied, backed up and restored, and then serves."""
 
+import io
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, redirect_stderr, redirect_stdout
 
 import pytest
 import structlog
-from sqlalchemy import select
+from sqlalchemy import Column, Integer, MetaData, Table, select
 
 from tests.support.postgres import shared_postgres
 from tests.support.service import credentials_for, database_url, settings_for
@@ -17,21 +18,25 @@ from truegreen_app.service import Service
 from truegreen_app.settings import Role
 from truegreen_app.store.database import Database
 from truegreen_app.store.schema import METADATA
+from truegreen_app.transfer import tables
+from truegreen_app.transfer.snapshots import scratch_database
 from truegreen_app.web.server import WebServer
 from truegreen_simulator.github import GitHub
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
+def command(monkeypatch, tmp_path):
     def command(url, *words):
         for name in [name for name in os.environ if name.startswith("TRUEGREEN_")]:
             if not name.startswith("TRUEGREEN_TESTS_"):
                 monkeypatch.delenv(name)
         monkeypatch.setenv("TRUEGREEN_DATA_DIR", str(tmp_path))
         monkeypatch.setenv("TRUEGREEN_DATABASE_URL", url)
-        capsys.readouterr()
-        code = main(["database", *map(str, words)])
-        return code, "".join(capsys.readouterr())
+        # Not capsys: DBOS keeps the stream that it first logs to, and capsys closes it.
+        said = io.StringIO()
+        with redirect_stdout(said), redirect_stderr(said):
+            code = main(["database", *map(str, words)])
+        return code, said.getvalue()
 
     logging = structlog.get_config()
     yield command
@@ -141,6 +146,21 @@ def test_a_restore_withdraws_a_pass_that_was_published_after_the_backup(command,
         connection.execute("UPDATE ledger_entries SET hash = 'edited' WHERE sequence = 1")
     code, said = command(f"sqlite:///{tmp_path / 'third.db'}", "restore", backup)
     assert (code, "was broken before the copy" in said) == (10, True)
+
+
+def test_a_later_table_is_copied_and_its_numbering_goes_on(monkeypatch):
+    later = Table("later", MetaData(), Column("id", Integer, primary_key=True))
+    monkeypatch.setattr(tables, "METADATA", later.metadata)
+    url = shared_postgres().create_database()
+    with scratch_database() as source, closing(Database(url)) as target:
+        target.migrate()
+        with source.writing() as reader, target.writing() as writer:
+            for session in (reader, writer):
+                later.create(session.connection())
+            reader.connection().execute(later.insert(), [{"id": 1}, {"id": 41}])
+
+            assert tables.copy_tables(reader, writer).rows == 2
+            assert writer.connection().scalar(later.insert().returning(later.c.id)) == 42
 
 
 def test_mistakes_are_named_and_change_nothing(command, tmp_path):
