@@ -1,7 +1,8 @@
 """Calls made under one identity: the App itself, or one of its installations."""
 
+import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlencode
@@ -95,10 +96,12 @@ class Session:
         response = self._call("GET", url, etag=held.etag if held else None)
         next_url = response.links.get("next", {}).get("url")
         if held and response.status_code == httpx.codes.NOT_MODIFIED:
-            return _Page(held.content, held.etag, next_url or held.next_url)
+            return _Page(zlib.decompress(held.content), held.etag, next_url or held.next_url)
         page = _Page(response.content, response.headers.get("etag"), next_url)
         if self._replies and page.etag and not _may_gain_a_page(page, url):
-            self._replies.put(key, page, len(page.content))
+            # Unpacked, the list of a thousand pull requests would push itself out of the cache.
+            packed = replace(page, content=zlib.compress(page.content, 1))
+            self._replies.put(key, packed, len(packed.content))
         return page
 
     def _call(
