@@ -204,7 +204,8 @@ def test_31_deleting_a_run_changes_no_verdict(gate, open_pull, see):
     for run in runs:
         run.delete()
     gate.advance(601)
-    gate.sweep()
+    for _ in runs:  # the rotation takes one gate in each sweep
+        gate.sweep()
 
     see.proven(green, "1 job passed")
     check = see.blocked(red, "test in ci.yml failed", "was deleted, which changes nothing")

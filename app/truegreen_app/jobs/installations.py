@@ -4,6 +4,7 @@ from truegreen_app.github.errors import InstallationError
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Job, Kind, Turn
 from truegreen_app.jobs.prompts import prompt_merge_groups, prompt_pull_requests
+from truegreen_app.jobs.rotation import rotate
 from truegreen_app.store.repositories import (
     InstallationRow,
     RepositoryRow,
@@ -44,3 +45,6 @@ def list_repositories(context: Context, turn: Turn) -> None:
                 prompt_merge_groups(work, reply.id)
             if is_news or not turn.partial:
                 work.prompt(Job(Kind.RECONCILE, reply.id))
+    if not turn.partial:
+        with context.queue.work() as work:
+            rotate(work, installation.id)

@@ -4,14 +4,13 @@ Every read is conditional, so a repository in which nothing happened costs no ra
 """
 
 import re
-from datetime import timedelta
 
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.history_sweep import sweep_history
-from truegreen_app.jobs.job import Job, Kind, Turn, Work
+from truegreen_app.jobs.job import Job, Kind, Turn
 from truegreen_app.jobs.prompts import (
     evaluation,
     note_merge_group,
@@ -20,7 +19,6 @@ from truegreen_app.jobs.prompts import (
 )
 from truegreen_app.jobs.receipts import reconcile_receipts
 from truegreen_app.stages.sweep import reconcile_stages
-from truegreen_app.store.gates import find_gates
 from truegreen_app.store.runs import run_progress
 from truegreen_app.store.subjects import (
     MergeGroupRow,
@@ -31,9 +29,6 @@ from truegreen_app.store.subjects import (
     open_pull_requests,
 )
 
-# The lists do not show everything, such as another provider's check or the re-run of an old run.
-ROTATION_SIZE = 3
-ROTATION_AGE = timedelta(minutes=10)
 _QUEUE_BRANCH = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-\d+-[0-9a-f]+")
 
 
@@ -52,8 +47,6 @@ def reconcile(context: Context, turn: Turn) -> None:
     _reconcile_merge_groups(context, client)
     _reconcile_runs(context, client)
     _reconcile_bases(context, client)
-    with context.queue.work() as work:
-        _rotate(work, client.id)
 
 
 def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None:
@@ -146,19 +139,3 @@ def _has_same_definitions(client: RepositoryClient, before: str | None, after: s
 def _github_folder(client: RepositoryClient, commit_sha: str) -> str | None:
     root = client.git.tree(client.git.commit(commit_sha).tree.sha)
     return next((entry.sha for entry in root.tree if entry.path == ".github"), None)
-
-
-def _rotate(work: Work, repository_id: int) -> None:
-    heads = open_heads(work.session, repository_id)
-    gates = find_gates(work.session, repository_id, heads)
-    overdue = sorted(
-        (gate.evaluated_at, head_sha)
-        for head_sha, gate in gates.items()
-        if gate.evaluated_at and work.now - gate.evaluated_at >= ROTATION_AGE
-    )
-    for _, head_sha in overdue[:ROTATION_SIZE]:
-        # GitHub deletes old check runs, and can apply a write long after it has timed out.
-        gates[head_sha].in_doubt = True
-        work.prompt(evaluation(repository_id, head_sha))
-        for pull in open_pull_requests(work.session, repository_id, head_sha=head_sha):
-            work.prompt(Job(Kind.READ_COMMENTS, repository_id, str(pull.number)))

@@ -11,11 +11,9 @@ from truegreen_app.stages.gather import is_on_the_commit, run_mark
 from truegreen_app.stages.prompts import WATCHED_FOR, note_deployment, note_tag, stage_evaluation
 from truegreen_app.store.database import add_if_absent, lock_or_add
 from truegreen_app.store.deployments import DeploymentRow, deployments_on
-from truegreen_app.store.stage_gates import TagListRow, stage_gates_on, stage_gates_since
+from truegreen_app.store.stage_gates import TagListRow, stage_gates_on
 from truegreen_core.facts.runs import WorkflowRun
 
-ROTATION_SIZE = 2
-ROTATION_SECONDS = 600
 # A repository's first listing cannot tell a missed tag from an old one. Its newest few are tried.
 FIRST_TAGS = 3
 MAX_NEW_TAGS = 20  # for one sweep
@@ -31,7 +29,6 @@ def reconcile_stages(context: Context, client: RepositoryClient) -> None:
                 _find_requests(context, client, run)
     with context.queue.work() as work:
         _prompt_for_runs(work, client.id, runs)
-        _rotate(work, client.id)
 
 
 def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
@@ -95,14 +92,4 @@ def _prompt_for_runs(work: Work, repository_id: int, runs: Sequence[WorkflowRun]
     for gate in stage_gates_on(work.session, repository_id, {run.head_sha for run in runs}):
         marks = {run_mark(run) for run in runs if run.head_sha == gate.head_sha}
         if gate.state and not marks <= set(gate.seen_runs):
-            work.prompt(stage_evaluation(repository_id, gate.target))
-
-
-def _rotate(work: Work, repository_id: int) -> None:
-    """The lists show neither the re-run of an old run nor a change of the tip's policy."""
-    gates = stage_gates_since(work.session, repository_id, work.now - WATCHED_FOR)
-    ages = [(work.now - g.evaluated_at, g) for g in gates if g.state and g.evaluated_at]
-    for age, gate in sorted(ages, key=lambda each: each[0], reverse=True)[:ROTATION_SIZE]:
-        if age.total_seconds() >= ROTATION_SECONDS:
-            gate.in_doubt = gate.check_run_id is not None or gate.in_doubt
             work.prompt(stage_evaluation(repository_id, gate.target))
