@@ -70,8 +70,10 @@ def _by_own(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standing 
     own = [each for each in accepted if asker.is_own(each)]
     # Where CI has spoken, a developer's machine neither outvotes nor blocks it.
     own = [each for each in own if each.trust is not Trust.LOCAL] or own
-    in_order = sorted(own, key=lambda each: each.producer.attempt if each.producer else 0)
-    latest = list({_source(each): each for each in in_order}.values())
+    # GitHub numbers jobs as it creates them. An attempt's number orders only within its run.
+    own.sort(key=lambda e: (e.producer.job_id, e.producer.attempt) if e.producer else (0, 0))
+    last = {_source(each): _execution(each) for each in own}
+    latest = [each for each in own if _execution(each) == last[_source(each)]]
     if failed := next((each for each in latest if not is_pass(each)), None):
         return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, failed)
     fresh = [each for each in latest if not _has_expired(each, need, asker)]
@@ -84,6 +86,12 @@ def _source(evidence: Evidence) -> tuple[str | None, ...]:
     if producer is None:
         return evidence.user, variant
     return producer.workflow, producer.event, producer.job_name, variant
+
+
+def _execution(evidence: Evidence) -> tuple[int, int] | str:
+    """All receipts of one attempt decide together, so a pass hides no failure beside it."""
+    producer = evidence.producer
+    return (producer.run_id, producer.attempt) if producer else evidence.receipt.id
 
 
 def _yields_to_reuse(standing: Standing) -> bool:

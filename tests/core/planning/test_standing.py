@@ -103,6 +103,18 @@ def test_on_its_own_commit_each_jobs_latest_attempt_decides():
     assert standing(first, elsewhere) == ("failed", "not-green")
 
 
+@pytest.mark.parametrize(("earlier", "later"), [("pass", "fail"), ("fail", "pass")])
+def test_a_newer_run_decides_over_an_older_runs_second_attempt(earlier, later):
+    old = evidence(earlier, head_sha=HEAD, producer=producer(attempt=2))
+    new = evidence(later, head_sha=HEAD, producer=producer(run_id=910, job_id=911))
+    assert assess(NEED, [old, new], ASKER).evidence == new
+
+
+def test_a_pass_hides_no_failure_of_the_same_attempt():
+    twice = evidence("fail", head_sha=HEAD), evidence(head_sha=HEAD)
+    assert standing(*twice) == ("failed", "not-green")
+
+
 @pytest.mark.parametrize(
     ("stage", "committed", "state"),
     [("task", False, "proven"), ("review", False, "missing"), ("review", True, "proven")],
