@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from truegreen_action.agents.flags import essential_words
 from truegreen_action.agents.shell_words import CLOSE, OPEN, simple_commands
 from truegreen_action.agents.wrappers import ASSIGNMENT, Words, unwrap
 
@@ -36,9 +37,27 @@ def catalogue_of(policy: "Policy") -> Catalogue:
 
 
 def matching_checks(catalogue: Catalogue, command: str, root: Path, folder: Path) -> list[str]:
-    """The checks all of whose steps the command has, in the same folder and with the same words."""
+    """The checks all of whose steps the command has, in the same folder and with the same words.
+
+    Failing any with the very same, flags that select no tests are left out on both sides.
+    """
     steps = list(steps_of(command, str(folder)))
     needed = {name: _own_steps(run, root / place) for name, (run, place) in catalogue.items()}
+    exact = _contained(needed, steps)
+    others = [step for step in steps if not _belongs_to(step, [needed[name] for name in exact])]
+    loose = _contained({name: _essential(own) for name, own in needed.items()}, _essential(others))
+    return [name for name in needed if name in exact or name in loose]
+
+
+def _belongs_to(step: Step, checks: Sequence[Sequence[Step]]) -> bool:
+    return any(_is_same(step, wanted) for own in checks for wanted in own)
+
+
+def _essential(steps: Sequence[Step]) -> list[Step]:
+    return [step._replace(words=essential_words(step.words)) for step in steps]
+
+
+def _contained(needed: Mapping[str, Sequence[Step]], steps: Sequence[Step]) -> list[str]:
     found = {
         name: own
         for name, own in needed.items()

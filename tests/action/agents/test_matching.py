@@ -17,6 +17,8 @@ CATALOGUE = {
     "make": ("make test", "."),
     "slow": ("SLOW=1 make test", "."),
     "script": ("./scripts/check.sh", "."),
+    "go": ("go test -v ./...", "."),
+    "go-quick": ("go test -failfast ./...", "."),
 }
 COMMANDS = {
     "full": [
@@ -34,6 +36,8 @@ COMMANDS = {
         "cd web && cd .. && \\\n pytest",
         "pushd web; popd; pytest",
         "cd /project\npytest",
+        "python -m pytest -x -q --tb=short --color no",
+        "pytest -xvs",
         "if pytest; then echo ok; fi",
         "cat <<'END' > notes\ndon't\nEND\npytest",
     ],
@@ -43,11 +47,16 @@ COMMANDS = {
     "make": ["make test", "SLOW=0 make test"],
     "slow": ["SLOW=1 make test", "export SLOW=1; make test"],
     "script": ["scripts/check.sh"],
+    "go": ["go test -v ./..."],
+    "go go-quick": ["go test -count=1 ./..."],
+    "go-quick": ["go test -failfast ./..."],
     "full make": ["make test && pytest"],
     "": [
         "",
         "pytest tests/test_a.py",
         "pytest -k auth",
+        "pytest -q --collect-only",
+        "make -q test",
         "cd web && pytest",
         "vitest run",
         "cd site && npm test",
