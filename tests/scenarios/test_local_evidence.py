@@ -8,6 +8,7 @@ import pytest
 from tests.support.developer import Developer
 from tests.support.repository import POLICY
 from tests.support.service import CI, CI_PATH
+from tests.support.stages import release_check
 from truegreen_action.ledger.events import receipts_in
 from truegreen_core.history.run_events import VerificationExecuted
 from truegreen_core.receipts.outcome import Outcome
@@ -65,6 +66,18 @@ def rewrite_receipt(developer, **changes):
     (receipt,) = receipts_in(ledger.entries())
     shutil.rmtree(ledger.folder)
     ledger.append(VerificationExecuted(receipt=receipt.model_copy(update=changes), branch="cart"))
+
+
+def test_a_sync_turns_a_release_green(gate, begin):
+    developer = begin()
+    developer.git("switch", "--quiet", "main")
+    developer.commit()
+    developer.push()
+    developer.repository.tag("v1")
+    release_check(gate, developer.repository, "v1", "in_progress")
+    run_unit(developer)
+    sync(developer)
+    release_check(gate, developer.repository, "v1", "success", "self-reported")
 
 
 def test_a_synced_pass_opens_the_gate_and_is_shown_as_self_reported(gate, begin):

@@ -57,8 +57,8 @@ def note_deployment(work: Work, request: DeploymentRow) -> None:
         work.prompt(stage_evaluation(request.repository_id, gate.target))
 
 
-def prompt_stages_on(work: Work, repository_id: int, head_sha: str) -> None:
-    for gate in stage_gates_on(work.session, repository_id, [head_sha]):
+def prompt_stages_on(work: Work, repository_id: int, *commits: str) -> None:
+    for gate in stage_gates_on(work.session, repository_id, commits):
         work.prompt(stage_evaluation(repository_id, gate.target))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from truegreen_app.jobs.job import Work
 from truegreen_app.jobs.prompts import evaluation
+from truegreen_app.stages.prompts import prompt_stages_on
 from truegreen_app.store.pull_origins import pulls_by_head
 from truegreen_app.store.subjects import open_pull_requests
 from truegreen_app.store.waiting_receipts import WaitingReceiptRow
@@ -53,3 +54,4 @@ def _prompt(work: Work, repository_id: int, waiting: list[WaitingReceiptRow]) ->
     for pull in open_pull_requests(work.session, repository_id):
         if pull.number in numbers or pull.head_ref in branches:
             work.prompt(evaluation(repository_id, pull.head_sha))
+    prompt_stages_on(work, repository_id, *commits)
