@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 from starlette.responses import Response
 
+from truegreen_app.commands.requirements import quoted_target
 from truegreen_app.jobs.prompts import note_command
 from truegreen_app.pages.frame import Visit
 from truegreen_app.pages.rendering import see_other
@@ -14,8 +15,6 @@ from truegreen_app.store.ledger import ledger_head
 from truegreen_app.store.subjects import is_open_head
 
 MAX_FIELD_LENGTH = 1_000
-# Each opening quote that a command knows, with all that would close it.
-_QUOTES = {'"': '"”', "`": "`", "'": "'’"}
 
 
 def run_check(visit: Visit) -> Response:
@@ -70,9 +69,7 @@ def _field(visit: Visit, name: str) -> str:
 
 
 def _target(visit: Visit) -> str:
-    target = _field(visit, "target")
-    for mark, closers in _QUOTES.items():
-        if set(closers).isdisjoint(target):
-            return f"{mark}{target}{mark}"
+    if quoted := quoted_target(_field(visit, "target")):
+        return quoted
     cause = "The target holds every kind of quotation mark."
     raise RefusedError("field-invalid", cause, "Name the check that proves it instead.")
