@@ -164,6 +164,21 @@ def test_an_artifact_counts_before_its_run_has_ended(gate, repo):
     release_check(gate, repo, "v1", "success")
 
 
+def test_a_pass_is_measured_again_when_the_policy_covers_more(gate):
+    def covering(inputs):
+        text = policy()[POLICY].replace('"docs/**"', '"docs/**", ".github/*"')
+        return {POLICY: text.replace('"src/**"', inputs)}
+
+    repo = gate.repository(files(covering('"src/**"'), {"docs/data": "read by a test"}))
+    merge_proven(gate, repo)
+    repo.commit("main", covering('"src/**", "unused/**"'))
+    repo.tag("v1")
+    release_check(gate, repo, "v1", "success")
+    repo.commit("main", covering('"src/**", "docs/data"') | {"docs/data": None})
+    repo.tag("v2")
+    release_check(gate, repo, "v2", "in_progress")
+
+
 def test_a_pass_expires_with_its_max_age(gate):
     repo = gate.repository(files(policy("max-age: 20m")))
     merge_proven(gate, repo)

@@ -146,6 +146,25 @@ def test_each_doubt_means_running(gate, proven, start):
         assert not attempt(UNIT | {"app-url": down.url})
 
 
+def test_a_job_of_the_same_name_in_another_workflow_is_another_job(gate, open_pull, ci):
+    files = project()
+    pull = open_pull(files | {".github/workflows/old.yml": files[".github/workflows/ci.yml"]}, EDIT)
+    assert executed(ci(pull)) == ["unit"]
+    job = pull.start_run("old.yml").start_job("test")
+    assert executed(Runner(gate, job).use(UNIT)) == ["unit"]
+
+
+def test_a_check_that_a_pull_request_adds_is_affected_whatever_its_inputs(gate, open_pull):
+    def policy(*names):
+        checks = {name: {"run": "true", "kind": "build", "inputs": ["src/**"]} for name in names}
+        written = {"no-impact": [".github/*"], "checks": checks, "gates": {"merge": names}}
+        return {POLICY: json.dumps(written)}
+
+    pull = open_pull(workflow() | policy("unit"), policy("unit", "new"))
+    pull.run("ci.yml", {"test": "success"})
+    assert gate.check(pull).title == "Blocked: check new is not proven"
+
+
 def test_a_post_deploy_check_is_never_reused(open_pull, ci):
     pull = open_pull(project([], **{"post-deploy": True}), EDIT)
     assert [executed(ci(pull)) for _ in range(2)] == [["unit"], ["unit"]]

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.digests import digests_at, remeasured
 from truegreen_app.evidence.grounds import Ground
 from truegreen_app.evidence.lookup import evidence_for
 from truegreen_app.evidence.senders import Sender
+from truegreen_app.evidence.subject_inputs import inputs_of_checks
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.jobs.context import Context
 from truegreen_core.completeness.expectations import Scope
 from truegreen_core.exchange.reuse import Advice, Original, Question, Wanted
-from truegreen_core.facts.evidence import CheckInputs, Evidence
+from truegreen_core.facts.evidence import Evidence
 from truegreen_core.planning.acceptance import Asker, Need, Reason, is_pass
 from truegreen_core.planning.plan import plan_stage
 from truegreen_core.planning.standing import CheckState, Standing, assess
@@ -41,6 +42,7 @@ class Adviser:
         if wanted.definition != check.definition:
             return Standing(need, CheckState.STALE, Reason.DEFINITION)
         found = evidence_for(self.context, self.client, name, need.digest) if need.digest else []
+        found = remeasured(self.client, self.ground.policy, self._digests, found)
         number = self.ground.pull_number
         # Whatever the stage, this is how the job's claim of a reuse will be judged.
         asker = Asker(Stage.MERGE, self.context.clock(), frozenset([number] if number else ()))
@@ -48,8 +50,8 @@ class Adviser:
 
     def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:
         """Passes that a gate would take, yet that are no ground for leaving a command out."""
-        producer = evidence.producer
-        is_other_job = producer is not None and producer.job_name != self.sender.job.name
+        producer, asking = evidence.producer, (self.sender.run.path, self.sender.job.name)
+        is_other_job = producer is not None and (producer.workflow, producer.job_name) != asking
         return is_pass(evidence) and (
             (wanted.is_default_variant and is_other_job)
             or (producer is not None and producer.job_id == self.sender.job.id)
@@ -73,10 +75,8 @@ class Adviser:
         return {name: why for name, why in first.items() if all(name in each for each in others)}
 
     def _excuses_in(self, scope: Scope, stage: Stage) -> dict[str, Reason]:
-        policy, change, names = scope.policy, scope.subject.change, scope.policy.gate(stage)
-        head = digests_at(self.client, policy, change.head.commit, names)
-        base = digests_at(self.client, policy, change.merge_base.commit, names)
-        inputs = {name: CheckInputs(head=head[name], merge_base=base[name]) for name in names}
+        policy = scope.policy
+        inputs = inputs_of_checks(self.client, scope, policy.gate(stage))
         requests = scope.pull.requests if scope.pull else ()
         plan = plan_stage(policy, inputs, (), Asker(stage, self.context.clock()), requests)
         return {each.name: each.worst.reason for each in plan.checks if each.worst.is_met}

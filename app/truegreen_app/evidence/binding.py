@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 
 from truegreen_app.evidence import refusals
 from truegreen_app.evidence.deployments import deployment_of
-from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.digests import coverage_of, digests_at, remeasured
 from truegreen_app.evidence.grounds import Ground, lies_on
 from truegreen_app.evidence.lookup import evidence_for
 from truegreen_app.evidence.senders import Sender
@@ -87,6 +87,7 @@ class _Binder:
             received_at=self.context.clock(),
             # A definition that nobody could compare with the command must never be reused.
             inputs_digest=digest if is_defined else None,
+            coverage=coverage_of(ground.policy, receipt.check),
             head_sha=run.head_sha,
             producer=self.producer,
             deployment=self._deployment_of(receipt, ground),
@@ -117,7 +118,8 @@ class _Binder:
 
     def _require_reusable(self, claim: ReuseClaim, digest: str, ground: Ground) -> None:
         """The gate judges only its own checks again, yet any reuse stands for an owed receipt."""
-        same_inputs = evidence_for(self.context, self.client, claim.check, digest)
+        found = evidence_for(self.context, self.client, claim.check, digest)
+        same_inputs = remeasured(self.client, ground.policy, {claim.check: digest}, found)
         original = [each for each in same_inputs if each.receipt.id == claim.original]
         if not original:
             why = f"{quote(claim.original)} is no receipt of it with the same inputs"

@@ -1,15 +1,17 @@
 """Input digests, computed from GitHub's trees."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from truegreen_app.gather.trees import ListingCutError, children
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import Git, Tree
+from truegreen_core.facts.evidence import Evidence
 from truegreen_core.inputs.coverage import Coverage
 from truegreen_core.inputs.digest import input_digests_of_tree
 from truegreen_core.inputs.listing import Listing, TreeFile
+from truegreen_core.planning.acceptance import is_pass
 from truegreen_core.policy.policy import Policy
 
 # For one tree. Past either, its digests are unknown: nothing is reused, and all is affected.
@@ -29,6 +31,34 @@ def digests_at(
     except (NotFoundError, RejectedError):
         found = {}
     return {name: found.get(name) for name in names}
+
+
+def coverage_of(policy: Policy, check: str | None) -> str | None:
+    return Coverage(policy).fingerprint(check) if check and check in policy.checks else None
+
+
+def remeasured(
+    client: RepositoryClient,
+    policy: Policy,
+    needed: Mapping[str, str | None],
+    evidence: Iterable[Evidence],
+) -> list[Evidence]:
+    """Gives a pass with a needed digest the digest that it has under today's policy.
+
+    Otherwise covering a file and deleting it would leave the pass that was made with it valid.
+    """
+    fingerprints = {name: coverage_of(policy, name) for name in needed}
+
+    def current(each: Evidence) -> Evidence:
+        receipt, name = each.receipt, each.receipt.check or ""
+        is_needed = each.inputs_digest and each.inputs_digest == needed.get(name) and is_pass(each)
+        if not is_needed or each.coverage in (None, fingerprints[name]):
+            return each
+        commit = None if receipt.is_dirty else receipt.commit
+        digest = digests_at(client, policy, commit, [name])[name] if commit else None
+        return each.model_copy(update={"inputs_digest": digest, "coverage": fingerprints[name]})
+
+    return list(map(current, evidence))
 
 
 def _of_tree(

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlmodel import Session
 
+from truegreen_app.evidence.digests import remeasured
 from truegreen_app.evidence.importing import import_artifacts, next_listing
 from truegreen_app.evidence.lookup import as_facts
 from truegreen_app.evidence.subject_inputs import inputs_of, invalidating_file, requested_checks
@@ -62,11 +63,15 @@ def with_evidence(context: Context, client: RepositoryClient, facts: CommitFacts
     _note_needs(context, facts, needs | {(each.check, each.inputs_digest) for each in reuses})
     with context.database.reading() as session:
         rows = _rows(session, facts)
-    evidence = {each.receipt.id: each for each in as_facts(context, client, rows)}
+    found = as_facts(context, client, rows)
+    for scope, digests in zip(scopes, required, strict=True):
+        found = remeasured(client, scope.policy, digests, found)
+    evidence = {each.receipt.id: each for each in found}
     subjects = []
     for scope, known, digests in zip(scopes, inputs, required, strict=True):
         earlier = list(_nearest_passes(context, client, scope, digests, list(evidence.values())))
         files = {each.receipt.id: invalidating_file(client, scope, each) for each in earlier}
+        earlier = remeasured(client, scope.policy, digests, earlier)
         evidence |= {each.receipt.id: each for each in earlier}
         more = {"inputs": known, "invalidated_by": {k: file for k, file in files.items() if file}}
         subjects.append(scope.subject.model_copy(update=more))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.grounds import policy_of
 from truegreen_app.gather.changed_files import changed_between
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
@@ -10,6 +11,7 @@ from truegreen_core.completeness.expectations import Scope
 from truegreen_core.facts.evidence import CheckInputs, Evidence
 from truegreen_core.inputs.coverage import Coverage, Covered
 from truegreen_core.inputs.listing import Listing, TreeFile
+from truegreen_core.planning.plan import redefined_checks
 from truegreen_core.planning.requests import open_requests, requested_check
 from truegreen_core.policy.policy import Policy
 from truegreen_core.policy.stages import Stage
@@ -25,15 +27,22 @@ def requested_checks(scope: Scope) -> set[str]:
 
 def inputs_of(client: RepositoryClient, scope: Scope) -> dict[str, CheckInputs]:
     """For the checks that are in the merge gate or requested. With none, it costs no call."""
-    policy, change = scope.policy, scope.subject.change
-    names = sorted({*policy.gate(Stage.MERGE), *requested_checks(scope)})
+    names = sorted({*scope.policy.gate(Stage.MERGE), *requested_checks(scope)})
+    return inputs_of_checks(client, scope, names) if names else {}
+
+
+def inputs_of_checks(
+    client: RepositoryClient, scope: Scope, names: Collection[str]
+) -> dict[str, CheckInputs]:
+    policy, change, revisions = scope.policy, scope.subject.change, scope.revisions
+    redefined = redefined_checks(policy_of(revisions.merge_base), policy_of(revisions.head))
     head = digests_at(client, policy, change.head.commit, names)
     merge_base = digests_at(client, policy, change.merge_base.commit, names)
     changed = change.files.paths if change.files.complete else ()
     return {
         name: CheckInputs(
             head=head[name],
-            merge_base=merge_base[name],
+            merge_base=None if name in redefined else merge_base[name],
             unclaimed=_unclaimed(policy, name, changed),
         )
         for name in names

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
-from truegreen_app.evidence.digests import digests_at
+from truegreen_app.evidence.digests import digests_at, remeasured
 from truegreen_app.evidence.grounds import Ground
 from truegreen_app.evidence.importing import import_artifacts
 from truegreen_app.evidence.lookup import as_facts
@@ -72,7 +72,8 @@ def gather_stage(context: Context, client: RepositoryClient, gate: StageGateRow)
     )
     ends = tuple(filter(None, (_import(context, client, run) for run in runs)))
     _bind_synced(context, client, facts, ruling)
-    return Gathered(_with_evidence(context, client, target, facts), announced, api_lags, ends)
+    facts = _with_evidence(context, client, target, facts, ruling)
+    return Gathered(facts, announced, api_lags, ends)
 
 
 def is_on_the_commit(run: WorkflowRun, repository_id: int) -> bool:
@@ -133,7 +134,7 @@ def _bind_synced(
 
 
 def _with_evidence(
-    context: Context, client: RepositoryClient, target: Target, facts: StageFacts
+    context: Context, client: RepositoryClient, target: Target, facts: StageFacts, ruling: Governing
 ) -> StageFacts:
     # Stored before the evidence is read, so that a receipt is either read or prompts a look.
     with context.database.writing() as session:
@@ -142,7 +143,8 @@ def _with_evidence(
         rows = _rows(session, client.id, facts)
         reuses = reuses_on(session, client.id, facts.head_sha)
         refused = refused_receipts(session, client.id, [run.id for run in facts.runs])
-    evidence = {each.receipt.id: each for each in as_facts(context, client, rows)}
+    found = remeasured(client, ruling.policy, facts.digests, as_facts(context, client, rows))
+    evidence = {each.receipt.id: each for each in found}
     ordered = tuple(evidence[key] for key in sorted(evidence))
     return facts.model_copy(
         update={"evidence": ordered, "reuses": reuses, "refused_receipts": refused}

@@ -6,6 +6,7 @@ So it does not matter whether the push, the pull request or the sync comes first
 from dataclasses import dataclass
 
 from truegreen_app.evidence.binding import Bound, has_known_definition, recomputed_digest
+from truegreen_app.evidence.digests import coverage_of
 from truegreen_app.evidence.grounds import Ground, ground_of
 from truegreen_app.evidence.recording import append, prompt_affected, record_submission
 from truegreen_app.github.client import RepositoryClient
@@ -87,6 +88,7 @@ class Binder:
             trust=Trust.LOCAL,
             received_at=row.received_at,
             inputs_digest=digest if is_defined else None,
+            coverage=coverage_of(self.ground.policy, receipt.check),
             head_sha=receipt.commit,
             user=row.user,
             # Fixed now, because a later pull request may take the branch's name.

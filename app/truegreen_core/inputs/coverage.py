@@ -1,5 +1,7 @@
 """Which files each check's input digest covers, and why."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -57,6 +59,14 @@ class Coverage:
     def covers_everything(self, check: str) -> bool:
         """True if no file could be left out, whatever the tree holds."""
         return any(rule.inverted and not rule.patterns for rule in self._rules(check))
+
+    def fingerprint(self, check: str) -> str:
+        """Equal for two policies only if the check covers the same files in every tree."""
+        rules = sorted(
+            (rule.inverted, sorted(each for each, bit in self._bits.items() if rule.patterns & bit))
+            for rule in self._rules(check)
+        )
+        return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
 
     def masks(self, checks: Sequence[str], listing: Listing) -> list[int]:
         """For each file, a mask whose bit N says that `checks[N]` covers it."""

@@ -76,6 +76,15 @@ def needs_only_affected(stage: Stage) -> bool:
     return stage in _ONLY_AFFECTED
 
 
+def redefined_checks(before: Policy, after: Policy) -> frozenset[str]:
+    """Those that an edit adds, removes or redefines. It affects them even under `no-impact`."""
+    old, new = (
+        {(name, check.definition, frozenset(check.variants)) for name, check in each.checks.items()}
+        for each in (before, after)
+    )
+    return frozenset(name for name, _, _ in old ^ new)
+
+
 def _why_not_required(
     name: str, gate: Sequence[str], inputs: CheckInputs, stage: Stage
 ) -> Reason | None:
