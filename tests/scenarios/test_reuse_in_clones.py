@@ -68,6 +68,9 @@ def test_a_request_reaches_the_gate_once_and_only_its_author_withdraws_it(
 ):
     target = 'Says "no" twice'
     pull.run("ci.yml", {"test": "success"})
+    reviewer.truegreen("request", "api", "--reason=risk", "--offline")
+    assert "`truegreen request api --reason risk` sends it" in reviewer.truegreen("plan").stdout
+    reviewer.truegreen("request", "api", "--withdraw", "--offline")
     assert reviewer.truegreen("request", "--json", target, "--reason=risk").json["pulls"] == [1]
     assert reviewer.sync().code == 0
     assert [e["target"] for e in gate.events(pull.repository, "requirement_changed")] == [target]

@@ -6,6 +6,7 @@ from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.report import Report
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.policy.stages import Stage
+from truegreen_core.verdict.findings import quote_some
 
 # For an agent that does not say whether it has been refused already.
 MOST_REFUSALS_IN_A_ROW = 3
@@ -39,4 +40,11 @@ def _unmet(repository: Repository, base_ref: str | None) -> str:
         return f"The task gate cannot be judged until the policy is corrected.\n{error}"
     report = Report(planner, planner.plan(Stage.TASK))
     lines = [f"{line.check}: {line.reason} {line.next}" for line in report.lines() if line.next]
-    return "\n".join([report.summary(), *lines]) if lines else ""
+    lines = [report.summary(), *lines] if lines else []
+    earlier = planner.workspace.earlier
+    if earlier and (lost := sorted(planner.redefined.intersection(earlier.gate(Stage.TASK)))):
+        lines.append(
+            f"This work changes or removes the task gate's checks {quote_some(lost)}, which needs "
+            "a person's approval. Restore the policy, or say that you changed it, and why."
+        )
+    return "\n".join(lines)

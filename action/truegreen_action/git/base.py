@@ -19,6 +19,7 @@ _USUAL_TRUNKS = (
 class Trunk:
     name: str
     commit: str
+    is_named: bool = False
 
 
 def find_trunk(repository: Repository, named: str | None = None) -> Trunk | None:
@@ -27,7 +28,7 @@ def find_trunk(repository: Repository, named: str | None = None) -> Trunk | None
         commit = repository.commit(named)
         if commit is None:
             raise GitError(f"`{named}` names no commit here. Fetch it, or correct `--base`.")
-        return Trunk(named, commit)
+        return Trunk(named, commit, is_named=True)
     listed = repository.git("for-each-ref", "--format=%(refname) %(objectname)", *_USUAL_TRUNKS)
     commits = dict(line.split(" ") for line in listed.decode(errors="replace").splitlines())
     for ref in _USUAL_TRUNKS:
@@ -39,3 +40,20 @@ def find_trunk(repository: Repository, named: str | None = None) -> Trunk | None
 def find_base(repository: Repository, trunk: Trunk | None) -> str | None:
     """The merge base. None without a trunk, or where a shallow clone does not reach it."""
     return repository.ask("merge-base", "HEAD", trunk.commit) if trunk else None
+
+
+def is_on_trunk(repository: Repository, branch: str | None, trunk: Trunk, base: str) -> bool:
+    """Whether there is no branch whose change the merge base could measure."""
+    if trunk.is_named:
+        return False
+    if branch is None:
+        return repository.head() == base
+    name = trunk.name
+    if name == "origin/HEAD":
+        name = repository.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD") or ""
+    return branch == name.removeprefix("origin/")
+
+
+def current_branch(repository: Repository) -> str | None:
+    ref = repository.ask("symbolic-ref", "-q", "HEAD")
+    return ref and ref.removeprefix("refs/heads/")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from truegreen_action.git.base import current_branch, is_on_trunk
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.runner.workspace import Workspace
@@ -14,12 +15,11 @@ class Change:
     why_unknown: str = ""
 
 
-def find_change(workspace: Workspace, repository: Repository, *, is_base_named: bool) -> Change:
-    ref = repository.ask("symbolic-ref", "-q", "HEAD")
-    branch, trunk = ref and ref.removeprefix("refs/heads/"), workspace.trunk
+def find_change(workspace: Workspace, repository: Repository) -> Change:
+    branch, trunk = current_branch(repository), workspace.trunk
     if trunk is None or workspace.base is None:
         return Change(branch, None, "No base was found")
-    if not is_base_named and _is_on_trunk(repository, branch, trunk.name, workspace.base):
+    if is_on_trunk(repository, branch, trunk, workspace.base):
         return Change(branch, None, "This is the trunk itself")
     return Change(branch, workspace.base)
 
@@ -28,11 +28,3 @@ def paths_since(repository: Repository, old: str, now: Snapshot) -> set[str]:
     """The files that differ between a commit or tree and the working tree."""
     then = repository.changes(now.commit or repository.tree_of(None), old)
     return {path for path, _ in then.items() ^ now.changes.items()}
-
-
-def _is_on_trunk(repository: Repository, branch: str | None, trunk: str, base: str) -> bool:
-    if branch is None:
-        return repository.head() == base
-    if trunk == "origin/HEAD":
-        trunk = repository.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD") or ""
-    return branch == trunk.removeprefix("origin/")

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from truegreen_action.git.repository import NoCheckoutError
+from truegreen_action.git.repository import GitError, NoCheckoutError
 from truegreen_action.planning.change import find_change, paths_since
 from truegreen_action.planning.remote import AppUse
 from truegreen_action.planning.sources import Known, gather
@@ -18,11 +18,12 @@ from truegreen_action.sync.parent_policy import parent_reader
 from truegreen_core.facts.evidence import CheckInputs, Evidence
 from truegreen_core.inputs.coverage import Coverage, Covered, Reason
 from truegreen_core.planning.acceptance import Asker, Need
-from truegreen_core.planning.plan import Plan, plan_stage
+from truegreen_core.planning.acceptance import Reason as Because
+from truegreen_core.planning.plan import Plan, plan_stage, redefined_checks
 from truegreen_core.planning.standing import CheckState, Standing, assess
 from truegreen_core.policy.policy import Check
 from truegreen_core.policy.stages import Stage
-from truegreen_core.receipts.receipt import Environment
+from truegreen_core.receipts.receipt import Environment, RunReceipt
 
 # For each check, the files among some that it covers, and why it does.
 Reach = Mapping[str, Mapping[str, Reason]]
@@ -42,7 +43,7 @@ class Planner:
         self.workspace, self.repository = workspace, repository
         self.snapshot, self.digests = workspace.snapshot_with_digests()
         self.policy, self.base_ref = workspace.policy, base_ref
-        self.change = find_change(workspace, repository, is_base_named=base_ref is not None)
+        self.change = find_change(workspace, repository)
         self.app = app or AppUse()
         self._environments: dict[object, Environment] = {}
         self._reach_since: dict[str, Reach] = {}
@@ -56,6 +57,8 @@ class Planner:
         known = self.known
         here = {each.receipt.id for each in known.from_here}
         elsewhere = [each for each in known.from_elsewhere if each.receipt.id not in here]
+        if stage in (Stage.RELEASE, Stage.DEPLOYMENT):
+            elsewhere = list(filter(_may_be_released_on, elsewhere))
         asker = Asker(
             stage,
             datetime.now(UTC),
@@ -74,6 +77,11 @@ class Planner:
     @cached_property
     def uncommitted(self) -> Reach:
         return self.reach(set(self.snapshot.changes))
+
+    @cached_property
+    def redefined(self) -> frozenset[str]:
+        earlier = self.workspace.earlier
+        return frozenset() if earlier is None else redefined_checks(earlier, self.policy)
 
     def is_own(self, evidence: Evidence) -> bool:
         receipt = evidence.receipt
@@ -101,14 +109,18 @@ class Planner:
 
     def _holds_for_this_base(self, evidence: Evidence) -> bool:
         """Findings that a format check excused as inherited may be this change's own."""
-        return not evidence.receipt.inherited.count or evidence.receipt.base == self.workspace.base
+        return not evidence.receipt.inherited.count or evidence.receipt.base == self._format_base
+
+    @cached_property
+    def _format_base(self) -> str | None:
+        return self.workspace.format_base(self.snapshot)
 
     def _inputs(self, name: str, stage: Stage) -> CheckInputs:
         """Two digests differ exactly when a covered file does, so the base's is never computed."""
         digest, changed = self.digests[name], self.changed_inputs(name)
         # Later gates speak of the commit too, whose change an uncommitted revert would hide.
         hides_a_change = stage is not Stage.TASK and self.uncommitted[name]
-        if self.change.base and not changed and not hides_a_change:
+        if self.change.base and not changed and not hides_a_change and name not in self.redefined:
             return CheckInputs(head=digest, merge_base=digest)
         only_unclaimed = all(why.covered is Covered.UNCLAIMED for why in changed.values())
         return CheckInputs(
@@ -116,6 +128,8 @@ class Planner:
         )
 
     def _assess(self, need: Need, evidence: Sequence[Evidence], asker: Asker) -> Standing:
+        if need.check.post_deploy and asker.stage is Stage.DEPLOYMENT:
+            return Standing(need, CheckState.NOT_REQUIRED, Because.OTHER_DEPLOYMENT)
         is_committed = self.snapshot.commit is not None and not self.uncommitted[need.name]
         # Measuring runs the `toolchain` commands, which is of no use with nothing to compare.
         is_compared = any(map(asker.compares_environment, evidence))
@@ -123,7 +137,7 @@ class Planner:
         need = replace(need, is_committed=is_committed, environment=environment)
         bundle = self.known.bundle if asker.stage is Stage.MERGE else None
         reuses = [e for e in (bundle.reuses if bundle else ()) if self._is_clean_at(e.head_sha)]
-        direct = assess(need, evidence, asker)
+        direct = self._assess_by_present_inputs(need, evidence, asker)
         if direct.state not in (CheckState.MISSING, CheckState.STALE):
             return direct
         # A job's reuse has the digest of the test merge, which the head need not have.
@@ -134,8 +148,37 @@ class Planner:
         )
         return next((each for each in as_reused if each.is_met), direct)
 
+    def _assess_by_present_inputs(
+        self, need: Need, evidence: Sequence[Evidence], asker: Asker
+    ) -> Standing:
+        """A recorded digest leaves out a file that the policy has come to cover since."""
+        while True:
+            standing = assess(need, evidence, asker)
+            proof = standing.evidence
+            if proof is None or standing.state is not CheckState.PROVEN or asker.is_own(proof):
+                return standing
+            if not (asker.compares_environment(proof) and self._differs(need.name, proof.receipt)):
+                return standing
+            voided = proof.model_copy(update={"inputs_digest": None})
+            evidence = [voided if each is proof else each for each in evidence]
+
+    def _differs(self, name: str, receipt: RunReceipt) -> bool:
+        """Whether a covered file is known to be other than it was in that run."""
+        dirty = receipt.dirty
+        if receipt.commit is None or dirty.count > len(dirty.paths):
+            return False
+        try:
+            return not self.reach_since(receipt.commit)[name].keys() <= set(dirty.paths)
+        except GitError:  # the commit is gone
+            return False
+
     def _environment(self, check: Check) -> Environment:
         key = (check.toolchain, check.env, check.working_directory)
         if key not in self._environments:
             self._environments[key] = measure_environment(check, self.workspace.root, os.environ)
         return self._environments[key]
+
+
+def _may_be_released_on(evidence: Evidence) -> bool:
+    """As at the App, a pull request's evidence serves a release only once it has landed."""
+    return evidence.shared or not evidence.pulls

@@ -1,5 +1,6 @@
 """A plan in words: why each check is required, how it stands, and what to do next."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -134,6 +135,7 @@ class Report:
             f"The policy is edited in a way that needs approval before it merges: it {each}."
             for each in planner.workspace.weakenings
         ]
+        notes += map(_only_here, planner.known.unsent_requests)
         if why := objection(planner, stage):
             notes.append(why)
         elif stage is Stage.MERGE and planner.known.bundle is None:
@@ -151,6 +153,8 @@ class Report:
         if self.planner.change.base is None:
             return f"The {stage} gate lists it, and the change is unknown."
         changed = self.planner.changed_inputs(name) or self.planner.uncommitted[name]
+        if not changed:
+            return f"The {stage} gate lists it, and the change adds or redefines it."
         path, why = min(changed.items(), key=lambda each: list(Covered).index(each[1].covered))
         how = _HOW_COVERED[why.covered].format(through=quote(why.through or name))
         return f"The {stage} gate lists it, and the changed file {quote(path)} {how}."
@@ -168,6 +172,14 @@ def _describe(standing: Standing) -> str:
 
 def _requirement(request: Request) -> str:
     return f"{quote(request.user)} requires {quote(request.target)}: {quote(request.reason)}"
+
+
+def _only_here(request: Request) -> str:
+    command = shlex.join(["truegreen", "request", request.target, "--reason", request.reason])
+    return (
+        f"The pull request's gate does not have the request for {quote(request.target)}, which "
+        f"was made in this clone alone. {quote(command)} sends it."
+    )
 
 
 def _uncovered(request: Request) -> str:

@@ -15,7 +15,7 @@ from truegreen_core.facts.decisions import Request
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.admission_events import VerificationRequested
 from truegreen_core.history.chain import Entry
-from truegreen_core.planning.requests import request_key
+from truegreen_core.planning.requests import open_requests, request_key
 from truegreen_core.receipts.receipt import RunReceipt
 
 if TYPE_CHECKING:
@@ -34,6 +34,14 @@ class Known:
     pulls: frozenset[int] = frozenset()  # the pull requests whose own evidence serves this branch
     bundle: "Bundle | None" = None  # None with no App, offline, or after a fault
     app_fault: str = ""  # why a configured App gave no bundle
+
+    @property
+    def unsent_requests(self) -> list[Request]:
+        """Those made offline or before the pull request existed, which its gate lacks."""
+        if self.bundle is None or not self.bundle.pulls:
+            return []
+        sent = {request_key(each)[1] for each in self.bundle.requests}
+        return [each for each in open_requests(self.requests) if request_key(each)[1] not in sent]
 
 
 def gather(

@@ -25,7 +25,8 @@ def gate_verdict(plan: Plan, policy: Policy) -> GateVerdict:
         is_only_stale = all(each.state is CheckState.STALE for each in plan.lacking)
         return GateVerdict.STALE if is_only_stale and not plan.uncovered else GateVerdict.NOT_GREEN
     standings = [check.worst for check in plan.checks]
-    if policy.tests == "none" or all(each.reason is Reason.NOT_IN_GATE for each in standings):
+    not_for_this_gate = (Reason.NOT_IN_GATE, Reason.OTHER_DEPLOYMENT)
+    if policy.tests == "none" or all(each.reason in not_for_this_gate for each in standings):
         return GateVerdict.UNGATED
     is_proven = any(each.state is CheckState.PROVEN for each in standings)
     return GateVerdict.GREEN if is_proven else GateVerdict.UNAFFECTED

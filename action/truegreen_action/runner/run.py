@@ -32,8 +32,10 @@ def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunRece
     environment = measure_environment(request.check, workspace.root, terms.variables, terms.stop)
     before = workspace.snapshot(request.reports)
     known_before = {**_identity(request, terms), **_reference(workspace, request.name, before)}
-    is_format = request.check.kind is CheckKind.FORMAT
-    scored_files = workspace.changed_since_base(before) if is_format else None
+    scored_files = None
+    if before and request.check.kind is CheckKind.FORMAT:
+        known_before["base"] = base = workspace.format_base(before)
+        scored_files = workspace.changed_since(base, before)
     started_at = datetime.now(UTC)
     ran = execute(workspace.root, request, terms, scored_files)
     after = _aftermath(workspace, request, before)

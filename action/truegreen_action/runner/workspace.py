@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truegreen_action.git.base import Trunk, find_base, find_trunk
+from truegreen_action.git.base import Trunk, current_branch, find_base, find_trunk, is_on_trunk
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
 from truegreen_action.runner.policy_file import (
@@ -36,6 +36,7 @@ class Workspace:
     scratch: tuple[str, ...] = ()  # in addition to the policy's
     trunk: Trunk | None = None
     weakenings: tuple[str, ...] = ()  # the branch's edits of the policy that will need approval
+    earlier: Policy | None = None  # the merge base's policy, if the branch has edited it
 
     def snapshot(self, reports: Iterable[str] = ()) -> Snapshot | None:
         """The working tree, less untracked scratch files and declared reports."""
@@ -70,11 +71,20 @@ class Workspace:
             return snapshot, self.input_digests(snapshot, policy.checks)
         return snapshot, prepared.after(snapshot.changes)
 
-    def changed_since_base(self, snapshot: Snapshot | None) -> set[str] | None:
+    def format_base(self, snapshot: Snapshot | None) -> str | None:
+        """A commit of the trunk is its own merge base, from which every finding looks inherited."""
+        repository, base = self.repository, self.base
+        is_unchanged = snapshot and snapshot.commit == base and not snapshot.is_dirty
+        if not (repository and base and self.trunk and is_unchanged):
+            return base
+        is_own = is_on_trunk(repository, current_branch(repository), self.trunk, base)
+        return repository.commit(f"{base}^") if is_own else base
+
+    def changed_since(self, base: str | None, snapshot: Snapshot | None) -> set[str] | None:
         """Committed or not. None if there is no base to compare with."""
-        if not (self.repository and self.base and snapshot and snapshot.commit):
+        if not (self.repository and base and snapshot and snapshot.commit):
             return None
-        return {*self.repository.changes(self.base, snapshot.commit), *snapshot.changes}
+        return {*self.repository.changes(base, snapshot.commit), *snapshot.changes}
 
 
 def open_workspace(
@@ -88,7 +98,7 @@ def open_workspace(
     merge_base = find_base(repository, trunk)
     policy = read_policy(repository.root, parents)
     workspace = Workspace(repository.root, repository, policy, merge_base, trunk=trunk)
-    if trunk and merge_base and policy.checks:
+    if trunk and merge_base:
         return _governed(workspace, repository, trunk.commit, merge_base, parents)
     return workspace
 
@@ -125,9 +135,11 @@ def _governed(
     from truegreen_core.changes.policy import policy_weakenings
 
     after, earlier = workspace.policy, _load_or_default(before, parents)
+    tip_policy = _load_or_default(at_tip, parents)
     return replace(
         workspace,
-        policy=local_policy(_load_or_default(at_tip, parents), earlier, after),
+        policy=local_policy(tip_policy, earlier, after) if after.checks else after,
+        earlier=None if edited == before else earlier,
         weakenings=tuple(
             change.description
             for change in (policy_weakenings(before[0], earlier, after) if before else ())

@@ -121,6 +121,19 @@ def test_done_is_refused_until_the_task_gate_is_met(repo):
     assert hook(repo.root, STOP).code == 0
 
 
+@pytest.mark.parametrize(
+    "policy",
+    [policy_text({"api": {"run": ":"}}), policy_text({"api": None}), None],
+    ids=["another command", "no such check", "no policy"],
+)
+def test_done_is_not_reached_by_loosening_the_policy(repo, policy):
+    repo.write({"api/a": "1", POLICY: policy})
+    repo.truegreen("run")
+    refused = hook(repo.root, STOP)
+    assert refused.code == 2
+    assert "changes or removes" in refused.stderr
+
+
 def test_an_agent_is_never_trapped(repo):
     repo.write({"api/a": "1"})
     released = hook(repo.root, {**STOP, "stop_hook_active": True})

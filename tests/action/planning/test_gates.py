@@ -181,6 +181,7 @@ def test_what_cannot_count_from_here_is_not_run(tmp_path):
     repo = Monorepo.on_branch(tmp_path, checks, gates={"merge": ["api"], "deployment": ["smoke"]})
     repo.commit({"api/a": "1", "cli/a": "1"})
     assert repo.ran("--stage", "merge") == repo.ran("--stage", "deployment") == (10, [])
+    assert repo.required("--stage", "deployment") == {}
     assert repo.ran() == (10, ["api"])
     assert repo.ran("--variant", "mac") == (10, [])
     assert repo.ran("--variant", "linux") == (0, ["cli"])
@@ -226,6 +227,26 @@ def test_findings_excused_against_another_base_are_not_reused(tmp_path):
     assert repo.ran("api", "--base", "HEAD") == (0, ["api"])
     assert repo.required()["api"] == "missing"
     assert repo.ran("api") == (10, ["api"])
+
+
+def test_the_trunk_s_tip_is_not_its_own_base(tmp_path):
+    repo = Monorepo.on_branch(tmp_path, {"api": {"run": "grep -l ugly api/*", "kind": "format"}})
+    repo.git("switch", "main")
+    repo.commit({"api/a": "ugly"})
+    assert repo.ran("api") == (10, ["api"])
+    repo.commit({"api/b": "neat"})
+    assert repo.ran("api") == (0, ["api"])
+    assert repo.required()["api"] == "proven"
+
+
+def test_a_policy_under_no_impact_still_counts(tmp_path):
+    quiet = {"no-impact": [".github/**", "docs/**"]}
+    repo = Monorepo.create(tmp_path, {POLICY: policy_text(**quiet), "docs/a": "1", "cli/a": "1"})
+    repo.git("switch", "--create", "topic")
+    repo.ran("cli")
+    edits = {"api": {"run": "false"}, "cli": {"inputs": ["cli/**", "docs/**"]}, "new": {}}
+    repo.commit({POLICY: policy_text(edits, **quiet), "docs/a": None})
+    assert repo.required() == {"api": "missing", "cli": "stale", "new": "missing"}
 
 
 def test_a_broken_policy_on_the_trunk_does_not_lock_out_its_repair(tmp_path):
@@ -281,6 +302,20 @@ def test_evidence_from_elsewhere_is_not_compared_by_environment(tmp_path, monkey
 
     monkeypatch.setattr(planner, "gather", as_if_from_ci)
     assert repo.gate("merge") == (0, "green")
+
+
+def test_an_unmerged_pull_request_s_evidence_releases_nothing(tmp_path, monkeypatch):
+    repo = Monorepo.on_branch(tmp_path, gates={"merge": ["api"]})
+    repo.commit({"api/a": "1"})
+    repo.ran()
+
+    def from_the_pull_request(*arguments):
+        (ran,) = sources.gather(*arguments).from_here
+        ran = ran.model_copy(update={"trust": Trust.CI, "shared": False, "pulls": (7,)})
+        return sources.Known(from_elsewhere=(ran,), pulls=frozenset([7]))
+
+    monkeypatch.setattr(planner, "gather", from_the_pull_request)
+    assert [repo.gate(stage)[0] for stage in ("merge", "release", "deployment")] == [0, 10, 10]
 
 
 def test_before_the_first_commit_only_the_task_gate_can_be_met(tmp_path):
