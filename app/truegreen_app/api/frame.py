@@ -67,7 +67,8 @@ def api_route(
     async def endpoint(request: Request) -> Response:
         try:
             call = await read_call(request, max_body_bytes)
-            reply = await run_in_threadpool(retry_conflicts, lambda: handler(call))
+            async with request.app.state.limits.turn_for(request):
+                reply = await run_in_threadpool(retry_conflicts, lambda: handler(call))
         except Exception as error:
             return _refusal(request, error)
         # A reply may be for one session alone, which a shared cache could not tell.

@@ -1,9 +1,11 @@
 """How often each caller may ask. A minute's allowance may be spent at once, and refills evenly."""
 
+import asyncio
 import hashlib
 import math
 import threading
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from http import HTTPStatus
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
@@ -19,6 +21,9 @@ from truegreen_app.settings import Settings
 MINUTE = 60.0
 MOST_REMEMBERED = 50_000
 TRUST_TOKEN_SECONDS = 3600
+# More at once would wait for the database until they, and webhooks among them, time out.
+WRITERS_ON_SQLITE = 8
+WRITERS_ON_POSTGRESQL = 16
 # By the setting that holds each limit.
 _COUNTED = {
     "rate_limit_per_address": "requests from this address",
@@ -41,6 +46,12 @@ class Limits:
             MOST_REMEMBERED, TRUST_TOKEN_SECONDS, self._now
         )
         self._lock = threading.Lock()
+        on_sqlite = settings.database_url.startswith("sqlite")
+        self._writers = asyncio.Semaphore(WRITERS_ON_SQLITE if on_sqlite else WRITERS_ON_POSTGRESQL)
+
+    def turn_for(self, request: Request) -> AbstractAsyncContextManager[None]:
+        """A burst of writes waits in order of arrival, and holds no thread meanwhile."""
+        return nullcontext() if request.method == "GET" else self._writers
 
     def admit(self, request: Request) -> None:
         """Raises ThrottledError. Anyone can make up a new token, so the address counts too."""
