@@ -36,6 +36,19 @@ def start_of(
     return MergeMethod.REBASE, before
 
 
+def brings_more(
+    client: RepositoryClient, pull: EndedPull, merge_sha: str, span: Span | None
+) -> bool:
+    """Whether a merge commit delivers what the pull request lacked, as one pushed by hand can."""
+    merged = {parent.sha for parent in client.git.commit(merge_sha).parents[1:]}
+    if others := merged - {pull.head.sha}:
+        # A pull request that was stacked on this one has a record of its own.
+        pulls = client.landings.pulls_with(merge_sha)
+        stacked = (each for each in pulls if each.merged_at and each.base.ref == pull.base.ref)
+        return bool(others - {each.head.sha for each in stacked})
+    return bool(span and pull.changed_files and len(span.files or ()) > pull.changed_files)
+
+
 def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommit]) -> str:
     """By their messages. Counting would not do: a rebase drops commits that have become empty."""
     left = Counter(commit.message for commit in own if len(commit.parents) == 1)

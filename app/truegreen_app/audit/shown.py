@@ -17,7 +17,7 @@ from truegreen_app.github.landings import EndedPull
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError
 from truegreen_app.store.ledger import LedgerRow
-from truegreen_app.store.subjects import MergeGroupRow
+from truegreen_app.store.subjects import MergeGroupRow, PullRequestRow
 from truegreen_app.store.verdicts import VerdictRow
 from truegreen_core.history.merge_events import CitedVerdict, MergeStanding
 from truegreen_core.verdict.check_run import CHECK_NAME
@@ -83,7 +83,15 @@ def _read(
     if run.started_at == at and (is_of_others or event["facts_digest"] is None):
         return None
     verdict = CitedVerdict.model_validate(event | {"sequence": row.sequence}, extra="ignore")
+    # An equal verdict is not recorded twice, so one that names others may hold for this one too.
+    if is_of_others and not _was_judged(session, repository_id, number):
+        return Shown(MergeStanding.BYPASSED, run.id, verdict)
     return Shown(MergeStanding.of(verdict.state), run.id, verdict)
+
+
+def _was_judged(session: Session, repository_id: int, number: int | None) -> bool:
+    pull = session.get(PullRequestRow, (repository_id, number))
+    return pull is not None and pull.judged_base_tip is not None
 
 
 def shown_for_queue(

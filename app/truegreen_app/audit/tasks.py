@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from truegreen_app.store.evidence import evidence_on
+from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.history import rows_at
 from truegreen_app.store.labels import labelled
 from truegreen_app.store.ledger import LedgerRow
@@ -36,12 +36,20 @@ def task_of(
 
 
 def _of_commits(session: Session, repository_id: int, commits: Sequence[str]) -> Iterator[Clue]:
-    for row in evidence_on(session, repository_id, commits[0]):
-        yield row.whole.receipt.model_dump(include=set(Task.model_fields))
+    yield from _of_receipts(session, repository_id, commits[:1])
     query = select(LedgerRow.sequence, LedgerRow.type).filter_by(repository_id=repository_id)
     found = session.exec(query.where(col(LedgerRow.commit_sha).in_(commits)))
     sequences = [n for n, kind in found if kind in ("verification_executed", "task_complete")]
     yield from _newest_first(session, repository_id, sorted(sequences)[-MAX_CLUES:])
+    # A head that only reused evidence has no receipt of its own.
+    yield from _of_receipts(session, repository_id, commits[1:])
+
+
+def _of_receipts(session: Session, repository_id: int, commits: Sequence[str]) -> Iterator[Clue]:
+    query = select(EvidenceRow).filter_by(repository_id=repository_id)
+    query = query.where(col(EvidenceRow.head_sha).in_(commits))
+    for row in session.exec(query.order_by(col(EvidenceRow.received_at).desc()).limit(MAX_CLUES)):
+        yield row.whole.receipt.model_dump(include=set(Task.model_fields))
 
 
 def _of_branch(session: Session, repository_id: int, branch: str) -> Iterator[Clue]:

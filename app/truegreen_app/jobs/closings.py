@@ -1,6 +1,7 @@
 """Records how a pull request ended: merged, and on what, or closed without merging."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import structlog
 from sqlmodel import Session
 
-from truegreen_app.audit.delivery import UNKNOWN_START, delivery_of, start_of
+from truegreen_app.audit.delivery import UNKNOWN_START, brings_more, delivery_of, start_of
 from truegreen_app.audit.shown import Shown, shown_for_queue, shown_on
 from truegreen_app.audit.tasks import task_of
 from truegreen_app.github.client import RepositoryClient
@@ -27,7 +28,14 @@ from truegreen_app.store.landings import MoveRow, WatchRow, landed, mark, mark_a
 from truegreen_app.store.ledger import append_event
 from truegreen_app.store.subjects import PullRequestRow
 from truegreen_app.store.verdicts import VerdictRow, load_facts
-from truegreen_core.history.merge_events import CitedRun, Delivery, TaskMerged, TaskUnmerged
+from truegreen_core.history.merge_events import (
+    CitedRun,
+    Delivery,
+    MergeMethod,
+    MergeStanding,
+    TaskMerged,
+    TaskUnmerged,
+)
 from truegreen_core.receipts.bounds import MAX_NAME, fit
 from truegreen_core.verdict.findings import Effect, quote
 
@@ -176,6 +184,13 @@ class _Ending:
         if base_sha and merge_sha:
             span = self._measured(lambda: client.landings.span(base_sha, merge_sha))
         shown = queued or shown_on(context, client, pull.head.sha, at, pull.number)
+        is_plain_merge = method is MergeMethod.MERGE and not queued
+        if (
+            merge_sha
+            and is_plain_merge
+            and self._measured(lambda: brings_more(client, pull, merge_sha, span))
+        ):
+            shown = replace(shown, standing=MergeStanding.BYPASSED)
         with context.database.reading() as session:
             grounds = _grounds(session, client.id, shown)
             union = latest_union(session, client.id, pull.head.sha, base_sha) if base_sha else None

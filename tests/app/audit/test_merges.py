@@ -84,6 +84,76 @@ def test_a_merge_over_a_failure_is_never_verified(gate, policy, comment, standin
     assert [event["standing"] for event in gate.events(repo, "task_merged")] == [standing]
 
 
+def test_a_stack_that_merges_at_once_is_verified_throughout(gate):
+    repo = gate.repository()
+    lower = proven(gate, repo)
+    repo.create_branch("upper", lower.branch)
+    repo.commit("upper", {"b.py": "x"})
+    upper = repo.open_pull_request(branch="upper")
+    upper.run("ci.yml", {"test": "success"})
+    gate.advance(2)
+    with gate.github.webhooks.lost():
+        lower.mark_merged(upper.merge(), "maintainer")
+    catch_up(gate)
+
+    assert [event["standing"] for event in gate.events(repo, "task_merged")] == ["verified"] * 2
+
+
+def test_a_merge_without_tests_is_ungated(gate):
+    repo = gate.repository({".github/truegreen.yml": "tests: none"})
+    pull = repo.open_pull_request({"a.py": "x"})
+    assert gate.check(pull).state == "neutral"
+    pull.merge()
+
+    assert [event["standing"] for event in gate.events(repo, "task_merged")] == ["ungated"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "method", "standing"),
+    [
+        (None, "fast_forward", "verified"),
+        ("in a commit", "merge", "bypassed"),
+        ("in the merge", "merge", "bypassed"),
+    ],
+)
+def test_a_merge_pushed_by_hand_is_verified_only_for_its_head(gate, extra, method, standing):
+    repo = gate.repository()
+    pull = proven(gate, repo)
+    base, sha = repo.tip(), pull.head
+    if extra:
+        more = repo.write_commit(pull.head, {"b.py": "unproven"}, "More", "admin")
+        parents = [base, more if extra == "in a commit" else pull.head]
+        tree = repo.objects.commit(more).tree
+        sha = repo.objects.write_commit(tree, parents, "Merge", repo.signature("admin"))
+    gate.advance(2)
+    with gate.github.webhooks.lost():
+        pull.mark_merged(sha, "admin")
+        repo.push("main", sha, by="admin")
+    catch_up(gate)
+
+    [event] = gate.events(repo, "task_merged")
+    assert (event["standing"], event["method"], event["base_sha"]) == (standing, method, base)
+    assert gate.events(repo, "gate_bypassed") == []
+
+
+@pytest.mark.parametrize(("is_judged", "standing"), [(True, "verified"), (False, "bypassed")])
+def test_the_pass_of_another_pull_request_verifies_no_merge(gate, is_judged, standing):
+    repo = gate.repository()
+    first = proven(gate, repo)
+    first.close()
+    gate.advance(5)
+    with gate.github.webhooks.lost():
+        second = repo.open_pull_request(branch=first.branch)
+        if is_judged:
+            second.run("ci.yml", {"test": "success"})
+            gate.sweep()
+        gate.advance(2)
+        second.merge("squash")
+    gate.sweep()
+
+    assert [event["standing"] for event in gate.events(repo, "task_merged")] == [standing]
+
+
 def test_a_queue_merges_on_the_verdict_of_the_last_group_of_its_batch(gate):
     repo = gate.repository()
     group = repo.enqueue([proven(gate, repo, {name: "x"}) for name in "ab"])
