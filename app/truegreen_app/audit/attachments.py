@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from truegreen_app.audit.decisions import DECIDING, missing_decisions
 from truegreen_app.audit.problems import Problem
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence import EvidenceRow, Origin
@@ -84,7 +85,10 @@ def _receipts(session: Session, repository_id: int, entries: Sequence[Entry]) ->
 
 
 def _copies_agree(row: EvidenceRow) -> bool:
-    expected = EvidenceRow.of(row.repository_id, row.whole, Origin())
+    evidence = row.whole
+    if row.is_mainline and (evidence.producer is None or evidence.producer.event == "pull_request"):
+        return False  # it would serve other pull requests before its own had merged
+    expected = EvidenceRow.of(row.repository_id, evidence, Origin())
     return all(getattr(row, name) == getattr(expected, name) for name in _EVIDENCE_COPIES)
 
 
@@ -140,4 +144,5 @@ _CHECKS = {
     "reuse_accepted": _reuses,
     "runs_imported": _runs,
     "entry_synced": _synced,
+    **dict.fromkeys(DECIDING, missing_decisions),
 }

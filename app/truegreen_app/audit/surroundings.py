@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sqlalchemy import String, cast
 from sqlmodel import Session, and_, col, or_, select
 
+from truegreen_app.audit.decisions import unvouched_decisions
 from truegreen_app.audit.problems import Problem
 from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.labels import LabelRow, labelled
@@ -23,7 +24,15 @@ _SHA1_DIGITS = 40
 
 
 def check_surroundings(session: Session, repository_id: int) -> Iterator[Problem]:
-    for check in (_outside_the_chain, _unvouched, _reuses, _sources, _synced_chains):
+    checks = (
+        _outside_the_chain,
+        _unvouched,
+        unvouched_decisions,
+        _reuses,
+        _sources,
+        _synced_chains,
+    )
+    for check in checks:
         yield from check(session, repository_id)
 
 
