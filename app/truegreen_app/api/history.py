@@ -138,21 +138,25 @@ def show_recorded_verdict(call: Call) -> RecordedVerdict:
 
 def show_evidence(call: Call) -> RecordedEvidence:
     """A run receipt as the App accepted it, with its latest 100 reuses."""
-    key = (member_of(call).repository.id, _place(call).receipt)
+    member = member_of(call)
+    key = (member.repository.id, _place(call).receipt)
     with call.context.database.reading() as session:
         row = session.get(EvidenceRow, key)
         reuses, count = reuses_of(session, *key)
     if row is None:
         raise _absent("evidence")
-    return RecordedEvidence(evidence=row.whole, reuse_count=count, reuses=tuple(reuses))
+    evidence = row.whole if member.is_of_team else row.evidence
+    return RecordedEvidence(evidence=evidence, reuse_count=count, reuses=tuple(reuses))
 
 
 def search_history(call: Call) -> History:
     """Ledger entries, newest first. Follow `next_before` until null, even past an empty page."""
-    repository_id = member_of(call).repository.id
+    member = member_of(call)
+    repository_id = member.repository.id
     asked = _read(HistoryQuery, dict(call.request.query_params))
     fields = asked.model_dump(exclude={"type", "before", "limit"})
-    wanted = HistoryFilter(types=[asked.type] if asked.type else (), **fields)
+    types = [asked.type] if asked.type else []
+    wanted = HistoryFilter(types=types, with_synced=member.is_of_team, **fields)
     with call.context.database.reading() as session:
         page = history_page(session, repository_id, wanted, before=asked.before, limit=asked.limit)
     return History(entries=tuple(row.entry for row in page.rows), next_before=page.next_before)

@@ -22,7 +22,9 @@ class LedgerQuery(Frozen):
 
 
 def show_ledger(call: Call) -> LedgerPage:
-    repository_id = member_of(call).repository.id
+    member = member_of(call)
+    member.require_team()  # a chain with entries left out would not verify
+    repository_id = member.repository.id
     try:
         after = LedgerQuery.model_validate(dict(call.request.query_params)).after
     except ValidationError:

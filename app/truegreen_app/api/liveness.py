@@ -54,9 +54,10 @@ def receive_report(call: Call) -> Reply:
 
 
 def list_running(call: Call) -> RunningNow:
-    repository, now = member_of(call).repository, call.context.clock()
+    member, now = member_of(call), call.context.clock()
     with call.context.database.reading() as session:
-        return RunningNow(running=tuple(running_now(session, repository.id, now)))
+        running = running_now(session, member.repository.id, now)
+    return RunningNow(running=tuple(each for each in running if each.run_id or member.is_of_team))
 
 
 def _user(call: Call) -> _Reporter:

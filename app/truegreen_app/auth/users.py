@@ -34,6 +34,8 @@ class Member:
     user: Account
     repository: RepositoryRow
     permission: str  # admin, write or read
+    # Everyone can read a public repository, so there only those who may write are of its team.
+    is_of_team: bool
 
     @property
     def may_write(self) -> bool:
@@ -46,6 +48,16 @@ class Member:
                 f"{quote(self.user.login)} has no write access to "
                 f"{quote(self.repository.full_name)}.",
                 "Ask an admin of the repository for it, or push and let CI run the checks.",
+                HTTPStatus.FORBIDDEN,
+            )
+
+    def require_team(self) -> None:
+        """For what GitHub never published: commands' output, and what users' machines sent."""
+        if not self.is_of_team:
+            raise RefusedError(
+                "team-only",
+                "In a public repository, it takes write access to read what was synced.",
+                "Verdicts, evidence and merges are open to you. For the rest, ask a maintainer.",
                 HTTPStatus.FORBIDDEN,
             )
 
@@ -83,7 +95,8 @@ class Users:
                 "Check the name, your access, and that the App is installed there.",
                 HTTPStatus.NOT_FOUND,
             )
-        return Member(user, row, "read" if seen.archived else seen.permission)
+        is_of_team = seen.private or seen.permission != "read"
+        return Member(user, row, "read" if seen.archived else seen.permission, is_of_team)
 
     def repositories(self, token: str) -> list[RepositoryRow]:
         """Those that GitHub lists for the user, by name. Raises RefusedError with status 401."""

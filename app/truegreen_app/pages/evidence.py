@@ -24,12 +24,13 @@ def show_evidence(visit: Visit) -> Response:
             raise not_found()
         reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
         numbers = list(head_sightings(session, repository_id, row.head_sha or ""))
-    evidence = row.whole
+    evidence = row.whole if visit.member.is_of_team else row.evidence
     return visit.page(
         "evidence",
         evidence=evidence,
         receipt=evidence.receipt,
         describe=describe,
+        shows_output=visit.member.is_of_team,
         trust=_TRUST[evidence.trust],
         job_url=row.job_url,
         numbers=numbers,

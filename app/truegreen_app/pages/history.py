@@ -9,12 +9,14 @@ from starlette.responses import Response
 
 from truegreen_app.pages.event_lines import line_of
 from truegreen_app.pages.frame import Visit, as_number, not_found
+from truegreen_app.pages.rendering import see_other
 from truegreen_app.store.checkpoints import chain_state
 from truegreen_app.store.evidence import EvidenceRow
-from truegreen_app.store.history import HistoryFilter, history_page, latest_union
+from truegreen_app.store.history import SCAN, HistoryFilter, history_page, latest_union
 from truegreen_app.store.ledger import LedgerRow
 from truegreen_app.store.stage_verdicts import StageVerdictRow
 from truegreen_core.facts.evidence import Evidence
+from truegreen_core.facts.stages import LateGate
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.gate_events import PersonActed
 from truegreen_core.history.listing import DELIVERY_TYPES
@@ -59,6 +61,7 @@ def show_history(visit: Visit) -> Response:
     before = as_number(visit.query.get("before", ""))
     is_only_text = wanted == HistoryFilter(text=wanted.text)
     scan = SEARCHED_AT_ONCE if is_only_text else SEARCHED_THROUGH_AN_INDEX
+    wanted = replace(wanted, with_synced=visit.member.is_of_team)
     with visit.context.database.reading() as session:
         page = history_page(session, repository_id, wanted, before=before, scan=scan)
         chain = chain_state(session, repository_id)
@@ -69,6 +72,7 @@ def show_history(visit: Visit) -> Response:
         chain=chain,
         asked=asked,
         kinds=KINDS,
+        with_synced=wanted.with_synced,
         is_filtered=bool(given),
         next_before=page.next_before,
         older=urlencode(given | {"before": page.next_before}) if page.next_before else None,
@@ -83,7 +87,10 @@ def show_entry(visit: Visit) -> Response:
         if row is None:
             raise not_found()
         entry, union = row.entry, None
-        event = happening(entry).event
+        seen = happening(entry)
+        if seen.synced_by:
+            visit.member.require_team()
+        event = seen.event
         if row.type == "task_merged" and "base_sha" in event:
             union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
         staged = session.get(StageVerdictRow, (repository_id, row.sequence))
@@ -102,6 +109,18 @@ def show_entry(visit: Visit) -> Response:
         chain=chain,
         as_json=json.dumps(entry.event, indent=2, ensure_ascii=False),
     )
+
+
+def show_release(visit: Visit) -> Response:
+    """Where the release check's Details link leads: the latest release verdict on a commit."""
+    repository_id = visit.repository_id
+    wanted = HistoryFilter(types=("stage_verdict_reached",), commit=visit.hex_id("sha"))
+    with visit.context.database.reading() as session:
+        rows = history_page(session, repository_id, wanted, limit=SCAN).rows
+    latest = next((row for row in rows if row.entry.event["gate"] == LateGate.RELEASE), None)
+    if latest is None:
+        raise not_found()
+    return see_other(f"{visit.here}/history/{latest.sequence}")
 
 
 def _in_words(evidence: Evidence) -> tuple[str, str]:

@@ -44,11 +44,12 @@ def show_overview(visit: Visit) -> Response:
         merged = HistoryFilter(types=("task_merged",))
         merges = history_page(session, repository_id, merged, limit=SHOWN).rows
         bypasses = recent_bypasses(session, repository_id, SHOWN)
+        running = running_now(session, repository_id, now)
         return visit.page(
             "overview",
             pulls=open_pulls_with_verdicts(session, repository_id),
             groups=open_merge_groups(session, repository_id),
-            running=running_now(session, repository_id, now),
+            running=[each for each in running if each.run_id or visit.member.is_of_team],
             now=now,
             bypasses=[line_of(row) for row in bypasses if row.at.date() >= first],
             merges=[line_of(row) for row in merges],
@@ -68,6 +69,7 @@ def show_trends(visit: Visit) -> Response:
 
 
 def show_plans(visit: Visit) -> Response:
+    visit.member.require_team()
     repository_id = visit.repository_id
     with visit.context.database.reading() as session:
         names = recent_plan_names(session, repository_id, LISTED_PLANS)

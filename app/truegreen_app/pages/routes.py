@@ -36,6 +36,7 @@ PAGE_ROUTES = [
     page_route(_REPOSITORY + "/history", history.show_history),
     page_route(_REPOSITORY + "/history/{sequence}", history.show_entry),
     page_route(_REPOSITORY + "/evidence/{receipt}", show_evidence),
+    page_route(_REPOSITORY + "/releases/{sha}", history.show_release),
     page_route(_COMMIT, gate.show_gate),
     page_route(_COMMIT + "/run", actions.run_check, "POST"),
     page_route(_COMMIT + "/require", actions.require, "POST"),

@@ -58,9 +58,9 @@ class Publisher:
             if head is None:
                 return
             body = _body(self.name, self._render(verdict, _footer(head)), _digest(content))
-            # The page shows the merge verdict.
-            if self.name == CHECK_NAME and (address := self.settings.public_url):
-                body["details_url"] = f"{address}/repos/{self.client.id}/commits/{claim.head_sha}"
+            if address := self.settings.public_url:
+                pages = "commits" if self.name == CHECK_NAME else "releases"
+                body["details_url"] = f"{address}/repos/{self.client.id}/{pages}/{claim.head_sha}"
             try:
                 run = self._write(shown, claim.head_sha, body)
             except GitHubError:

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 from truegreen_app.store.labels import LabelRow, labelled
 from truegreen_app.store.ledger import LedgerRow, ledger_head
 from truegreen_app.store.subjects import HeadRow
+from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import Label
 from truegreen_core.history.merge_events import CitedUnion, MergeStanding
@@ -24,6 +25,7 @@ MAX_WORDS = 8
 MIN_COMMIT_PREFIX = 7
 MAX_PLAN_EVENTS = 2_000
 _LARGEST_NUMBER = 2**63 - 1
+_APP_TYPES = {each.type for each in DECLARED if not each.may_be_sent} - {"entry_synced"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class HistoryFilter:
     plan: str | None = None
     standing: MergeStanding | None = None
     text: str = ""  # words that must all occur in the event; the case of A to Z does not matter
+    with_synced: bool = True
 
     @property
     def labels(self) -> list[tuple[Label, str]]:
@@ -65,6 +68,7 @@ def history_page(
     before = end if before is None else max(0, min(before, end))
     filters = (wanted.types, wanted.pull_request, wanted.commit, wanted.text.split())
     is_sieved = bool(wanted.text.split()) or sum(map(bool, filters)) + len(wanted.labels) > 1
+    is_sieved = is_sieved or not wanted.with_synced
     size = max(limit + 1, min(scan, MAX_SCAN)) if is_sieved else limit + 1
     candidates = _candidates(session, repository_id, wanted, before, size + 1)
     if candidates is None:
@@ -138,6 +142,8 @@ def _conditions(session: Session, wanted: HistoryFilter) -> list[ColumnElement[b
     if wanted.types:
         # As an expression, so that the database goes by the window and not by the index of types.
         conditions.append((col(LedgerRow.type) + "").in_(_types(wanted)))
+    if not wanted.with_synced:
+        conditions.append((col(LedgerRow.type) + "").in_(_APP_TYPES))
     for label, value in wanted.labels:
         has_label = select(LabelRow.sequence).where(
             LabelRow.repository_id == LedgerRow.repository_id,

@@ -3,10 +3,14 @@
 import threading
 import time
 
+import anyio
 import pytest
+from mcp import Client as McpClient
+from mcp import StdioServerParameters
 
 from tests.support.api import connection_as
 from tests.support.developer import Developer
+from tests.support.repository import TRUEGREEN, isolated_environment
 from tests.support.stand_in import stand_in
 from truegreen_action.client.errors import RefusedError
 from truegreen_action.client.http import Client
@@ -44,7 +48,7 @@ def test_a_real_run_is_listed_while_it_runs(gate, tmp_path):
     wait = f"until [ -e '{tmp_path}/go' ]; do sleep 0.05; done"
     policy = f'checks:\n  slow:\n    kind: build\n    run: "{wait}"\n'
     repository = gate.repository({".github/truegreen.yml": policy})
-    viewer = connection_as(gate, repository, "outsider")
+    viewer = connection_as(gate, repository, "maintainer")
     with Developer(gate, repository, tmp_path).start("run", "slow", "--task-ref", "A") as run:
         try:
             (seen,) = eventually(lambda: running(viewer))
@@ -69,6 +73,37 @@ def test_an_investigation_counts_until_it_completes_or_its_process_ends(gate, tm
         record_work(ledger, ended | {"recon_id": first.event["recon_id"]}, presence)
         eventually(lambda: titles() == ["Where?"])
     eventually(lambda: titles() == [])
+
+
+def test_the_mcp_server_reports_an_investigation_and_a_check(gate, tmp_path):
+    wait = f"until [ -e '{tmp_path}/go' ]; do sleep 0.05; done"
+    policy = f'checks:\n  slow:\n    kind: build\n    run: "{wait}"\n'
+    repository = gate.repository({".github/truegreen.yml": policy})
+    developer, viewer = Developer(gate, repository, tmp_path), connection_as(gate, repository)
+    program, *words = TRUEGREEN
+    variables = isolated_environment() | developer.variables
+    server = StdioServerParameters(
+        command=program, args=[*words, "mcp"], cwd=developer.root, env=variables
+    )
+
+    def activities():
+        return {each["activity"]["title"]: each["process"] for each in running(viewer)}
+
+    async def listed(expected):
+        await anyio.to_thread.run_sync(eventually, lambda: activities() == expected)
+
+    async def converse():
+        async with McpClient(server) as client:
+            await client.call_tool("record", {"type": "recon_started", "question": "Why?"})
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(client.call_tool, "run", {"checks": ["slow"]})
+                try:
+                    await listed({"Why?": "mcp", "slow": "run"})
+                finally:
+                    (tmp_path / "go").touch()
+            await listed({"Why?": "mcp"})
+
+    anyio.run(converse)
 
 
 def test_heartbeats_go_on_after_a_failure_and_a_hanging_app_holds_nothing_up(monkeypatch):

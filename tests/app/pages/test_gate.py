@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support import stages
 from tests.support.pages import gate_path, links_of, text_of
 from tests.support.service import CI, CI_PATH
 from tests.support.submissions import (
@@ -217,3 +218,12 @@ def test_only_quoted_parts_become_code_and_only_web_addresses_links():
         "",
         "https://a",
     ]
+
+
+def test_the_release_checks_link_opens_its_verdict(gate, visitor):
+    repo = gate.repository(stages.files())
+    receipt = stages.merge_proven(gate, repo)
+    repo.tag("v1")
+    check = stages.release_check(gate, repo, "v1", "success")
+    page = visitor("author").get(check.details_url, follow_redirects=True)
+    assert f"/repos/{repo.id}/evidence/{receipt.id}" in links_of(page, "Open evidence")
