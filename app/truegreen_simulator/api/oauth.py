@@ -148,7 +148,12 @@ def enter_device_code(call: Call) -> Response:
 def exchange(call: Call) -> Response:
     form, app = call.form(), call.github.app
     grant = form.get("grant_type", "authorization_code")
-    secret_fits = grant == DEVICE_GRANT or form.get("client_secret") == app.client_secret
+    renewed = call.github.grants.refresh_tokens.peek(form.get("refresh_token", ""))
+    # GitHub waives the secret for a device's token. An unknown one is refused for being unknown.
+    is_waived = grant == "refresh_token" and (renewed is None or renewed[1])
+    secret_fits = (
+        grant == DEVICE_GRANT or is_waived or form.get("client_secret") == app.client_secret
+    )
     if form.get("client_id") != app.client_id or not secret_fits:
         return _answer(call, {"error": "incorrect_client_credentials"})
     flows = {"authorization_code": _redeem_code, DEVICE_GRANT: _poll, "refresh_token": _refresh}
@@ -157,11 +162,11 @@ def exchange(call: Call) -> Response:
     return _answer(call, flows[grant](call, form))
 
 
-def _tokens(call: Call, login: str) -> Json:
+def _tokens(call: Call, login: str, is_device: bool = False) -> Json:
     return {
         "access_token": call.github.user_token(login),
         "expires_in": 8 * HOUR,
-        "refresh_token": call.github.grants.refresh_tokens.issue(login),
+        "refresh_token": call.github.grants.refresh_tokens.issue((login, is_device)),
         "refresh_token_expires_in": REFRESH_TOKEN_SECONDS,
         "scope": "",
         "token_type": "bearer",
@@ -180,8 +185,8 @@ def _redeem_code(call: Call, form: Json) -> Json:
 
 
 def _refresh(call: Call, form: Json) -> Json:
-    login = call.github.grants.refresh_tokens.redeem(form.get("refresh_token", ""))
-    return _tokens(call, login) if login else {"error": "bad_refresh_token"}
+    renewed = call.github.grants.refresh_tokens.redeem(form.get("refresh_token", ""))
+    return _tokens(call, *renewed) if renewed else {"error": "bad_refresh_token"}
 
 
 def _poll(call: Call, form: Json) -> Json:
@@ -202,4 +207,4 @@ def _poll(call: Call, form: Json) -> Json:
     if device.login is None:
         return {"error": "authorization_pending"}
     devices.redeem(code)
-    return _tokens(call, device.login)
+    return _tokens(call, device.login, is_device=True)

@@ -56,7 +56,10 @@ class Grants:
         self.manifests: Codes[tuple[str, Json]] = Codes(github.clock, 3600)
         self.sign_ins: Codes[Json] = Codes(github.clock, 600)
         self.devices: Codes[Device] = Codes(github.clock, DEVICE_CODE_SECONDS)
-        self.refresh_tokens: Codes[str] = Codes(github.clock, REFRESH_TOKEN_SECONDS, "ghr_")
+        # Each holds a login, and whether it goes back to the device flow.
+        self.refresh_tokens: Codes[tuple[str, bool]] = Codes(
+            github.clock, REFRESH_TOKEN_SECONDS, "ghr_"
+        )
         self.downloads: Codes[bytes] = Codes(github.clock, 60)
         # The seconds that a device must leave between polls; lower it to keep a test quick.
         self.device_interval = 5

@@ -114,19 +114,15 @@ def test_an_expired_token_is_renewed_once_and_a_refusal_asks_for_a_login(
     while_waiting(lambda _: gate.github.grants.approve_device("author"))
     log_in(developer, gate.url)
     (file,) = stored_files(developer)
-    first = json.loads(file.read_text())["renewal"]["refresh_token"]
-    fresh = {"access_token": gate.github.user_token("author"), "expires_in": 28800}
-    grants, asked = [fresh | {"refresh_token": "ghr_next"}, {"error": "bad_refresh_token"}], []
 
-    def expire(github_url):
-        stored = json.loads(file.read_text()) | {"expires_at": "2020-01-01T00:00:00Z", "token": "x"}
-        stored["renewal"]["github_url"] = github_url
-        file.write_text(json.dumps(stored))
+    def expired():
+        stored = json.loads(file.read_text())
+        return json.dumps(stored | {"expires_at": "2020-01-01T00:00:00Z", "token": "x"})
 
-    # The simulator asks every refresh for the client secret, which GitHub waives for a device.
-    with stand_in(lambda *request: asked.append(request[3]) or (200, grants.pop(0))) as github:
-        expire(github)
-        assert developer.sync().code == developer.sync().code == 0
-        expire(github)
-        assert "expired. Run `truegreen login`" in developer.sync().stderr
-    assert [each["refresh_token"] for each in asked] == [first, "ghr_next"]
+    for _ in range(2):
+        file.write_text(spent := expired())
+        assert developer.sync().code == 0
+    renewed = file.read_text()
+    assert (developer.sync().code, file.read_text()) == (0, renewed)
+    file.write_text(spent)
+    assert "expired. Run `truegreen login`" in developer.sync().stderr
