@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from truegreen_app.cluster.replica import Replica
 from truegreen_app.github.permit import PERMIT
-from truegreen_app.jobs.job import Clock, Job, Turn, Work
+from truegreen_app.jobs.job import Clock, Job, Kind, Turn, Work
 from truegreen_app.jobs.workflows import POLL_SECONDS, Workflows
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 from truegreen_app.store.database import Database
@@ -81,12 +81,12 @@ class JobQueue:
     def release_due(self) -> None:
         with self._database.reading() as session:
             due = due_jobs(session, self._clock())
-        self._prompt_again([row for row in due if not row.queued])
+        self._prompt_again([row for row in _known(due) if not row.queued])
 
     def release_retries(self) -> int:
         with self._database.reading() as session:
             retrying = retrying_jobs(session)
-        self._prompt_again(retrying)
+        self._prompt_again(_known(retrying))
         return len(retrying)
 
     def wait_until_idle(self, timeout: float) -> None:
@@ -107,7 +107,7 @@ class JobQueue:
         if abandoned := self._abandoned_workflows():
             self._workflows.cancel(abandoned)
         with self._database.reading() as session:
-            active = active_jobs(session)
+            active = _known(active_jobs(session))
         alive = self._workflows.unfinished_among([row.workflow_id or "" for row in active])
         orphans = [row for row in active if row.workflow_id not in alive]
         return sum(self.transact(partial(_adopt, orphan)) for orphan in orphans)
@@ -193,6 +193,12 @@ def _finish(
         work.prompt_by(turn.job, again_at)
     elif row.due_at is None:
         work.session.delete(row)
+
+
+def _known(rows: list[JobRow]) -> list[JobRow]:
+    """During an upgrade, a kind of job that a later version added is left to that version."""
+    kinds = {kind.value for kind in Kind}
+    return [row for row in rows if row.kind in kinds]
 
 
 def _adopt(seen: JobRow, work: Work) -> bool:

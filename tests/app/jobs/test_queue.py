@@ -7,6 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from truegreen_app.jobs import runner
 from truegreen_app.jobs.job import Job, Kind
+from truegreen_app.store.jobs import JobRow
 
 JOB = Job(Kind.TIDY)
 
@@ -56,6 +57,25 @@ def test_a_job_that_the_database_failed_is_queued_again(gate, prompt, monkeypatc
         failed.wait()
     while not turns:
         queue.heal()
+    gate.settle()
+
+    assert len(turns) == 1
+
+
+def test_jobs_of_a_later_version_do_not_stop_timers_or_takeover(gate, monkeypatch):
+    service, turns = gate.service, []
+    monkeypatch.setitem(runner.HANDLERS, JOB.kind, lambda _context, turn: turns.append(turn))
+    now, later = service.clock(), {"kind": "added_later", "owner_id": 0}
+    with service.queue.work() as work:
+        work.session.add(JobRow(**later, subject="due", due_at=now))
+        work.session.add(JobRow(**later, subject="orphan", running=True))
+        work.prompt_by(JOB, now)
+    try:
+        service.queue.release_due()
+        assert service.queue.heal() == 0
+    finally:
+        with service.database.writing() as session:
+            session.delete(session.get_one(JobRow, ("added_later", 0, "orphan")))
     gate.settle()
 
     assert len(turns) == 1
