@@ -1,6 +1,5 @@
 """The gate of each commit: who may publish on it, and what GitHub shows."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -69,10 +68,3 @@ def may_rely_on_app(session: Session, repository_id: int, head_sha: str, app_id:
     commit = {"repository_id": repository_id, "head_sha": head_sha}
     found = session.connection().scalars(_EXTERNAL_APPS, commit).all()
     return any(apps is None or app_id in apps for apps in found)
-
-
-def find_gates(session: Session, repository_id: int, heads: Collection[str]) -> dict[str, GateRow]:
-    query = select(GateRow).where(
-        GateRow.repository_id == repository_id, col(GateRow.head_sha).in_(heads)
-    )
-    return {gate.head_sha: gate for gate in session.exec(query)}
