@@ -16,7 +16,12 @@ from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError, Turn, Work
 from truegreen_app.jobs.known import load_known
 from truegreen_app.jobs.prompts import receipt_import
-from truegreen_app.jobs.recording import record_evidence, record_sightings
+from truegreen_app.jobs.recording import (
+    is_reflected,
+    record_ends,
+    record_evidence,
+    record_sightings,
+)
 from truegreen_app.publish import notices
 from truegreen_app.publish.check_run import OvertakenError, Publisher
 from truegreen_app.store.announcements import announcements_on
@@ -169,9 +174,12 @@ class _Evaluation:
             if gate is None:
                 return None
             record_evidence(work, gate, facts)
+            announced = announcements_on(work.session, claim.repository_id, claim.head_sha)
+            record_ends(work, facts, announced)
             if verdict.state in PASSES:
-                announced = announcements_on(work.session, claim.repository_id, claim.head_sha)
-                if announced != known.announcements or misses_evidence(work.session, facts):
+                late = (news for news in announced if news not in known.announcements)
+                is_outrun = not all(is_reflected(news, facts) for news in late)
+                if is_outrun or misses_evidence(work.session, facts):
                     work.prompt(self._turn.job)
                     return None
                 if judged.is_behind:

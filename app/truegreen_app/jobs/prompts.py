@@ -75,6 +75,15 @@ def note_run(work: Work, repository_id: int, head_sha: str, seen: Announcement) 
         prompt_later_heads(work, repository_id, seen.run)
 
 
+def note_judged_run(work: Work, repository_id: int, run: WorkflowRun) -> None:
+    """Its commit's evaluation has read it to the end, so its late webhooks will be no news."""
+    bare = run.model_copy(update={"jobs": ()})
+    seen = Announcement(run_id=run.id, attempt=run.attempt, announced_at=work.now, run=bare)
+    if announce(work.session, repository_id, run.head_sha, seen):
+        prompt_stages_on(work, repository_id, run.head_sha)
+        prompt_later_heads(work, repository_id, run)
+
+
 def _may_serve_later(work: Work, repository_id: int, run: WorkflowRun) -> bool:
     """Another branch's run is read when a pull request brings its commit."""
     if run.event == "merge_group" or head_sightings(work.session, repository_id, run.head_sha):

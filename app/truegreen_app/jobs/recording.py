@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from truegreen_app.gather.known import Announcement
+from truegreen_app.gather.runs import progress
 from truegreen_app.github.pulls import Pull
 from truegreen_app.jobs.job import Work
-from truegreen_app.jobs.prompts import note_pull_request
+from truegreen_app.jobs.prompts import note_judged_run, note_pull_request
 from truegreen_app.store.gates import Claim, GateRow
 from truegreen_app.store.ledger import append_event
 from truegreen_app.store.runs import import_runs
 from truegreen_app.store.subjects import PullRequestRow, PullRequestState
 from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gate.scope import settle_scope
 from truegreen_core.history.gate_events import RunsImported
@@ -30,6 +33,26 @@ def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
         elif seen != stored:
             note_pull_request(work, claim.repository_id, seen, judged=claim.head_sha)
     return is_outdated
+
+
+def record_ends(work: Work, facts: CommitFacts, announced: Iterable[Announcement]) -> None:
+    """When webhooks are delayed, this spares an evaluation for each of them."""
+    told = {news.run_id: progress(news.run) for news in announced if news.run}
+    for run in _ended(facts):
+        if told.get(run.id) != progress(run):
+            note_judged_run(work, facts.repository.id, run)
+
+
+def is_reflected(news: Announcement, facts: CommitFacts) -> bool:
+    """Whether the facts hold that attempt's end, and the news agrees with it."""
+    run = next((run for run in _ended(facts) if run.id == news.run_id), None)
+    if run is None or run.attempt != news.attempt or news.job_failed:
+        return False
+    return news.run is None or news.run.conclusion in (None, run.conclusion)
+
+
+def _ended(facts: CommitFacts) -> list[WorkflowRun]:
+    return [run for run in facts.runs if progress(run)[1] and not run.deleted]
 
 
 def record_evidence(work: Work, gate: GateRow, facts: CommitFacts) -> None:
