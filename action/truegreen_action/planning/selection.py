@@ -9,6 +9,7 @@ from truegreen_core.planning.plan import Plan
 from truegreen_core.planning.standing import Standing
 from truegreen_core.policy.policy import Check
 from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.verdict.findings import quote
 
 
@@ -60,6 +61,7 @@ def next_step(standing: Standing, stage: Stage) -> str:
     variant = ["--variant", need.variant] if need.variant else []
     command = quote(shlex.join(["truegreen", "run", need.name, *variant]))
     places = " or ".join(map(quote, need.check.confinement))
-    return (
-        obstacle(standing, stage) or f"Run {command}{places and f' in the confinement {places}'}."
-    )
+    evidence = standing.evidence if standing.reason is Reason.NOT_GREEN else None
+    has_failed = evidence is not None and evidence.receipt.outcome is Outcome.FAIL
+    step = f"{'Fix the failure, then run' if has_failed else 'Run'} {command}"
+    return obstacle(standing, stage) or f"{step}{places and f' in the confinement {places}'}."

@@ -55,6 +55,7 @@ def test_a_gate_is_11_only_when_all_that_it_lacks_is_stale(repo):
     assert repo.gate("task") == (10, "not_green")
     assert repo.ran(BREAK="api") == (10, ["api", "cli"])
     assert repo.required() == {"api": "failed", "cli": "proven"}
+    assert repo.plan()["api"]["next"] == "Fix the failure, then run `truegreen run api`."
     assert repo.ran() == (0, ["api"])
 
 
