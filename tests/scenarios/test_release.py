@@ -113,6 +113,17 @@ def test_a_red_receipt_blocks_despite_reuse_until_the_job_is_run_again(gate, rep
     release_check(gate, repo, "v1", "success", "1 check passed")
 
 
+def test_a_failure_over_a_dirty_tree_blocks_despite_reuse(gate, repo):
+    merge_proven(gate, repo)
+    repo.tag("v1")
+    job = repo.start_run("release.yml", ["test"], ref="v1").job("test")
+    dirty = {"count": 1, "paths": ("VERSION",)}
+    trees = dict.fromkeys(["tree_before", "tree_after"], "7" * 40)
+    upload(job, submission(job, receipt_of(job, "fail", check="unit", dirty=dirty, **trees)))
+    job.run.finish()
+    release_check(gate, repo, "v1", "failure", "`unit` is not green")
+
+
 def test_a_pass_ends_with_its_jobs_next_attempt(gate, repo):
     repo.tag("v1")
     run = run_on(repo, "v1")

@@ -44,6 +44,11 @@ class Evidence(Frozen):
     deployment: str | None = None  # the environment and deployment of a post-deploy check
     url: str = ""
 
+    @property
+    def is_work_in_progress(self) -> bool:
+        """A developer's edits say nothing about the commit. A job's dirty tree is its own doing."""
+        return self.trust is Trust.LOCAL and self.receipt.is_dirty
+
 
 class Reuse(Frozen):
     """A job left a command out because of `original`. The gate judges that evidence again."""

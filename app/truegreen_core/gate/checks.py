@@ -25,7 +25,7 @@ def merge_plan(scope: Scope, executed: Sequence[ExecutedJob]) -> Plan:
     def is_own(evidence: Evidence) -> bool:
         if evidence.receipt.id in own:
             return True
-        if evidence.head_sha != facts.head_sha or evidence.receipt.is_dirty:
+        if evidence.head_sha != facts.head_sha or evidence.is_work_in_progress:
             return False
         return _is_dispatched(evidence) or evidence.trust is Trust.LOCAL
 

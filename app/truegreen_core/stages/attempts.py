@@ -54,7 +54,7 @@ def is_on_commit(evidence: Evidence, facts: StageFacts) -> bool:
     return (
         evidence.head_sha == facts.head_sha
         and evidence.trust is not Trust.FORK
-        and not evidence.receipt.is_dirty
+        and not evidence.is_work_in_progress
         and (evidence.shared or not evidence.pulls)
         and (producer is None or producer.event in EVENTS_ON_THE_COMMIT)
     )

@@ -138,6 +138,15 @@ def test_a_reuse_is_only_as_good_as_its_original(originals, state):
     assert ("check-reused" in verdict.codes) is (state is State.PROVEN)
 
 
+def test_a_dispatched_failure_over_a_dirty_tree_is_not_passed_over():
+    told = story("run: 'true'", GATED, inputs={"unit": CheckInputs(head=DIGEST)})
+    dirty = {"dirty": {"count": 1, "paths": ("VERSION",)}}
+    dispatched = producer(event="workflow_dispatch")
+    red = evidence("fail", dirty, head_sha=HEAD, inputs_digest=None, producer=dispatched)
+    told.facts_fields = {"evidence": (evidence(), red)}
+    assert blockers(told.run({"test": PASS}).verdict()) == ["check-failed"]
+
+
 def test_a_trusted_local_receipt_is_verification_without_any_workflow():
     policy = "checks: {unit: {run: pytest, accept: local}}\ngates: {merge: unit}"
     told = Story({POLICY: policy}, inputs=AFFECTED)
