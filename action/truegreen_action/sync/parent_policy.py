@@ -34,7 +34,7 @@ def parent_reader(folder: Path, *, offline: bool = False) -> "ParentReader":
         from truegreen_action.client.errors import UnavailableError
 
         repository = Repository.find(folder)
-        connection = repository and connect(repository, timeout=_REQUEST_SECONDS, tries=1)
+        connection = connect(repository, timeout=_REQUEST_SECONDS, tries=1) if repository else None
         if repository is None or connection is None:
             raise TruegreenError("With an App, `truegreen login` lets this command fetch it.")
         name = hashlib.sha256(str(parent).encode()).hexdigest()

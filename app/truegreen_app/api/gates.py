@@ -41,7 +41,7 @@ def tell_job(call: Call) -> GateVerdict:
     commit = run_of_token(client, claims).head_sha if is_test_merge else query.commit or claims.sha
     _require_commit(client, commit)
     deployment = None
-    if query.gate == LateGate.POST_DEPLOY:
+    if query.gate == LateGate.POST_DEPLOY.value:
         deployment = _deployment_of_job(context, client, claims, commit, query)
     with context.queue.work() as work:
         if not spend_token(work.session, claims.iss, claims.jti, claims.exp):
@@ -64,7 +64,7 @@ def tell_user(call: Call) -> GateVerdict:
     if commit is None:
         raise RefusedError("commit-missing", "The query names no commit.", "Add `commit=SHA`.")
     _require_commit(client, commit)
-    is_after = query.gate == LateGate.POST_DEPLOY
+    is_after = query.gate == LateGate.POST_DEPLOY.value
     deployment = _named_deployment(client, commit, query) if is_after else None
     with context.queue.work() as work:
         if query.gate == "merge":

@@ -137,10 +137,12 @@ def stage_gates_since(session: Session, repository_id: int, since: datetime) -> 
 def save_stage_needs(
     session: Session, repository_id: int, target: Target, needs: Iterable[Identity]
 ) -> None:
-    key = {"repository_id": repository_id, "target": target.key}
-    session.exec(delete(StageNeedRow).filter_by(**key))
+    session.exec(delete(StageNeedRow).filter_by(repository_id=repository_id, target=target.key))
     for check, digest in needs:
-        add_if_absent(session, StageNeedRow(**key, check_name=check, inputs_digest=digest))
+        need = StageNeedRow(
+            repository_id=repository_id, target=target.key, check_name=check, inputs_digest=digest
+        )
+        add_if_absent(session, need)
 
 
 def targets_that_need(session: Session, repository_id: int, identity: Identity) -> set[str]:

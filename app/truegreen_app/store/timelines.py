@@ -30,6 +30,7 @@ def timeline_of(
     # Joined to nothing, the type cannot tempt the planner away from the narrower indexes.
     query = query.where(col(LedgerRow.type).concat("").in_(_STEPS))
     query = query.order_by(col(LedgerRow.sequence).desc()).limit(MAX_STEPS)
-    keys = [{"commit_sha": sha}, *({"pull_request": number} for number in numbers[-MAX_PULLS:])]
-    rows = {row.sequence: row for key in keys for row in session.exec(query.filter_by(**key))}
+    of_pulls = (query.filter_by(pull_request=number) for number in numbers[-MAX_PULLS:])
+    queries = [query.filter_by(commit_sha=sha), *of_pulls]
+    rows = {row.sequence: row for each in queries for row in session.exec(each)}
     return [rows[sequence] for sequence in sorted(rows, reverse=True)]

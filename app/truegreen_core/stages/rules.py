@@ -1,6 +1,6 @@
 """The verdict of the release gate, of the deployment gate, and of a deployment's own checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -84,7 +84,7 @@ class _Judge:
             may_still_arrive=not is_final and (is_under_way or facts.now < grace_ends),
             starter=lambda _: self._dispatch(need.check),
         )
-        changes = {
+        changes: dict[str, Mapping[str, object]] = {
             "check-awaited": {"until": None if is_under_way else grace_ends},
             "check-missing": words.how_to_prove(
                 standing, facts, self._dispatch(need.check), self._withheld(need)
