@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install test lint format demo serve packaging lock
+.PHONY: install test lint format demo serve packaging soak soak-short benchmarks lock
 
 install: $(READY)
 
@@ -34,6 +34,15 @@ serve: $(READY)
 # Installs a built wheel and a git URL into clean environments, and runs the demo in each.
 packaging: $(READY)
 	$(BIN)/python -m tests.packaging
+
+soak: $(READY)
+	$(BIN)/python -m tests.soak
+
+soak-short: $(READY)
+	$(BIN)/python -m tests.soak --short
+
+benchmarks: $(READY)
+	$(BIN)/python -m tests.benchmarks
 
 # Needs uv. The pinned files name versions only, so they install from any index.
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
