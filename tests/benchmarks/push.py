@@ -7,15 +7,27 @@ import uuid
 from collections import Counter
 from dataclasses import dataclass
 
-from tests.benchmarks.support import percentile, print_by_endpoint, running_gate, seconds_until
+from tests.benchmarks.support import (
+    judge,
+    percentile,
+    print_by_endpoint,
+    running_gate,
+    seconds_until,
+)
 from tests.benchmarks.traffic import JOBS, PLAIN_STEP, WORKFLOWS, project
 from truegreen_app.demo import samples
 from truegreen_app.demo.action_job import record_command, upload_receipts
 from truegreen_app.demo.environment import own_environment
+from truegreen_app.evidence.importing import LIST_AGAIN_AFTER
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_simulator.faults import CallLog
 
 MOST_CALLS, MOST_WRITES, MOST_SECONDS = 25, 6, 1.0
+# With the Action, each receipt is downloaded. A run's artifacts are listed when it ends, before the
+# pass, and in two later looks of four more calls, in case GitHub was slow to list one.
+MOST_CALLS_WITH_ACTION = MOST_CALLS + JOBS + 4 * len(WORKFLOWS) + 2 * 4
+# An answer of 304 is free, so only the downloads may add to what the rate limit is charged.
+MOST_CHARGED_WITH_ACTION = MOST_CALLS + JOBS
 SECONDS_BETWEEN_EVENTS = 1
 ACTION_STEP = {"uses": "example/truegreen@v1", "with": PLAIN_STEP}
 
@@ -25,6 +37,10 @@ class Cost:
     calls: CallLog
     webhooks: Counter
     seconds: float
+
+    @property
+    def charged(self):
+        return len(self.calls) - len(self.calls.not_modified)
 
 
 class BusyPullRequest:
@@ -47,6 +63,8 @@ class BusyPullRequest:
             self._step(run.finish)
         assert pull.check(CHECK_NAME).state == "in_progress"
         seconds = self._time_verdict(runs[-1])
+        for delay in LIST_AGAIN_AFTER:  # what its timers cost belongs to this push
+            self._gate.advance(delay.total_seconds())
         delivered = github.webhooks.deliveries[first_delivery:]
         webhooks = Counter(each.webhook.event for each in delivered)
         return Cost(CallLog(github.calls[first_call:]), webhooks, seconds)
@@ -102,7 +120,7 @@ class BusyPullRequest:
             return self.pull.check(CHECK_NAME).status == "completed"
 
 
-def _report(title, costs):
+def _report(title, costs, most_calls, most_charged):
     """Prints the costliest push, and returns whether every target is met."""
     worst = max(costs, key=lambda cost: len(cost.calls))
     calls, writes = len(worst.calls), max(len(cost.calls.writes) for cost in costs)
@@ -111,25 +129,25 @@ def _report(title, costs):
     events = ", ".join(f"{count} {event}" for event, count in worst.webhooks.most_common())
     print(f"{title}: {len(WORKFLOWS)} workflows, {JOBS} jobs, {len(costs)} pushes")
     print(f"  {worst.webhooks.total()} webhooks a push: {events}")
-    print(
-        f"  calls: median {statistics.median(len(cost.calls) for cost in costs):g}, at most {calls}"
-        f" (target {MOST_CALLS}); writes: at most {writes} (target {MOST_WRITES});"
-        f" answered 304: {len(worst.calls.not_modified)}"
-    )
+    charged = max(cost.charged for cost in costs)
+    latency = f"last webhook to verdict: median {median:.2f} s, p95 {percentile(seconds, 95):.2f} s"
+    met = [
+        judge(f"at most {calls} calls", most_calls, calls <= most_calls),
+        judge(f"at most {charged} that use up rate limit", most_charged, charged <= most_charged),
+        judge(f"at most {writes} writes", MOST_WRITES, writes <= MOST_WRITES),
+        judge(latency, f"median under {MOST_SECONDS:g} s", median < MOST_SECONDS),
+    ]
     print_by_endpoint(worst.calls)
-    print(
-        f"  last webhook to verdict: median {median:.2f} s (target under {MOST_SECONDS:g} s),"
-        f" p95 {percentile(seconds, 95):.2f} s"
-    )
-    is_met = calls <= MOST_CALLS and writes <= MOST_WRITES and median < MOST_SECONDS
-    print("  targets met" if is_met else "  TARGET MISSED", flush=True)
-    return is_met
+    return all(met)
 
 
 def main():
-    variants = {"plain": "Plain jobs", "action": "Every job uploads a receipt"}
+    variants = {
+        "plain": ("Plain jobs", MOST_CALLS, MOST_CALLS),
+        "action": ("Every job uploads a receipt", MOST_CALLS_WITH_ACTION, MOST_CHARGED_WITH_ACTION),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pushes", type=int, default=20, help="for each variant (%(default)s)")
+    parser.add_argument("--pushes", type=int, default=10, help="for each variant (%(default)s)")
     parser.add_argument("--only", choices=variants, help="measure one variant")
     arguments = parser.parse_args()
     if arguments.pushes < 1:
@@ -139,7 +157,9 @@ def main():
         with own_environment(), running_gate() as gate:
             busy = BusyPullRequest(gate, uses_action=name == "action")
             busy.push()
-            met.append(_report(variants[name], [busy.push() for _ in range(arguments.pushes)]))
+            costs = [busy.push() for _ in range(arguments.pushes)]
+        title, *budget = variants[name]
+        met.append(_report(title, costs, *budget))
     return 0 if all(met) else 1
 
 

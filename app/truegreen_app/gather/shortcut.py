@@ -7,7 +7,8 @@ from truegreen_app.gather.runs import RunReader, as_announced, matters, progress
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.gate.merge import decide
-from truegreen_core.verdict.verdict import State
+from truegreen_core.verdict.findings import Effect
+from truegreen_core.verdict.verdict import State, Verdict
 
 
 def advance(known: Known, reader: RunReader, now: datetime) -> CommitFacts | None:
@@ -28,7 +29,13 @@ def advance(known: Known, reader: RunReader, now: datetime) -> CommitFacts | Non
     runs |= {run.id: reader.with_jobs(run) for run in finished}
     facts = previous.model_copy(update={"now": now, "runs": tuple(runs[i] for i in sorted(runs))})
     # Only a webhook has said that these runs are over. If a job is missing, the list may be behind.
-    return None if finished and decide(facts).state is not State.WAITING else facts
+    return None if finished and not _may_go_on_waiting(decide(facts)) else facts
+
+
+def _may_go_on_waiting(verdict: Verdict) -> bool:
+    """The receipts of a run that has just finished are imported only after this look."""
+    blocks = {finding.code for finding in verdict.findings if finding.effect is Effect.BLOCKS}
+    return verdict.state is State.WAITING or blocks == {"receipt-missing"}
 
 
 def _has_the_same_subjects(previous: CommitFacts, known: Known) -> bool:
