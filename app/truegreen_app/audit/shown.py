@@ -18,7 +18,8 @@ from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError
 from truegreen_app.store.ledger import LedgerRow
 from truegreen_app.store.subjects import MergeGroupRow, PullRequestRow
-from truegreen_app.store.verdicts import VerdictRow
+from truegreen_app.store.verdicts import VerdictRow, load_facts
+from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.history.merge_events import CitedVerdict, MergeStanding
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_core.verdict.verdict import State
@@ -92,6 +93,26 @@ def _read(
 def _was_judged(session: Session, repository_id: int, number: int | None) -> bool:
     pull = session.get(PullRequestRow, (repository_id, number))
     return pull is not None and pull.judged_base_tip is not None
+
+
+def is_for_another_base(
+    session: Session, repository_id: int, shown: Shown, pull: EndedPull, base_sha: str | None
+) -> bool:
+    """Whether the pull request's base was changed, and it merged before the App had judged that."""
+    known = session.get(PullRequestRow, (repository_id, pull.number))
+    if shown.verdict is None or known is None or known.judged_base_tip == base_sha:
+        return False
+    facts = load_facts(
+        session, session.get_one(VerdictRow, (repository_id, shown.verdict.sequence))
+    )
+    return any(
+        isinstance(judged, PullRequest)
+        and judged.number == pull.number
+        and pull.base.ref not in (judged.base_ref, judged.stack_base_ref)
+        # A later, equal verdict is not recorded, but it would have moved this.
+        and known.judged_base_tip == judged.change.base_tip.commit
+        for judged in (facts.subjects if facts else ())
+    )
 
 
 def shown_for_queue(

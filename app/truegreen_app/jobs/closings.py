@@ -10,7 +10,7 @@ import structlog
 from sqlmodel import Session
 
 from truegreen_app.audit.delivery import UNKNOWN_START, brings_more, delivery_of, start_of
-from truegreen_app.audit.shown import Shown, shown_for_queue, shown_on
+from truegreen_app.audit.shown import Shown, is_for_another_base, shown_for_queue, shown_on
 from truegreen_app.audit.tasks import task_of
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import (
@@ -192,6 +192,8 @@ class _Ending:
         ):
             shown = replace(shown, standing=MergeStanding.BYPASSED)
         with context.database.reading() as session:
+            if is_for_another_base(session, client.id, shown, pull, base_sha):
+                shown = replace(shown, standing=MergeStanding.BYPASSED)
             grounds = _grounds(session, client.id, shown)
             union = latest_union(session, client.id, pull.head.sha, base_sha) if base_sha else None
         return TaskMerged(

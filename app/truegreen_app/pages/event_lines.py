@@ -111,7 +111,10 @@ def _merged(event: Fields) -> _Words:
     detail = f"Merged by {quote(event['merged_by'])}." if "merged_by" in event else ""
     if standing == "bypassed":
         verdict = event.get("verdict")
-        detail += f" {verdict['title']}." if verdict else " It had no verdict."
+        if verdict and verdict["state"] not in ("waiting", "blocked"):
+            detail += " The check's verdict did not cover what was merged."
+        else:
+            detail += f" {verdict['title']}." if verdict else " It had no verdict."
     return _Words(f"#{event['pull_request']} {_MERGES[standing]}", tone(standing), detail.strip())
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from datetime import datetime
 from urllib.parse import urlencode
 
 from starlette.responses import Response
@@ -104,6 +105,7 @@ def show_entry(visit: Visit) -> Response:
         entry=entry,
         event=event,
         findings=staged.verdict.findings if staged else (),
+        merged_at=datetime.fromisoformat(event["merged_at"]) if "merged_at" in event else None,
         union=union,
         receipts=receipts,
         chain=chain,

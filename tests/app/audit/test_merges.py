@@ -99,6 +99,27 @@ def test_a_stack_that_merges_at_once_is_verified_throughout(gate):
     assert [event["standing"] for event in gate.events(repo, "task_merged")] == ["verified"] * 2
 
 
+@pytest.mark.parametrize(("is_judged", "standing"), [(True, "verified"), (False, "bypassed")])
+def test_a_pass_for_another_base_verifies_no_merge(gate, is_judged, standing):
+    repo = gate.repository()
+    repo.commit("feature", {"b.py": "x"})
+    pull = repo.open_pull_request({"a.py": "x"}, base="feature")
+    pull.run("ci.yml", {"test": "success"})
+    gate.advance(5)
+    with gate.github.webhooks.lost():
+        pull.change_base("main", automatic=is_judged)
+        if is_judged:
+            gate.advance(5)
+            pull.run("ci.yml", {"test": "success"})
+            gate.sweep()
+            assert gate.check(pull).state == "success"
+        gate.advance(2)
+        pull.merge("squash")
+    gate.sweep()
+
+    assert [event["standing"] for event in gate.events(repo, "task_merged")] == [standing]
+
+
 def test_a_merge_without_tests_is_ungated(gate):
     repo = gate.repository({".github/truegreen.yml": "tests: none"})
     pull = repo.open_pull_request({"a.py": "x"})

@@ -166,3 +166,21 @@ def test_a_releases_verdict_opens_with_its_findings(gate, visitor):
 
     assert "The release gate, for v1.0" in entry
     assert "No receipt shows that it ran on these inputs" in entry
+
+
+def test_a_merge_that_its_pass_did_not_cover_says_so_and_when_it_was(gate, visitor):
+    repo = gate.repository()
+    first = repo.open_pull_request({"a.py": "x"})
+    first.run("ci.yml", {"test": "success"})
+    gate.settle()
+    first.close()
+    gate.advance(5)
+    with gate.github.webhooks.lost():
+        second = repo.open_pull_request(branch=first.branch)
+        second.merge("squash")
+    gate.sweep()
+    [entry] = [each for each in gate.ledger(repo) if each.event["type"] == "task_merged"]
+
+    page = visitor("author").read(f"/repos/{repo.id}/history/{entry.sequence}")
+    assert "verdict did not cover what was merged" in page
+    assert f"{second.closed_at[11:16]} UTC" in page.partition("What was delivered")[2][:600]
