@@ -37,7 +37,7 @@ class Limits:
 
     def __init__(self, settings: Settings, clock: Clock, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
-        self._now = lambda: clock().timestamp()
+        self._now: Callable[[], float] = lambda: clock().timestamp()
         # When each allowance will be whole again.
         self._whole_at: TTLCache[tuple[str, str], float] = TTLCache(
             MOST_REMEMBERED, MINUTE, self._now
