@@ -18,7 +18,7 @@ from truegreen_app.jobs.recent import RecentFacts
 from truegreen_app.jobs.runner import JobRunner
 from truegreen_app.jobs.workflows import migrate_all
 from truegreen_app.metrics import Metrics
-from truegreen_app.settings import Credentials, Settings
+from truegreen_app.settings import Credentials, Role, Settings
 from truegreen_app.setup.registration import Registration
 from truegreen_app.store.database import Database
 from truegreen_app.store.jobs import count_active_jobs
@@ -37,7 +37,11 @@ class Service:
         self.settings = settings
         self.clock = clock
         self.metrics = Metrics()
-        self.database = Database(settings.database_url, idle_seconds=settings.takeover_seconds)
+        self.database = Database(
+            settings.database_url,
+            idle_seconds=settings.takeover_seconds,
+            is_shared=settings.role is not Role.ALL,
+        )
         self.replica = Replica(self.database, settings.role, settings.takeover_seconds)
         self.queue = JobQueue(self.database, clock, self.replica)
         self.credentials: Credentials | None = None

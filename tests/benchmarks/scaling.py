@@ -90,6 +90,7 @@ def by_history():
         cases = []
         for (service, github), entries in zip((small, large), HISTORIES, strict=True):
             repository = github.create_repository("acme/shop", project())
+            repository.commit("main", {"a.py": ""})  # the service learns of it from this push
             add_history(service.database, repository, entries)
             cases.append((service, repository, WORKFLOWS))
         turns = [[milliseconds(*case) for case in cases] for _ in range(12)][1:]

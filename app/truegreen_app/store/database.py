@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.util import CommandError
+from filelock import FileLock
 from sqlalchemy import Engine, Insert, bindparam, create_engine, event, literal, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -39,13 +40,17 @@ class DatabaseError(TruegreenError):
 
 
 class Database:
-    def __init__(self, url: str, *, idle_seconds: float = 0) -> None:
-        """PostgreSQL ends a transaction that idles for `idle_seconds`, and so frees its locks."""
+    def __init__(self, url: str, *, idle_seconds: float = 0, is_shared: bool = False) -> None:
+        """PostgreSQL ends a transaction that idles for `idle_seconds`, and so frees its locks.
+
+        On SQLite, processes that say the database `is_shared` take turns to write.
+        """
         self.engine = _create_engine(url, idle_seconds)
         self.shown = self.engine.url.set(query={}).render_as_string().replace("+psycopg", "", 1)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
         self._turn_to_write = threading.Lock()
+        self._is_shared = is_shared
 
     @property
     def file(self) -> Path:
@@ -67,8 +72,18 @@ class Database:
         with self._one_writer(), self.reading() as session, session.begin():
             if self.is_sqlite:
                 # SQLite has no row locks, so the write lock is taken before the first read.
-                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+                with self._next_in_line():
+                    session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             yield session
+
+    def _next_in_line(self) -> AbstractContextManager[object]:
+        """While one process waits for the write lock, another cannot take it again and again."""
+        if not self._is_shared:
+            return nullcontext()
+        try:
+            return FileLock(f"{self.file}-next", mode=0o600).acquire(1, poll_interval=0.001)
+        except OSError:  # a timeout too. This only orders the wait, so SQLite has the last word.
+            return nullcontext()
 
     @contextmanager
     def _one_writer(self) -> Iterator[None]:
