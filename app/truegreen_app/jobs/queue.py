@@ -55,18 +55,18 @@ class JobQueue:
         return self._workflows.is_running
 
     @contextmanager
-    def work(self) -> Iterator[Work]:
-        with self._database.writing() as session:
+    def work(self, *, urgent: bool = False) -> Iterator[Work]:
+        with self._database.writing(urgent=urgent) as session:
             work = Work(session, self._clock(), self._workflows.enqueue)
             yield work
         if work.has_enqueued:
             self._workflows.wake()
 
-    def transact(self, change: Callable[[Work], T]) -> T:
+    def transact(self, change: Callable[[Work], T], *, urgent: bool = False) -> T:
         """Like `work`, and repeated if it loses a deadlock."""
 
         def attempt() -> T:
-            with self.work() as work:
+            with self.work(urgent=urgent) as work:
                 return change(work)
 
         return retry_conflicts(attempt)

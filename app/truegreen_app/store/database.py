@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,6 +50,7 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
         self._turn_to_write = threading.Lock()
+        self._line = threading.Lock()  # all but urgent writers pass it first
         self._is_shared = is_shared
 
     @property
@@ -67,9 +68,12 @@ class Database:
             yield session
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
-        """One transaction. Never call GitHub inside it: on SQLite it holds up every webhook."""
-        with self._one_writer(), self.reading() as session, session.begin():
+    def writing(self, *, urgent: bool = False) -> Iterator[Session]:
+        """One transaction. Never call GitHub inside it: on SQLite it holds up every webhook.
+
+        An `urgent` one waits for the present writer only, however many others are waiting.
+        """
+        with self._one_writer(urgent), self.reading() as session, session.begin():
             if self.is_sqlite:
                 # SQLite has no row locks, so the write lock is taken before the first read.
                 with self._next_in_line():
@@ -86,14 +90,15 @@ class Database:
             return nullcontext()
 
     @contextmanager
-    def _one_writer(self) -> Iterator[None]:
-        # The lock only orders the wait. Past its timeout, SQLite itself waits or refuses.
-        held = self.is_sqlite and self._turn_to_write.acquire(timeout=1)
-        try:
+    def _one_writer(self, urgent: bool) -> Iterator[None]:
+        locks = (self._turn_to_write,) if urgent else (self._line, self._turn_to_write)
+        with ExitStack() as held:
+            for lock in locks if self.is_sqlite else ():
+                # They only order the wait. Past a timeout, SQLite itself waits or refuses.
+                if not lock.acquire(timeout=1):
+                    break
+                held.callback(lock.release)
             yield
-        finally:
-            if held:
-                self._turn_to_write.release()
 
     def migrate(self, revision: str = "head") -> None:
         shown = self.shown

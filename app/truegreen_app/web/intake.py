@@ -78,7 +78,9 @@ class Intake:
 
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
         try:
-            applied = self._queue.transact(lambda work: _apply(work, deliveries, self._committed))
+            applied = self._queue.transact(
+                lambda work: _apply(work, deliveries, self._committed), urgent=True
+            )
         except Exception as error:
             if len(deliveries) == 1 or isinstance(error, OperationalError):
                 return [error] * len(deliveries)
