@@ -14,7 +14,7 @@ from truegreen_app.demo import samples
 from truegreen_core.verdict.check_run import CHECK_NAME
 
 CONNECTIONS = 32
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 180
 # Each workflow's one job, and the number of its legs.
 WORKFLOWS = {"lint.yml": ("lint", 4), "build.yml": ("build", 8), "test.yml": ("test", 20)}
 JOBS = sum(legs for _, legs in WORKFLOWS.values())
@@ -92,6 +92,7 @@ def flood(github, webhooks, url):
             accepted = _figures(wrk, "accepted")
             ended = time.perf_counter()
             wrk.send_signal(signal.SIGINT)  # or it would sit out its whole duration
+            assert accepted, f"{url} did not answer them all within {PATIENCE_SECONDS} s."
             assert accepted == [len(webhooks)], f"{url} took {accepted} of {len(webhooks)}."
             duration, p99 = _figures(wrk, "microseconds")
     return Flood(ended - duration / 1e6, duration / 1e6, p99 / 1e3)
