@@ -9,7 +9,7 @@ import signal
 import sys
 import tempfile
 import time
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -107,11 +107,14 @@ def _play(world, memory):
 
 
 def _finish(futures, seconds):
-    done, unfinished = wait(futures, seconds, FIRST_EXCEPTION)
-    for future in done:
-        future.result()
-    if unfinished:
-        raise TimeoutError(f"{len(unfinished)} threads were still at work after {seconds:.0f} s.")
+    deadline = time.monotonic() + seconds
+    while futures:
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{len(futures)} threads were still at work after {seconds:.0f} s.")
+        # Briefly, because a signal that another thread caught is acted on only when this one wakes.
+        done, futures = wait(futures, 0.5)
+        for future in done:
+            future.result()
 
 
 def _settle(world):
