@@ -1,5 +1,6 @@
 """The policy for a tagged or deployed commit. It always comes from the default branch's history."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -58,9 +59,21 @@ def _asks_less(earlier: Governing, tip: Governing, gate: LateGate) -> bool:
         (before.mode, now.mode) == ("report", "enforce")
         or (before.tests == "none" and now.tests is None)
         or any(
-            name not in had or not set(had[name].accept) <= set(check.accept)
+            name not in had or accepts_more(had[name], check)
             for name, check in tip.checks(gate).items()
         )
+    )
+
+
+def accepts_more(earlier: Check, now: Check) -> bool:
+    """Commands are not compared: a maintenance branch may rightly need its older one."""
+    confined = bool(earlier.confinement) and set(earlier.confinement) <= set(now.confinement)
+    return (
+        not set(earlier.accept) <= set(now.accept)
+        or not set(earlier.variants) >= set(now.variants)
+        or now.workflow not in (None, earlier.workflow)
+        or (bool(now.confinement) and not confined)
+        or (earlier.max_age or math.inf) > (now.max_age or math.inf)
     )
 
 
