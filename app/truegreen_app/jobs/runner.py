@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import structlog
 
 from truegreen_app.audit import background
-from truegreen_app.github.errors import GitHubError, RateLimitedError
+from truegreen_app.github.errors import GitHubError, RateLimitedError, UnavailableError
 from truegreen_app.jobs import (
     bypasses,
     closings,
@@ -47,6 +47,8 @@ HANDLERS: dict[Kind, Callable[[Context, Turn], datetime | None]] = {
 }
 # By the number of failures so far. The last repeats: a job is never given up.
 RETRY_SECONDS = (1, 2, 5, 10, 30, 60, 120, 300)
+# An outage ends by itself, so a gate should not sit out the longest pauses after it.
+MOST_FAILURES_OF_AN_OUTAGE = RETRY_SECONDS.index(60)
 
 
 class JobRunner:
@@ -84,4 +86,6 @@ class JobRunner:
 def _wait_after(error: Exception, failures: int) -> timedelta:
     if isinstance(error, RateLimitedError):
         return timedelta(seconds=error.retry_after)
+    if isinstance(error, UnavailableError) or is_outage(error):
+        failures = min(failures, MOST_FAILURES_OF_AN_OUTAGE)
     return timedelta(seconds=RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
