@@ -195,7 +195,7 @@ def test_a_replayed_token_is_refused_and_the_missing_receipt_blocks(
     reply = send(gate, spent, second.submission.model_dump(mode="json"))
     assert (reply.status_code, reply.json()["error"]["code"]) == (401, "token-replayed")
     machine.job.run.finish()
-    see.blocked(pull, MISSING, "Only 1 arrived.")
+    see.blocked(pull, MISSING, "Only 1 sent any.")
 
 
 def test_the_title_counts_an_ad_hoc_commands_tests(gate, open_pull, machine_for):

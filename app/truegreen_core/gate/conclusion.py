@@ -20,6 +20,7 @@ _RANKS = {
     "job-unfinished": 1,
     "job-missing": 2,
     "job-skipped-after-failure": 3,
+    "receipt-refused": 3,
     "check-awaited": 4,
     "check-missing": 4,
 }

@@ -44,11 +44,12 @@ def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[
     explained = set()
     for job in finished:
         yield from (_of_receipt(scope, job, each) for each in sent_by(job, scope.facts.evidence))
-        if missing := _if_too_few(scope, job, refused):
-            explained.add(job.sighting.run.id)
+        refusal = next((each for each in refused if each.run_id == job.sighting.run.id), None)
+        if missing := _if_too_few(scope, job, refusal):
+            explained.add(refusal)
             yield missing
     # What could not be read may have been red, even where no step is known to owe it.
-    unexplained = [each for each in refused if each.run_id not in explained]
+    unexplained = [each for each in refused if each not in explained]
     yield from map(words.refused, unexplained[:REFUSALS_SHOWN])
 
 
@@ -62,9 +63,7 @@ def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:
     return words.not_green(job.label, evidence, job.sighting.run, job.sighting.job)
 
 
-def _if_too_few(
-    scope: Scope, job: ExecutedJob, refused: Sequence[RefusedReceipt]
-) -> Finding | None:
+def _if_too_few(scope: Scope, job: ExecutedJob, refusal: RefusedReceipt | None) -> Finding | None:
     """Counts steps, since one step's several receipts must not cover for another's lost one."""
     if job.leg is None or job.sighting.conclusion != "success":
         return None
@@ -74,6 +73,5 @@ def _if_too_few(
     run, owed = job.sighting.run, receipts_owed(job.leg, scope.revisions.head)
     if found >= owed:
         return None
-    refusal = next((each for each in refused if each.run_id == run.id), None)
     missing = words.missing(job.label, run, owed, found, refusal)
     return missing.model_copy(update={"start": rerun_of(job)})
