@@ -28,7 +28,8 @@ def has_ended(pid):
 
 
 def recorded(checkout):
-    return [e["event"]["receipt"] for e in checkout.truegreen("log", "--json").json["entries"]]
+    events = [entry["event"] for entry in checkout.truegreen("log", "--json").json["entries"]]
+    return [event["receipt"] for event in events if event["type"] == "verification_executed"]
 
 
 def test_a_timeout_ends_the_whole_group_even_if_it_ignores_the_request(checkout):
@@ -70,7 +71,7 @@ def test_output_is_live_and_an_interruption_leaves_a_receipt(checkout, number):
             "  next: {run: 'true', kind: build}\n"
         }
     )
-    process = checkout.start("run")
+    process = checkout.start("run", "slow", "next")
     process.stdout.readline()
     child = int(process.stdout.readline())
     process.send_signal(number)

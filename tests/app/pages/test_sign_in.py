@@ -123,6 +123,7 @@ def test_no_route_tells_a_hidden_repository_from_none(gate, visitor):
     repo = gate.repository(FILES, private=True)
     pull = repo.open_pull_request({"src/app.py": "a = 2\n"})
     receipt = run_check(pull)
+    repo.push("refs/tags/v1", pull.head)
     sequence = gate.ledger(repo)[-1].sequence
     owner, name = repo.full_name.split("/")
     known = {"sha": pull.head, "receipt": receipt.id, "sequence": sequence, "place": 1}
@@ -136,7 +137,9 @@ def test_no_route_tells_a_hidden_repository_from_none(gate, visitor):
             seen = outsider.submit(path) if is_form else outsider.get(path)
             assert (seen.status_code, seen.text) == (404, nothing.text), path
             assert is_sent_to_sign_in(nobody.request("POST" if is_form else "GET", path))
-            assert is_form or member.get(path).status_code == 200, path
+            # A release's address leads on to its latest verdict.
+            shown = 303 if "/releases/" in path else 200
+            assert is_form or member.get(path).status_code == shown, path
     for route in API_ROUTES:
         if "{owner}" in route.path and "GET" in route.methods:
             path = route.path.format_map(

@@ -27,7 +27,7 @@ def publisher(gate, pull):
     client = service.github.repository(
         repository.installation.id, repository.id, repository.full_name
     )
-    return Publisher(service.database, client, gate.github.app.id, "")
+    return Publisher(service.database, client, gate.github.app.id, service.settings)
 
 
 def test_a_completed_run_is_replaced_and_never_updated(gate, pull):
