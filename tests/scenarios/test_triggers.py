@@ -9,6 +9,7 @@ from tests.support.scenarios import (
     MORE_CODE,
     PASS,
     PAST_GRACE,
+    passes_published,
     section,
     workflow,
 )
@@ -160,6 +161,38 @@ def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_ahead_of_the_api(gate,
         run.finish(FAIL)
         see.waiting(pull)
     see.blocked(pull, "test in ci.yml failed")
+
+
+def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_while_it_is_queued(gate, open_pull, see):
+    pull = open_pull(FOR_PUSHED_CODE)
+    run = pull.run("ci.yml", PASS, event="push")
+    pull.push(DOCS)
+    see.proven(pull)
+
+    # GitHub tells of a re-run that awaits a runner only through its jobs.
+    webhooks = gate.github.webhooks
+    webhooks.hold()
+    run.rerun()
+    queued = [w for w in webhooks.take() if (w.event, w.action) == ("workflow_job", "queued")]
+    assert webhooks.deliver(queued)
+    see.waiting(pull)
+
+
+def test_16_an_earlier_run_that_is_announced_anew_gives_no_pass_at_first_sight(gate, see):
+    repository, webhooks = gate.repository(FOR_PUSHED_CODE), gate.github.webhooks
+    with webhooks.lost():
+        pull = repository.open_pull_request(CODE)
+        run = pull.run("ci.yml", PASS, event="push")
+    webhooks.hold()
+    pull.push(DOCS)
+    delayed = webhooks.take()
+
+    with gate.github.lagging():
+        run.rerun()
+        gate.settle()
+        webhooks.deliver(delayed)
+        see.waiting(pull)
+    assert passes_published(pull) == 0
 
 
 def test_16_the_end_of_an_earlier_run_is_not_lost_to_a_lagging_api(gate, open_pull, see):

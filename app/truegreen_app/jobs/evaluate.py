@@ -21,6 +21,7 @@ from truegreen_app.jobs.recording import (
     record_ends,
     record_evidence,
     record_sightings,
+    relies_on_a_former_attempt,
 )
 from truegreen_app.publish import notices
 from truegreen_app.publish.check_run import OvertakenError, Publisher
@@ -179,6 +180,7 @@ class _Evaluation:
             if verdict.state in PASSES:
                 late = (news for news in announced if news not in known.announcements)
                 is_outrun = not all(is_reflected(news, facts) for news in late)
+                is_outrun = is_outrun or relies_on_a_former_attempt(work, facts)
                 if is_outrun or misses_evidence(work.session, facts):
                     work.prompt(self._turn.job)
                     return None

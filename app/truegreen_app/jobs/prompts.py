@@ -5,7 +5,7 @@ from datetime import timedelta
 from truegreen_app.gather.known import Announcement
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.stages.prompts import prompt_stages_on, prompt_unproven_stages
-from truegreen_app.store.announcements import announce
+from truegreen_app.store.announcements import announce, announcements_on
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.decisions import CommandRow, add_command
 from truegreen_app.store.gates import lock_gate
@@ -73,6 +73,10 @@ def note_run(work: Work, repository_id: int, head_sha: str, seen: Announcement) 
         work.prompt(receipt_import(repository_id, head_sha), partial=True)
     if seen.run:
         prompt_later_heads(work, repository_id, seen.run)
+    elif seen.attempt > 1:  # Until a re-run gets a runner, only its jobs' events tell of it.
+        for news in announcements_on(work.session, repository_id, head_sha):
+            if news.run and news.run_id == seen.run_id:
+                prompt_later_heads(work, repository_id, news.run)
 
 
 def note_judged_run(work: Work, repository_id: int, run: WorkflowRun) -> None:

@@ -8,6 +8,7 @@ from truegreen_app.gather.runs import progress
 from truegreen_app.github.pulls import Pull
 from truegreen_app.jobs.job import Work
 from truegreen_app.jobs.prompts import note_judged_run, note_pull_request
+from truegreen_app.store.announcements import announcements_of
 from truegreen_app.store.gates import Claim, GateRow
 from truegreen_app.store.ledger import append_event
 from truegreen_app.store.runs import import_runs
@@ -51,6 +52,19 @@ def is_reflected(news: Announcement, facts: CommitFacts) -> bool:
     return news.run is None or news.run.conclusion in (None, run.conclusion)
 
 
+def relies_on_a_former_attempt(work: Work, facts: CommitFacts) -> bool:
+    """Whether an earlier push's run, which stands for this commit, has been started again."""
+    runs = _earlier_push_runs(facts)
+    judged = {run.id: run.attempt for run in runs}
+    announced = announcements_of(work.session, facts.repository.id, runs) if runs else ()
+    return any(news.attempt > judged[news.run_id] for news in announced)
+
+
+def _earlier_push_runs(facts: CommitFacts) -> list[WorkflowRun]:
+    pulls = (subject for subject in facts.subjects if isinstance(subject, PullRequest))
+    return [push.run for pull in pulls for push in pull.earlier_push_runs]
+
+
 def _ended(facts: CommitFacts) -> list[WorkflowRun]:
     return [run for run in facts.runs if progress(run)[1] and not run.deleted]
 
@@ -63,7 +77,7 @@ def record_evidence(work: Work, gate: GateRow, facts: CommitFacts) -> None:
     for pull in pulls:
         row = session.get_one(PullRequestRow, (repository_id, pull.number))
         row.judged_base_tip = pull.change.base_tip.commit
-    earlier = [push.run for pull in pulls for push in pull.earlier_push_runs]
+    earlier = _earlier_push_runs(facts)
     if imported := import_runs(session, repository_id, [*facts.runs, *earlier], work.now):
         append_event(
             session,
