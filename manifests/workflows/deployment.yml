@@ -6,6 +6,7 @@
 #   gates:
 #     merge: [unit]
 #     deployment: [unit, smoke]
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Deployment
 
 on:
@@ -28,12 +29,12 @@ jobs:
           persist-credentials: false
       - run: ./deploy.sh
       - run: python -m pip install pytest
-      - uses: truegreen/truegreen@v0 # your copy of the Action
+      - uses: YOUR_ORG/truegreen@v0
         with:
           check: smoke
-          app-url: ${{ vars.TRUEGREEN_URL }}
-      - uses: truegreen/truegreen@v0
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}
+      - uses: YOUR_ORG/truegreen@v0
         with:
           mode: wait
           stage: post-deploy
-          app-url: ${{ vars.TRUEGREEN_URL }}
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}

@@ -1,5 +1,6 @@
 # Runs the merge gate's checks from .github/truegreen.yml. For a Go module, `truegreen init`
 # writes build, vet, test and gofmt there.
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Go
 
 on: [pull_request, merge_group]
@@ -18,4 +19,4 @@ jobs:
       - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
         with:
           go-version-file: go.mod
-      - uses: truegreen/truegreen@v0 # your copy of the Action
+      - uses: YOUR_ORG/truegreen@v0

@@ -1,4 +1,5 @@
 # Sends its receipts straight to the App, whose address is the variable TRUEGREEN_APP_URL.
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Node
 
 on: [pull_request, merge_group]
@@ -21,12 +22,12 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm ci
-      - uses: truegreen/truegreen@v0 # your copy of the Action
+      - uses: YOUR_ORG/truegreen@v0
         with:
           run: npm run build --if-present
           kind: build
           app-url: ${{ vars.TRUEGREEN_APP_URL }}
-      - uses: truegreen/truegreen@v0
+      - uses: YOUR_ORG/truegreen@v0
         if: ${{ !cancelled() }} # so that a failed build does not hide the tests
         with:
           run: npm test

@@ -1,5 +1,6 @@
 # Starts a runner only for the checks of the merge gate that are affected and not proven yet.
-# It needs checks under `gates.merge` in the policy, and the App's address in TRUEGREEN_URL.
+# It needs checks under `gates.merge` in the policy, and the App's address in TRUEGREEN_APP_URL.
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Checks
 
 on:
@@ -23,10 +24,10 @@ jobs:
         with:
           persist-credentials: false
       - id: plan
-        uses: truegreen/truegreen@v0 # your copy of the Action
+        uses: YOUR_ORG/truegreen@v0
         with:
           mode: plan
-          app-url: ${{ vars.TRUEGREEN_URL }}
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}
 
   check:
     needs: plan
@@ -40,8 +41,8 @@ jobs:
         with:
           persist-credentials: false
       # Install what the checks need here.
-      - uses: truegreen/truegreen@v0
+      - uses: YOUR_ORG/truegreen@v0
         with:
           check: ${{ matrix.check }}
           variant: ${{ matrix.variant }}
-          app-url: ${{ vars.TRUEGREEN_URL }}
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}

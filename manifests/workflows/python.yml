@@ -1,4 +1,5 @@
 # Needs no policy file and no extra permission: each leg's receipt travels as an artifact.
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Python
 
 on: [pull_request, merge_group]
@@ -22,7 +23,7 @@ jobs:
           python-version: ${{ matrix.python }}
       # What this leaves behind, like __pycache__ later, must be listed in .gitignore.
       - run: python -m pip install --editable . pytest
-      - uses: truegreen/truegreen@v0 # your copy of the Action
+      - uses: YOUR_ORG/truegreen@v0
         with:
           run: pytest --junitxml=report.xml
           report: report.xml

@@ -1,4 +1,5 @@
 # Publishes a tag only once every check under `gates.release` is proven for its commit.
+# Replace YOUR_ORG by the owner of your own copy of Truegreen, tagged v0.
 name: Release
 
 on:
@@ -14,11 +15,11 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: truegreen/truegreen@v0 # your copy of the Action
+      - uses: YOUR_ORG/truegreen@v0
         with:
           mode: wait
           stage: release
-          app-url: ${{ vars.TRUEGREEN_URL }}
+          app-url: ${{ vars.TRUEGREEN_APP_URL }}
           timeout: 30m
 
   publish:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from truegreen_action.detect.countable import UNKNOWN_RUNNER, obstacle_in
 from truegreen_action.detect.project import Project, table
+from truegreen_action.detect.templates import PLACEHOLDER_OWNER
 from truegreen_action.detect.workflow_files import WorkflowFiles
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import Problem
@@ -28,7 +29,7 @@ class Comparison:
         for name, check in self.policy.checks.items():
             found += self._idle_patterns("checks", name, "inputs")
             found += self._about_check(name, check)
-        found += [*self._checks_that_nothing_runs(), *self._unknown_checks()]
+        found += [*self._checks_that_nothing_runs(), *self._unknown_checks(), *self._placeholders()]
         return sorted(found, key=lambda problem: (problem.path, problem.line or 0))
 
     def _written(self, *keys: str) -> list[tuple[str, int | None]]:
@@ -114,6 +115,13 @@ class Comparison:
                     yield Problem(
                         workflow.path, step.line, f"The policy has no check `{name}`.", fix
                     )
+
+    def _placeholders(self) -> Iterator[Problem]:
+        for workflow, step in self.workflows.steps():
+            if (step.uses or "").startswith(f"{PLACEHOLDER_OWNER}/"):
+                cause = f"`{PLACEHOLDER_OWNER}` is a placeholder, so this step cannot run."
+                fix = "Write the owner of your own copy of Truegreen."
+                yield Problem(workflow.path, step.line, cause, fix)
 
 
 def _checks_named(step: Step) -> list[str]:

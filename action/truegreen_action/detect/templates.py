@@ -8,7 +8,9 @@ from truegreen_action.detect.candidate import Candidate
 from truegreen_action.detect.catalogue import Catalogue
 from truegreen_core.policy.policy import CheckKind
 
-DEFAULT_ACTION = "truegreen/truegreen@v0"
+# An ordinary account's name has no underscore, so a forgotten placeholder runs no stranger's code.
+PLACEHOLDER_OWNER = "YOUR_ORG"
+DEFAULT_ACTION = f"{PLACEHOLDER_OWNER}/truegreen@v0"
 WORKFLOW_PATH = ".github/workflows/truegreen.yml"
 
 _POLICY_HEADER = "# What Truegreen requires. After a change, run `truegreen validate`.\n"

@@ -78,7 +78,9 @@ def jobs(checkout):
 )
 def test_what_init_writes_passes_and_counts_a_test(tmp_path, tool, files):
     require_tool(tool)
-    checkout, policy, _ = initialised(tmp_path, files, "--workflow")
+    checkout, policy, _ = initialised(
+        tmp_path, files, "--workflow", "--action", "acme/truegreen@v0"
+    )
     checkout.commit()
     offline = {"GOPROXY": "off", "CARGO_NET_OFFLINE": "true", "NO_UPDATE_NOTIFIER": "1"}
     answer = checkout.truegreen("run", "--json", *policy.checks, **offline)
@@ -210,8 +212,17 @@ def test_nothing_is_overwritten_without_force(tmp_path, path):
     assert read_policy(tmp_path).gate("merge") == ("test",)
 
 
+def test_the_actions_owner_is_a_placeholder_that_init_and_validate_point_out(tmp_path):
+    checkout = Checkout.create(tmp_path, NODE)
+    assert f"replace YOUR_ORG in {WORKFLOW_PATH}" in checkout.truegreen("init", "--workflow").stdout
+    (warning,) = checkout.truegreen("validate", "--json").json["warnings"]
+    assert warning["path"] == WORKFLOW_PATH
+    assert "`YOUR_ORG` is a placeholder" in warning["cause"]
+
+
 def test_action_reference(tmp_path):
-    checkout, _, _ = initialised(tmp_path, NODE, "--workflow", "--action", "acme/truegreen@v1")
+    checkout, _, said = initialised(tmp_path, NODE, "--workflow", "--action", "acme/truegreen@v1")
+    assert "YOUR_ORG" not in said
     assert jobs(checkout)["test"]["steps"][-1]["uses"] == "acme/truegreen@v1"
     assert "OWNER/REPO@REF" in checkout.truegreen("init", "--action", "truegreen").stderr
 

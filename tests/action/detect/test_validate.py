@@ -10,7 +10,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: truegreen/truegreen@v0
+      - uses: acme/truegreen@v0
         with: {check: unit}
 """
 UNIT = "checks:\n  unit:\n    run: pytest\n"

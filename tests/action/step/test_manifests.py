@@ -75,7 +75,7 @@ def actionlint(folder, workflows):
     """As a local action, action.yml and the use of its inputs are checked too."""
     program = require_tool("actionlint")
     files = {
-        f".github/workflows/{name}": text.replace("truegreen/truegreen@v0", "./")
+        f".github/workflows/{name}": text.replace("YOUR_ORG/truegreen@v0", "./")
         for name, text in workflows.items()
     }
     Checkout.create(folder).write({**files, "action.yml": (ROOT / "action.yml").read_bytes()})

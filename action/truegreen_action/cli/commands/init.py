@@ -11,6 +11,7 @@ from truegreen_action.detect.catalogue import Catalogue, build_catalogue
 from truegreen_action.detect.project import Project
 from truegreen_action.detect.templates import (
     DEFAULT_ACTION,
+    PLACEHOLDER_OWNER,
     WORKFLOW_PATH,
     policy_text,
     workflow_text,
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_action_reference,
         default=DEFAULT_ACTION,
         metavar="REF",
-        help="where that workflow finds the Action (default: %(default)s)",
+        help="your own copy of the Action (default: the placeholder %(default)s)",
     )
     parser.add_argument("--dry-run", action="store_true", help="show the files, and write nothing")
     parser.add_argument("--force", action="store_true", help="replace files that exist")
@@ -109,6 +110,12 @@ def _next_steps(catalogue: Catalogue, arguments: argparse.Namespace) -> list[str
         steps.append(
             "No check is required for merging yet. To add a workflow that runs them, and require "
             f"them, run this again with --workflow{'' if arguments.dry_run else ' --force'}."
+        )
+    elif arguments.action.startswith(f"{PLACEHOLDER_OWNER}/"):
+        steps.insert(
+            0,
+            f"The workflow cannot run yet: replace {PLACEHOLDER_OWNER} in {WORKFLOW_PATH} by the "
+            "owner of your own copy of Truegreen on GitHub, tagged v0.",
         )
     return steps
 
