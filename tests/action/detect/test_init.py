@@ -159,6 +159,7 @@ def test_nothing_is_required_without_the_workflow(tmp_path):
     assert policy.gate("merge") == ()
     assert not (tmp_path / WORKFLOW_PATH).exists()
     assert "--workflow --force" in said
+    assert "Commit, then try the checks" in said
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def _write(root: Path, files: dict[str, str], *, force: bool) -> None:
 def _next_steps(catalogue: Catalogue, arguments: argparse.Namespace) -> list[str]:
     if not catalogue.checks:
         return ['With `tests: none`, the gate reads "ungated: no tests were executed".']
-    steps = ["Try the checks with `truegreen run`, then commit."]
+    steps = ["Commit, then try the checks with `truegreen run`: only a commit can be green."]
     if not catalogue.ready:
         steps.append("There is no workflow to offer until a check can be required.")
     elif not arguments.workflow:
