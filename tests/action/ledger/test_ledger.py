@@ -13,7 +13,7 @@ from truegreen_core.history.run_events import VerificationExecuted
 
 
 class Future(Event):
-    receipt: dict = {}  # noqa: RUF012
+    receipt: dict = {}
     text: str = ""
 
 
