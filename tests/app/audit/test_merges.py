@@ -237,6 +237,7 @@ def test_all_is_recorded_once_whatever_happens_to_the_webhooks(gate, seed, lose)
 def test_the_push_of_a_merge_is_no_bypass_while_the_api_lags(gate, monkeypatch):
     repo = gate.repository()
     pull = proven(gate, repo)
+    gate.advance(2)  # a lag shows only against a later second
     with gate.github.lagging():
         with monkeypatch.context() as patch:
             # So that the notice about the lag is published in the very second of the merge.

@@ -124,7 +124,7 @@ def test_no_route_tells_a_hidden_repository_from_none(gate, visitor):
     pull = repo.open_pull_request({"src/app.py": "a = 2\n"})
     receipt = run_check(pull)
     repo.push("refs/tags/v1", pull.head)
-    sequence = gate.ledger(repo)[-1].sequence
+    sequence = max(e.sequence for e in gate.ledger(repo) if e.event["type"] == "verdict_reached")
     owner, name = repo.full_name.split("/")
     known = {"sha": pull.head, "receipt": receipt.id, "sequence": sequence, "place": 1}
     known |= {"repository": repo.id, "owner": owner, "repo": name}
