@@ -1,9 +1,8 @@
 """What it means that a workflow has no run on the head."""
 
 import re
-from datetime import datetime, timedelta
 
-from truegreen_core.completeness.expectations import Expectation, Scope
+from truegreen_core.completeness.expectations import Expectation
 from truegreen_core.completeness.rivals import later_rivals
 from truegreen_core.completeness.runs import Report, judge_runs, owed_jobs
 from truegreen_core.completeness.starts import Doubt, Start
@@ -43,7 +42,7 @@ def judge_shared_runs(expectation: Expectation, runs: int) -> Report:
     if runs > len(rivals) or not expectation.is_required:
         return Report()
     scope, file = expectation.scope, expectation.file
-    until = grace_ends(scope, max(each.seen_at for each in (scope.subject, *rivals)))
+    until = scope.grace_ends(max(each.seen_at for each in (scope.subject, *rivals)))
     if scope.facts.now < until:
         return Report((words.awaited(file, owed_jobs(expectation), until),))
     return Report((words.never_started(file, Silence.SHARED_BRANCH, ()),))
@@ -54,10 +53,6 @@ def is_filtered_by_pushed_paths(expectation: Expectation) -> bool:
     workflow = expectation.workflows[0][1]
     trigger = workflow.triggers.get("push") if workflow and expectation.event == "push" else None
     return trigger is not None and trigger.filters_paths
-
-
-def grace_ends(scope: Scope, since: datetime) -> datetime:
-    return since + timedelta(seconds=scope.facts.start_grace_seconds)
 
 
 def _is_evaded(expectation: Expectation) -> bool:
@@ -81,7 +76,7 @@ def _why_not_started(expectation: Expectation) -> list[Finding]:
 def _perhaps_to_come(expectation: Expectation) -> list[Finding]:
     """An event starts all its runs together: once one is over, no other is on its way."""
     scope = expectation.scope
-    until = grace_ends(scope, scope.subject.seen_at)
+    until = scope.grace_ends(scope.subject.seen_at)
     has_answered = any(
         run.event == expectation.event and run.is_finished for run in scope.facts.runs
     )
@@ -104,7 +99,7 @@ def _still_owed(expectation: Expectation, *, had_stale_runs: bool) -> Finding:
     restarts = changed_at is not None and expectation.starts_on("edited")
     if changed_at and restarts:
         since = max(since, changed_at)
-    until = grace_ends(scope, since)
+    until = scope.grace_ends(since)
     if had_stale_runs and not (restarts and scope.facts.now < until):
         return words.stale_base(file, scope.subject.base_ref)
     if scope.facts.now < until:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from truegreen_core.completeness.contexts import event_context
@@ -39,6 +40,9 @@ class Scope:
     @cached_property
     def merged(self) -> Revision:
         return self.revisions.merged if self.pull else self.revisions.head
+
+    def grace_ends(self, since: datetime) -> datetime:
+        return since + timedelta(seconds=self.facts.start_grace_seconds)
 
     def revisions_for(self, event: str) -> tuple[Revision, ...]:
         """Where a run on this event may have got its files."""

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from truegreen_core.completeness.absence import grace_ends
 from truegreen_core.completeness.expectations import Scope
 from truegreen_core.policy.policy import External
 from truegreen_core.verdict.findings import Finding
@@ -25,7 +24,7 @@ def judge_external(
         return words.not_required(wanted)
     if not runs_are_over:
         return words.awaited(wanted, None)
-    until = grace_ends(scope, _last_activity(scope))
+    until = scope.grace_ends(_last_activity(scope))
     return words.awaited(wanted, until) if scope.facts.now < until else words.missing(wanted)
 
 

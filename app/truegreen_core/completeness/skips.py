@@ -1,7 +1,5 @@
 """Why a job was skipped, and whether that is a reason."""
 
-from datetime import timedelta
-
 from truegreen_core.completeness.expectations import Expectation
 from truegreen_core.completeness.plan import PlannedJob, Results
 from truegreen_core.expressions.values import Truth
@@ -50,7 +48,7 @@ def _was_skipped_as_draft(
 def _after_draft(expectation: Expectation, label: JobLabel, run: WorkflowRun) -> Finding:
     scope = expectation.scope
     if scope.pull and expectation.starts_on("ready_for_review"):
-        grace = timedelta(seconds=scope.facts.start_grace_seconds)
-        if scope.facts.now < (until := scope.pull.draft_toggled_at[-1] + grace):
+        until = scope.grace_ends(scope.pull.draft_toggled_at[-1])
+        if scope.facts.now < until:
             return workflow_words.awaited(expectation.file, (), until)
     return words.skipped_as_draft(label, run)
