@@ -7,7 +7,7 @@ from truegreen_core.model import Frozen
 from truegreen_core.verdict.findings import Effect, Finding, Start
 
 # Raise this when the same facts can give another verdict, so that a replay can tell why it differs.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 class State(StrEnum):
