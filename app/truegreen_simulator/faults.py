@@ -47,6 +47,7 @@ class Fault:
 class Faults:
     def __init__(self) -> None:
         self._active: list[Fault] = []
+        self._delays: list[tuple[float, str | None, str]] = []
 
     def inject(
         self,
@@ -73,8 +74,19 @@ class Faults:
         self._active.append(fault)
         return fault
 
+    def delay(self, seconds: float, *, method: str | None = None, path: str = "") -> None:
+        """Slow matching calls until `clear`: half before a call takes effect, and half after."""
+        self._delays.append((seconds, method, path))
+
+    def latency(self, method: str, path: str) -> float:
+        return sum(
+            seconds
+            for seconds, only, pattern in self._delays
+            if only in (None, method) and re.search(pattern, path)
+        )
+
     def clear(self) -> None:
-        self._active = []
+        self._active, self._delays = [], []
 
     def draw(self, method: str, path: str) -> Fault | None:
         fault = next((each for each in self._active if each.strikes(method, path)), None)

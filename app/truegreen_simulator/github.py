@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from truegreen_simulator import lag
 from truegreen_simulator.clock import Clock
 from truegreen_simulator.faults import CallLog, Faults
 from truegreen_simulator.git.objects import Files
@@ -38,7 +39,9 @@ class GitHub:
         # Every name that a repository has had, so that old ones redirect.
         self.repository_ids: dict[str, int] = {}
         self.snapshots: dict[int, Repository] = {}
+        self.lagging_paths = lag.paths_of(())
         self.tree_limit = 100_000
+        self.jobs_page_limit = 89  # a page with more jobs is answered with 502
         # Past 32 bits, like GitHub's ids, and never shared between two kinds of thing.
         self._ids = itertools.count(5_000_000_001)
         self._temporary = tempfile.TemporaryDirectory(prefix="github-simulator-")
@@ -114,17 +117,21 @@ class GitHub:
         with self.lock:
             return self.tokens.budget(Caller("installation", installation=installation))
 
-    def freeze(self) -> None:
-        """Answer reads from the present state until `thaw`, while changes and webhooks go on."""
+    def freeze(self, *lists: str) -> None:
+        """Answer reads, or only those of these lists, from the present state until `thaw`."""
         with self.lock:
+            self.lagging_paths = lag.paths_of(lists)
             self.snapshots = {key: each.snapshot() for key, each in self.repositories.items()}
+            if "check_runs" in lists:
+                for snapshot in self.snapshots.values():
+                    snapshot.checks.freeze_others()
 
     def thaw(self) -> None:
         self.snapshots = {}
 
     @contextmanager
-    def lagging(self) -> Iterator[None]:
-        self.freeze()
+    def lagging(self, *lists: str) -> Iterator[None]:
+        self.freeze(*lists)
         try:
             yield
         finally:

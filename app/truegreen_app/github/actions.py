@@ -1,14 +1,20 @@
 """Workflows, their runs and their jobs."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
+from http import HTTPStatus
 from itertools import islice
 from urllib.parse import quote
 
-from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.errors import NotFoundError, UnavailableError
 from truegreen_app.github.replies import Identified, Reply
 from truegreen_app.github.session import PAGE_SIZE, Session
 from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
+
+# GitHub can answer 502 every time to a large page of jobs, so each 5xx earns a smaller one.
+JOBS_PAGE_SIZES = (50, 20)
+_JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs?/")
 
 
 class ReferencedWorkflow(Reply):
@@ -70,9 +76,22 @@ class _Step(Reply):
     conclusion: str | None = None
 
 
-class Job(Reply):
-    """A job, as both the API and the `workflow_job` webhook give it."""
+class JobOrCheck(Reply):
+    """The jobs API and `workflow_job` webhooks also show the check runs that steps post."""
 
+    runner_name: str | None = None
+    labels: tuple[str, ...] = ()
+    steps: tuple[_Step, ...] | None = None
+    html_url: str | None = None
+
+    @property
+    def is_job(self) -> bool:
+        """A job that was skipped or cancelled early may have nothing but a job's page."""
+        has_other_page = self.html_url and not _JOB_PAGE.search(self.html_url)
+        return bool(self.runner_name or self.labels or self.steps or not has_other_page)
+
+
+class Job(JobOrCheck):
     id: int
     run_id: int
     run_attempt: int = 1
@@ -83,10 +102,6 @@ class Job(Reply):
     check_run_url: str = ""
     started_at: datetime | None = None
     completed_at: datetime | None = None
-    runner_name: str | None = None
-    labels: tuple[str, ...] = ()
-    steps: tuple[_Step, ...] | None = None
-    html_url: str | None = None
 
     def as_fact(self) -> JobReceipt:
         check_run_id = self.check_run_url.rpartition("/")[2]
@@ -140,8 +155,19 @@ class Actions:
 
     def jobs(self, run_id: int) -> list[Job]:
         """The jobs of all attempts."""
+        *larger, smallest = JOBS_PAGE_SIZES
+        for size in larger:
+            try:
+                return self._jobs(run_id, size)
+            except UnavailableError as error:
+                if (error.status or 0) < HTTPStatus.INTERNAL_SERVER_ERROR:
+                    raise
+        return self._jobs(run_id, smallest)
+
+    def _jobs(self, run_id: int, size: int) -> list[Job]:
         path = f"{self._root}/runs/{run_id}/jobs"
-        return list(self._session.pages(path, Job, "jobs", filter="all"))
+        listed = self._session.pages(path, Job, "jobs", per_page=size, filter="all")
+        return [job for job in listed if job.is_job]
 
     def workflows(self) -> list[Workflow]:
         return list(self._session.pages(f"{self._root}/workflows", Workflow, "workflows"))

@@ -117,6 +117,8 @@ def _run(payload: payloads.RunPayload, arrival: Arrival) -> Effect | None:
 
 def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
     job = payload.workflow_job
+    if not job.is_job:
+        return None
     seen = Announcement(
         run_id=job.run_id,
         attempt=job.run_attempt,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from truegreen_app.github.actions import Run
+from truegreen_app.github.actions import JobOrCheck, Run
 from truegreen_app.github.pulls import Comment, Pull, Side
 from truegreen_app.github.replies import Identified, Reply, RepositoryReply, User
 from truegreen_core.model import GitId
@@ -54,7 +54,7 @@ class RunPayload(RepositoryPayload):
     workflow_run: Run
 
 
-class _Job(Reply):
+class _Job(JobOrCheck):
     run_id: int
     run_attempt: int = 1
     head_sha: GitId

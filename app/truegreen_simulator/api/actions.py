@@ -1,5 +1,8 @@
 """Workflows, runs, jobs, re-runs, dispatches, artifacts and deployment reviews."""
 
+from collections.abc import Callable
+from functools import partial
+
 from starlette.responses import RedirectResponse, Response
 
 from truegreen_simulator.errors import ApiError, found
@@ -115,12 +118,24 @@ def get_attempt(call: Call) -> Json:
 def list_jobs(call: Call) -> Json:
     run = _run(call)
     attempts = run.attempts if call.query.get("filter") == "all" else [run.attempt]
-    return call.counted_page("jobs", [job for each in attempts for job in each.jobs], payloads.job)
+    return _page_of_jobs(call, attempts)
 
 
 @routes.repository("GET /actions/runs/{id:int}/attempts/{attempt:int}/jobs", "actions")
 def list_attempt_jobs(call: Call) -> Json:
-    return call.counted_page("jobs", _attempt(call).jobs, payloads.job)
+    return _page_of_jobs(call, [_attempt(call)])
+
+
+def _page_of_jobs(call: Call, attempts: list[Attempt]) -> Json:
+    listed: list[Callable[[], Json]] = []
+    for attempt in attempts:
+        listed += (partial(payloads.job, job) for job in attempt.jobs)
+        listed += (partial(payloads.posted_check, c, _run(call), attempt) for c in attempt.posted)
+    page = call.counted_page("jobs", listed, lambda render: render())
+    if len(page["jobs"]) > call.github.jobs_page_limit:
+        call.reply_headers.clear()
+        raise ApiError(502, "Server Error")
+    return page
 
 
 @routes.repository("GET /actions/jobs/{id:int}", "actions")

@@ -37,11 +37,15 @@ class Endpoint:
             call = Call(request, await request.body())
         except ClientDisconnect:
             return
+        if one_way := call.github.faults.latency(call.method, call.path) / 2:
+            await asyncio.sleep(one_way)
         with call.github.webhooks.after_change(in_background=True):
             fault = call.github.faults.draw(call.method, call.path)
             response = self._respond(call, fault)
             if self.needs is not None:
                 _log(call, response, fault)
+        if one_way:
+            await asyncio.sleep(one_way)
         if fault and fault.kind in AFTER_APPLYING:
             with suppress(TimeoutError):
                 await asyncio.wait_for(receive(), fault.seconds if fault.kind == "timeout" else 0)
@@ -86,15 +90,16 @@ class Endpoint:
             query = f"?{call.query}" if call.query else ""
             location = {"location": github.api_url + quote(call.path_by_id) + query}
             raise ApiError(301 if call.method == "GET" else 307, "Moved Permanently", location)
-        if call.method == "GET" and needs != "app":
+        if call.method == "GET" and needs != "app" and github.lagging_paths.search(call.path):
             call.repo = github.snapshots.get(repository_id, call.repo)
 
 
 def _revalidate(call: Call, response: Response) -> Response:
     if call.method != "GET" or response.status_code != 200:
         return response
-    # The tag covers the body alone, so page one can be unchanged although a page two has appeared.
-    etag = f'"{hashlib.sha256(response.body).hexdigest()}"'
+    # The tag covers the token and the body, so page one is unchanged when a page two appears.
+    token = call.headers.get("authorization", "").partition(" ")[2]
+    etag = f'"{hashlib.sha256(token.encode() + response.body).hexdigest()}"'
     if call.headers.get("if-none-match", "").removeprefix("W/") == etag:
         response = Response(status_code=304)
     response.headers["etag"] = f"W/{etag}"

@@ -11,6 +11,7 @@ from truegreen_simulator.payloads.pulls import matching_pulls
 
 if TYPE_CHECKING:
     from truegreen_simulator.state.actions import Workflow
+    from truegreen_simulator.state.checks import CheckRun
     from truegreen_simulator.state.jobs import Artifact, Job
     from truegreen_simulator.state.repository import Repository
     from truegreen_simulator.state.runs import Attempt, Run
@@ -48,6 +49,7 @@ def run(started: Run, attempt: Attempt) -> Json:
     repo, trigger, url = started.repository, started.trigger, run_url(started)
     head_commit = simple_commit(repo, trigger.head_sha)
     referenced = started.referenced_workflows.items()
+    workflows = "required_workflows" if started.workflow.required else "workflows"
     return {
         **identity("WFR", started.id),
         "name": started.workflow.name,
@@ -77,7 +79,7 @@ def run(started: Run, attempt: Attempt) -> Json:
         "html_url": run_page(started),
         **links(url, "jobs logs artifacts cancel rerun"),
         "check_suite_url": f"{repo.url}/check-suites/{started.suite_id}",
-        "workflow_url": f"{repo.url}/actions/workflows/{started.workflow.id}",
+        "workflow_url": f"{repo.url}/actions/{workflows}/{started.workflow.id}",
         "previous_attempt_url": f"{url}/attempts/{attempt.number - 1}"
         if attempt.number > 1
         else None,
@@ -122,6 +124,32 @@ def job(known: Job) -> Json:
         "html_url": f"{run_page(started)}/job/{known.id}",
         "run_url": run_url(started),
         "check_run_url": f"{started.repository.url}/check-runs/{known.id}",
+    }
+
+
+def posted_check(check: CheckRun, host: Run, attempt: Attempt) -> Json:
+    """A check run in the shape of a job: no runner, labels or steps, and not a job's page."""
+    repo = host.repository
+    return {
+        **identity("CR", check.id),
+        "run_id": host.id,
+        "run_attempt": attempt.number,
+        "name": check.name,
+        "workflow_name": host.workflow.name,
+        "head_sha": check.head_sha,
+        "head_branch": host.trigger.head_branch,
+        "status": check.status,
+        "conclusion": check.conclusion,
+        "created_at": check.started_at,
+        "started_at": check.started_at,
+        "completed_at": check.completed_at,
+        "steps": [],
+        "labels": [],
+        **dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name")),
+        "url": f"{repo.url}/actions/jobs/{check.id}",
+        "html_url": f"{repo.html_url}/runs/{check.id}",
+        "run_url": run_url(host),
+        "check_run_url": f"{repo.url}/check-runs/{check.id}",
     }
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from truegreen_simulator.state.repository import Repository
 
 WORKFLOWS = ".github/workflows"
+BUILD_FAILED = "BuildFailed"
 
 
 class RunOptions(TypedDict, total=False):
@@ -26,6 +27,8 @@ class RunOptions(TypedDict, total=False):
     awaiting_approval: bool
     # Each called workflow, as `owner/repo/path@ref`, with the commit that the ref resolved to.
     referenced_workflows: Mapping[str, str]
+    # A ruleset requires this workflow of another repository. Its `path` is shown as it is given.
+    required: bool
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Workflow:
     name: str
     state: str = "active"
     run_count: int = 0
+    required: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,20 @@ class Actions:
         self.artifacts: dict[int, Artifact] = {}
         self.requests: list[RunRequest] = []
         self._workflows: dict[str, Workflow] = {}
+        self._unlisted: dict[str, Workflow] = {}
 
     def workflow(self, file: str) -> Workflow:
         path = file if "/" in file else f"{WORKFLOWS}/{file}"
         if path not in self._workflows:
             self._workflows[path] = Workflow(self.repository.github.next_id(), path, path)
         return self._workflows[path]
+
+    def _unlisted_workflow(self, path: str) -> Workflow:
+        if path not in self._unlisted:
+            required = path != BUILD_FAILED
+            name, number = path if required else "", self.repository.github.next_id()
+            self._unlisted[path] = Workflow(number, path, name, required=required)
+        return self._unlisted[path]
 
     def workflows(self) -> list[Workflow]:
         """Those on the default branch, and any other that has run."""
@@ -89,7 +101,8 @@ class Actions:
             self.workflow(file).state = state
 
     def start(self, file: str, jobs: Iterable[str], trigger: Trigger, options: RunOptions) -> Run:
-        workflow = self.workflow(file)
+        is_unlisted = options.get("required") or file == BUILD_FAILED
+        workflow = self._unlisted_workflow(file) if is_unlisted else self.workflow(file)
         workflow.name = options.get("name", workflow.name)
         workflow.run_count += 1
         trigger = replace(
@@ -133,6 +146,11 @@ class Subject(ABC):
     def run(self, workflow: str, results: Mapping[str, str], **options: Unpack[RunOptions]) -> Run:
         """A finished run, from each job's name and conclusion."""
         return self.start_run(workflow, **options).finish(results)
+
+    @verb
+    def fail_to_build(self, **options: Unpack[RunOptions]) -> Run:
+        """A run that names no workflow, as after a broken trigger or a billing block."""
+        return self.start_run(BUILD_FAILED, **options).fail_to_start()
 
     def check(self, name: str | None = None) -> CheckRun | None:
         return self.repository.check(self.head, name)

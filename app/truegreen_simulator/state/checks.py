@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from truegreen_simulator.errors import ScenarioError
+from truegreen_simulator.payloads import actions as action_payloads
 from truegreen_simulator.payloads import checks as payloads
 from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.apps import ACTIONS_APP_ID
@@ -90,6 +91,10 @@ class CheckRun:
         if by is None or self.app_id == self.github.app.id:  # only its owner hears of a click
             body = {"action": action, "check_run": payloads.check_run(self), **extra}
             self.repository.emit("check_run", body, by or self.github.app.login)
+        if by is None and (host := self.repository.checks.host(self.app_id, self.head_sha)):
+            job = action_payloads.posted_check(self, host, host.attempt)
+            body = {"action": self.status, "workflow_job": job}
+            self.repository.emit("workflow_job", body, host.attempt.actor)
 
 
 @dataclass(frozen=True)
@@ -109,10 +114,24 @@ class Checks:
         self.runs: dict[int, CheckRun] = {}
         self.statuses: list[Status] = []
         self._suites: dict[tuple[int, str], int] = {}
+        self._frozen_others: list[CheckRun] | None = None
+
+    def freeze_others(self) -> None:
+        """A snapshot shares `runs` with the present. From now on, only for the App's own."""
+        own = self.github.app.id
+        self._frozen_others = [replace(run) for run in self.runs.values() if run.app_id != own]
 
     def on(self, sha: str) -> list[CheckRun]:
         """The check runs written through the API, as opposed to those of jobs."""
-        return [run for run in self.runs.values() if run.head_sha == sha]
+        runs = list(self.runs.values())
+        if self._frozen_others is not None:
+            runs = [run for run in runs if run.app_id == self.github.app.id] + self._frozen_others
+        return [run for run in runs if run.head_sha == sha]
+
+    def host(self, app_id: int, sha: str) -> Run | None:
+        """A check run that a step posts lands in the commit's first run, whichever posted it."""
+        runs = self.repository.actions.runs.values() if app_id == ACTIONS_APP_ID else ()
+        return next((run for run in runs if run.trigger.head_sha == sha), None)
 
     def with_jobs(self, sha: str) -> list[CheckRun]:
         jobs = self.repository.actions.jobs.values()
@@ -138,6 +157,8 @@ class Checks:
         run = CheckRun(self.repository, github.next_id(), app_id, suite, sha, write["name"])
         run.started_at = github.clock.stamp()
         self.runs[run.id] = run
+        if host := self.host(app_id, sha):
+            host.attempt.posted.append(run)
         run.apply(write)
         return run
 
@@ -184,8 +205,6 @@ class Checks:
         self.repository.emit("check_suite", {"action": action, "check_suite": suite}, by)
 
     def _suite(self, app_id: int, sha: str) -> int:
-        if app_id == ACTIONS_APP_ID:  # a made-up check run lands in the suite of a real run
-            for run in self.repository.actions.runs.values():
-                if run.trigger.head_sha == sha:
-                    return run.suite_id
+        if host := self.host(app_id, sha):
+            return host.suite_id
         return self._suites.setdefault((app_id, sha), self.github.next_id())

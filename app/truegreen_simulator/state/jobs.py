@@ -17,6 +17,7 @@ from truegreen_simulator.payloads import checks as check_payloads
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
+    from truegreen_simulator.state.checks import CheckRun
     from truegreen_simulator.state.runs import Run
 
 RETENTION_SECONDS = 90 * 24 * 3600
@@ -38,6 +39,7 @@ class Job:
         self.labels = ["ubuntu-latest"]
         self.steps: dict[str, str | None] = {}
         self.carried_over = False
+        self.stuck = False
 
     @verb
     def start(self) -> Job:
@@ -70,6 +72,19 @@ class Job:
         self.completed_at = self.github.clock.stamp()
         self.announce("completed")
         return self
+
+    @verb
+    def stick(self, conclusion: str | None = None) -> Job:
+        """Stay `in_progress` for good, with or without a conclusion, even when the run ends."""
+        self.start()
+        self.stuck, self.conclusion = True, conclusion
+        if conclusion:
+            self.steps[f"Run {self.key}"] = conclusion
+        return self
+
+    def post_check(self, name: str, conclusion: str | None = "success") -> CheckRun:
+        """What a step does with `GITHUB_TOKEN`. None leaves the check run in progress."""
+        return self.run.repository.checks.post(self.run.trigger.head_sha, name, conclusion)
 
     def skip(self) -> Job:
         return self.finish("skipped")

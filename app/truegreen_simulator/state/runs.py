@@ -14,6 +14,7 @@ from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
     from truegreen_simulator.state.actions import Trigger, Workflow
+    from truegreen_simulator.state.checks import CheckRun
     from truegreen_simulator.state.repository import Repository
 
 UNSUCCESSFUL = ("failure", "timed_out", "cancelled")
@@ -28,6 +29,8 @@ class Attempt:
     status: str = "queued"
     conclusion: str | None = None
     jobs: list[Job] = field(default_factory=list)
+    # Check runs that steps posted. The jobs API lists them among the jobs.
+    posted: list[CheckRun] = field(default_factory=list)
 
 
 class Run:
@@ -236,7 +239,7 @@ class Run:
 
     def _end_unfinished_jobs(self, conclusion: str) -> None:
         for job in self.jobs:
-            if job.status != "completed":
+            if job.status != "completed" and not job.stuck:
                 job.finish(conclusion)
 
     def _conclusion_of_jobs(self) -> str:
