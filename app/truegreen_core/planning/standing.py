@@ -112,12 +112,27 @@ def _by_digest(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standi
     failures = [each for each in same if each.receipt.outcome is Outcome.FAIL]
     if passes and failures:
         return Standing(need, CheckState.MISSING, Reason.FLAKY, failures[-1])
+    if passes and (unproven := _of_legs_without_a_pass(same)):
+        return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, unproven[-1])
     if fresh := [each for each in passes if not _has_expired(each, need, asker)]:
         best = max(reversed(fresh), key=lambda each: each.trust is not Trust.LOCAL)
         return Standing(need, CheckState.PROVEN, Reason.REUSED, best)
     if passes:
         return Standing(need, CheckState.STALE, Reason.EXPIRED, passes[-1])
     return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, failures[-1]) if failures else None
+
+
+def _of_legs_without_a_pass(same_inputs: Sequence[Evidence]) -> list[Evidence]:
+    """A leg that timed out or ran no test is not covered by another leg's pass."""
+    deciding = [each for each in same_inputs if each.trust is not Trust.LOCAL] or same_inputs
+    passed = {_leg(each) for each in deciding if is_pass(each)}
+    return [each for each in deciding if _leg(each) not in passed]
+
+
+def _leg(evidence: Evidence) -> tuple[str, ...]:
+    """The same on every event and commit."""
+    producer, variant = evidence.producer, evidence.receipt.variant
+    return (producer.workflow, producer.job_name, variant) if producer else (variant,)
 
 
 def _lacking(need: Need, candidates: Sequence[Evidence], asker: Asker) -> Standing:
