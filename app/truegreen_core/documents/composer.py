@@ -10,6 +10,7 @@ from ruamel.yaml.reader import ReaderError
 
 from truegreen_core.documents.outline import Outline
 from truegreen_core.documents.scalars import Scalar, plain_scalar
+from truegreen_core.documents.scanner import TabScanner
 from truegreen_core.errors import InvalidFileError, Problem
 
 MAX_DEPTH = 64
@@ -36,8 +37,10 @@ class _Anchored(NamedTuple):
 
 def compose(path: str, content: bytes | str) -> tuple[Any, Outline]:
     """The data and outline of a file's only document. Raises InvalidFileError."""
+    parser = YAML(typ="safe", pure=True)
+    parser.Scanner = TabScanner
     try:
-        root = _Composer(path, YAML(typ="safe", pure=True).parse(content)).document()
+        root = _Composer(path, parser.parse(content)).document()
     except ReaderError as error:
         raise InvalidFileError([_unreadable(path, content, error)]) from None
     except MarkedYAMLError as error:
@@ -61,7 +64,7 @@ def _malformed(path: str, error: MarkedYAMLError) -> Problem:
     if context and error.context_mark and error.context_mark.line != mark.line:
         context = f"{context} that starts on line {error.context_mark.line + 1}"
     cause = ", ".join(part for part in (context, error.problem) if part)
-    fix = "Use plain spaces, not tabs or no-break ones. Quote text with `: ` or a leading symbol."
+    fix = "Indent with plain spaces, not tabs. Quote text with `: ` or a leading symbol."
     return Problem(path, mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", fix)
 
 
