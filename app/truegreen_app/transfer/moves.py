@@ -61,7 +61,7 @@ def _back_up_postgresql(source: Database, file: Path) -> None:
         with source.reading() as reader, scratch.writing() as writer:
             reader.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             copy_tables(reader, writer)
-        write_snapshot(scratch.file, file)
+        scratch.write_to(file)
 
 
 def _load(source: Database, target: Database, *, is_outdated: bool) -> Copied:
