@@ -18,6 +18,7 @@ from truegreen_app.jobs.job import Job, Kind, Turn
 from truegreen_app.jobs.prompts import note_command
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.decisions import CommandRow, DecisionRow
+from truegreen_app.store.public import public_evidence, public_reuse
 from truegreen_core.exchange.bundle import Bundle, BundleQuery, RequestOrder
 from truegreen_core.facts.decisions import RefusedCommand, Request
 from truegreen_core.verdict.findings import quote
@@ -29,9 +30,13 @@ def show_bundle(call: Call) -> Bundle:
     """The evidence that could serve a commit or pull request, and the reviewers' requests."""
     member, query = member_of(call), _bundle_query(call)
     try:
-        return bundle_for(call.context, client_of(call, member), query, member.user.login)
+        bundle = bundle_for(call.context, client_of(call, member), query, member.user.login)
     except NotFoundError:
         raise _no_pull_request() from None
+    if member.is_of_team:
+        return bundle
+    evidence, reuses = map(public_evidence, bundle.evidence), map(public_reuse, bundle.reuses)
+    return bundle.model_copy(update={"evidence": tuple(evidence), "reuses": tuple(reuses)})
 
 
 def receive_request(call: Call) -> Request:

@@ -15,6 +15,7 @@ from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.figures import figures_by_day
 from truegreen_app.store.history import PAGE_SIZE, HistoryFilter, history_page
 from truegreen_app.store.overview import open_pulls_with_verdicts
+from truegreen_app.store.public import public_evidence, public_reuse
 from truegreen_app.store.reliance import reuses_of
 from truegreen_app.store.verdicts import VerdictRow, latest_verdict
 from truegreen_core.exchange.refusal import Reply
@@ -145,7 +146,9 @@ def show_evidence(call: Call) -> RecordedEvidence:
         reuses, count = reuses_of(session, *key)
     if row is None:
         raise _absent("evidence")
-    evidence = row.whole if member.is_of_team else row.evidence
+    evidence = row.whole
+    if not member.is_of_team:
+        evidence, reuses = public_evidence(evidence), list(map(public_reuse, reuses))
     return RecordedEvidence(evidence=evidence, reuse_count=count, reuses=tuple(reuses))
 
 

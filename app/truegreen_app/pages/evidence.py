@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from truegreen_app.pages.frame import Visit, not_found
 from truegreen_app.store.evidence import EvidenceRow
+from truegreen_app.store.public import public_evidence
 from truegreen_app.store.reliance import reuses_of
 from truegreen_app.store.subjects import head_sightings
 from truegreen_core.facts.evidence import Trust
@@ -24,7 +25,7 @@ def show_evidence(visit: Visit) -> Response:
             raise not_found()
         reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
         numbers = list(head_sightings(session, repository_id, row.head_sha or ""))
-    evidence = row.whole if visit.member.is_of_team else row.evidence
+    evidence = row.whole if visit.member.is_of_team else public_evidence(row.whole)
     return visit.page(
         "evidence",
         evidence=evidence,

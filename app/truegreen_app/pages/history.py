@@ -15,6 +15,7 @@ from truegreen_app.store.checkpoints import chain_state
 from truegreen_app.store.evidence import EvidenceRow
 from truegreen_app.store.history import SCAN, HistoryFilter, history_page, latest_union
 from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.public import public_evidence, public_row
 from truegreen_app.store.stage_verdicts import StageVerdictRow
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.facts.stages import LateGate
@@ -87,17 +88,19 @@ def show_entry(visit: Visit) -> Response:
         row = session.get(LedgerRow, (repository_id, visit.number("sequence")))
         if row is None:
             raise not_found()
-        entry, union = row.entry, None
+        is_of_team = visit.member.is_of_team
+        entry, union = (row if is_of_team else public_row(row)).entry, None
         seen = happening(entry)
         if seen.synced_by:
             visit.member.require_team()
         event = seen.event
-        if row.type == "task_merged" and "base_sha" in event:
+        if is_of_team and row.type == "task_merged" and "base_sha" in event:
             union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
         staged = session.get(StageVerdictRow, (repository_id, row.sequence))
         cited = event["evidence"][:DESCRIBED_RECEIPTS] if row.type == "task_merged" else ()
         stored = (session.get(EvidenceRow, (repository_id, each)) for each in cited)
-        receipts = {each.id: _in_words(each.whole) for each in stored if each}
+        shown = (e.whole if is_of_team else public_evidence(e.whole) for e in stored if e)
+        receipts = {each.receipt.id: _in_words(each) for each in shown}
         chain = chain_state(session, repository_id)
     return visit.page(
         "merge" if row.type in DELIVERY_TYPES else "entry",

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from truegreen_app.store.labels import LabelRow, labelled
 from truegreen_app.store.ledger import LedgerRow, ledger_head
+from truegreen_app.store.public import public_row
 from truegreen_app.store.subjects import HeadRow
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.chain import Entry
@@ -38,7 +40,7 @@ class HistoryFilter:
     plan: str | None = None
     standing: MergeStanding | None = None
     text: str = ""  # words that must all occur in the event; the case of A to Z does not matter
-    with_synced: bool = True
+    with_synced: bool = True  # False for a visitor, who gets and searches only `public_row`s
 
     @property
     def labels(self) -> list[tuple[Label, str]]:
@@ -64,6 +66,8 @@ def history_page(
 ) -> HistoryPage:
     """Looks at no more than `scan` entries of those that the narrowest filter leaves."""
     wanted = wanted or HistoryFilter()
+    if wanted.plan and not wanted.with_synced:
+        return HistoryPage([], None)
     end = ledger_head(session, repository_id).sequence + 1
     before = end if before is None else max(0, min(before, end))
     filters = (wanted.types, wanted.pull_request, wanted.commit, wanted.text.split())
@@ -80,7 +84,15 @@ def history_page(
         rest = candidates[size - 1] if len(candidates) > size else None
     query = select(LedgerRow).filter_by(repository_id=repository_id)
     query = query.where(window, *_conditions(session, wanted))
-    rows = list(session.exec(query.order_by(col(LedgerRow.sequence).desc()).limit(limit + 1)))
+    query = query.order_by(col(LedgerRow.sequence).desc())
+    if wanted.with_synced:
+        rows = list(session.exec(query.limit(limit + 1)))
+    else:
+        # A match in a hidden field must not show, or a name could be found letter by letter.
+        words = [word.lower() for word in _stored_words(wanted)]
+        with session.exec(query.execution_options(yield_per=limit + 1)) as found:
+            shown = (e for e in map(public_row, found) if all(w in e.event.lower() for w in words))
+            rows = list(islice(shown, limit + 1))
     return HistoryPage(rows[:limit], rows[limit - 1].sequence if len(rows) > limit else rest)
 
 
@@ -153,10 +165,12 @@ def _conditions(session: Session, wanted: HistoryFilter) -> list[ColumnElement[b
     event = col(LedgerRow.event)
     # SQLite's LIKE ignores case already, and lowering each event first would double the work.
     contains = event.contains if session.get_bind().dialect.name == "sqlite" else event.icontains
-    for word in wanted.text.split()[:MAX_WORDS]:
-        as_stored = json.dumps(fit(word, MAX_NAME), ensure_ascii=False)[1:-1]
-        conditions.append(contains(as_stored, autoescape=True))
-    return conditions
+    return conditions + [contains(word, autoescape=True) for word in _stored_words(wanted)]
+
+
+def _stored_words(wanted: HistoryFilter) -> list[str]:
+    words = wanted.text.split()[:MAX_WORDS]
+    return [json.dumps(fit(word, MAX_NAME), ensure_ascii=False)[1:-1] for word in words]
 
 
 def rows_at(session: Session, repository_id: int, sequences: Collection[int]) -> list[LedgerRow]:
