@@ -77,6 +77,7 @@ class Settings(BaseSettings):
     shutdown_delay_seconds: int = Field(0, ge=0, le=300)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     trusted_proxies: str = "127.0.0.1,::1"
+    metrics_token: SecretStr = SecretStr("")
     # Requests in a minute. 0 turns one off.
     rate_limit_per_caller: int = Field(600, ge=0)
     rate_limit_per_address: int = Field(6_000, ge=0)
@@ -184,7 +185,7 @@ def load_settings() -> Settings:
         settings = Settings()
     except ValidationError as error:
         raise SettingsError(_describe(error)) from None
-    hide(*_database_passwords(settings.database_url))
+    hide(*_database_passwords(settings.database_url), settings.metrics_token.get_secret_value())
     return settings
 
 

@@ -1,11 +1,13 @@
 """What an operator's probes and Prometheus read."""
 
 import asyncio
+import hmac
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from ipaddress import ip_address
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -21,6 +23,11 @@ from truegreen_app.store.replicas import live_replicas
 
 LOOK_SECONDS = 3.0
 _NO_ANSWER = "The database does not answer."
+_METRICS_REFUSED = (
+    "Read the metrics from a private address with no proxy between, or set TRUEGREEN_METRICS_TOKEN"
+    " and send it as a bearer token. Once it is set, every request needs it."
+)
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
 
 
 @dataclass(frozen=True)
@@ -98,9 +105,21 @@ async def readyz(request: Request) -> Response:
 
 async def metrics(request: Request) -> Response:
     service: Service = request.app.state.service
+    if not _may_read_metrics(request, service.settings.metrics_token.get_secret_value()):
+        return PlainTextResponse(_METRICS_REFUSED, 403)
     condition = await request.app.state.health.condition()
     text = generate_latest(service.metrics.registry) + generate_latest(condition)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+def _may_read_metrics(request: Request, token: str) -> bool:
+    if token:
+        given = request.headers.get("authorization", "")
+        return hmac.compare_digest(given.encode(), f"Bearer {token}".encode())
+    if request.client is None or any(name in request.headers for name in _PROXY_HEADERS):
+        return False
+    address = ip_address(request.client.host)
+    return not (getattr(address, "ipv4_mapped", None) or address).is_global
 
 
 def _gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
