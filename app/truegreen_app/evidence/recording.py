@@ -13,9 +13,9 @@ from truegreen_app.store.ledger import append_event
 from truegreen_app.store.needs import heads_that_need
 from truegreen_app.store.reuses import add_reuse
 from truegreen_app.store.subjects import head_sightings, open_heads
-from truegreen_core.facts.evidence import Evidence
+from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.chain import Event
-from truegreen_core.history.evidence_events import ReceiptAccepted, ReuseAccepted
+from truegreen_core.history.evidence_events import JobRun, ReceiptAccepted, ReuseAccepted
 
 
 def record_submission(work: Work, repository_id: int, bound: Bound, *, via: str) -> Bound:
@@ -61,7 +61,11 @@ def append(work: Work, repository_id: int, head_sha: str | None, event: Event) -
 
 def _accepted(evidence: Evidence, via: str, content_digest: str) -> ReceiptAccepted:
     receipt = evidence.receipt
+    ran = JobRun.model_validate(
+        receipt.model_dump() | {"is_dirty": receipt.is_dirty}, extra="ignore"
+    )
     return ReceiptAccepted(
+        ran=None if evidence.trust is Trust.LOCAL else ran,
         **receipt.model_dump(include={"id", "check", "variant", "outcome", "commit"}),
         **evidence.model_dump(include={"head_sha", "inputs_digest", "trust", "producer", "user"}),
         via=via,

@@ -10,7 +10,8 @@ from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import insert
 from truegreen_app.store.evidence import EvidenceRow
-from truegreen_app.store.labels import labelled
+from truegreen_app.store.labels import LabelRow, labelled
+from truegreen_core.facts.evidence import Trust
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import (
     MAX_SAVED_MS,
@@ -21,6 +22,8 @@ from truegreen_core.history.listing import (
     result_label,
 )
 from truegreen_core.history.sync_events import Happening
+
+_MOST_EARLIER_RESULTS = 100
 
 
 class FigureRow(SQLModel, table=True):
@@ -57,14 +60,30 @@ def _duration(session: Session, repository_id: int, reuse: Mapping[str, Any]) ->
 
 
 def _shows_flakiness(session: Session, repository_id: int, accepted: Entry) -> bool:
-    """Whether this receipt is the one that gives its identity both a pass and a failure."""
+    """Whether this receipt is the one that gives its identity both a pass and a failure.
+
+    A fork's results are left out: its jobs lack the secrets, and anyone can open one.
+    """
 
     def came_before(outcome: str) -> bool:
         value = result_label(accepted.event, outcome) or ""
-        return bool(
-            labelled(session, repository_id, Label.RESULT, value, limit=1, before=accepted.sequence)
+        sequences = labelled(
+            session,
+            repository_id,
+            Label.RESULT,
+            value,
+            limit=_MOST_EARLIER_RESULTS,
+            before=accepted.sequence,
         )
+        ids = select(LabelRow.value).filter_by(
+            repository_id=repository_id, label=Label.RECEIPT.value
+        )
+        found = session.exec(ids.where(col(LabelRow.sequence).in_(sequences))).all()
+        rows = (session.get(EvidenceRow, (repository_id, each)) for each in found)
+        return any(row and row.whole.trust is not Trust.FORK for row in rows)
 
+    if accepted.event["trust"] == Trust.FORK:
+        return False
     outcome = accepted.event["outcome"]
     opposite = {"pass": "fail", "fail": "pass"}.get(outcome)
     return opposite is not None and came_before(opposite) and not came_before(outcome)

@@ -24,7 +24,8 @@ def statement_of(entry: Entry) -> Json | None:
     if seen.type == "verification_executed":
         receipt = {**seen.event["receipt"], "trust": "local"}
     elif seen.type == "receipt_accepted" and seen.event["trust"] != "local":
-        receipt = dict(seen.event)  # a local one stands in the history already, in full
+        # A local one stands in the history already, in full.
+        receipt = {**seen.event, **(seen.event.get("ran") or {})}
     else:
         return None
     subject = _subject(receipt)
@@ -54,6 +55,7 @@ def statement_of(entry: Entry) -> Json | None:
 def _subject(receipt: Mapping[str, Any]) -> dict[str, str]:
     """A run over uncommitted changes says nothing about the commit."""
     is_dirty = receipt["outcome"] == "pass_dirty" or receipt.get("dirty", {}).get("count")
+    is_dirty = is_dirty or receipt.get("is_dirty")
     ids = {
         "gitCommit": None if is_dirty else receipt.get("commit"),
         "gitTree": receipt.get("tree_before"),

@@ -64,7 +64,14 @@ def test_receipts_reach_the_merge_the_charts_and_the_exports(gate, tmp_path, mon
     lines = developer.truegreen("export", "--remote", "--format", "in-toto").stdout.splitlines()
     statements = list(map(json.loads, lines))
     assert [each["predicate"]["result"] for each in statements] == ["PASSED", "FAILED"] * 2
-    assert statements[0]["subject"] == [{"digest": {"gitCommit": receipt.commit}}]
+    reference = {"gitCommit": receipt.commit, "gitTree": receipt.tree_before}
+    assert statements[0]["subject"] == [{"digest": reference}]
+    about = statements[1]["predicate"]["configuration"][0]["annotations"]
+    assert (about["command"], about["tests"]["passed"], about["tests"]["failed"]) == (
+        "pytest",
+        2,
+        1,
+    )
 
     monkeypatch.setenv("TRUEGREEN_DATABASE_URL", gate.service.settings.database_url)
     monkeypatch.setenv("TRUEGREEN_DATA_DIR", str(gate.service.settings.data_dir))
@@ -72,6 +79,23 @@ def test_receipts_reach_the_merge_the_charts_and_the_exports(gate, tmp_path, mon
     capsys.readouterr()
     assert main(["ledger", "export", repo.full_name]) == 0
     assert list(map(json.loads, capsys.readouterr().out.splitlines())) == entries
+
+
+def test_a_forks_failure_makes_no_check_flaky(gate):
+    repo = gate.repository(FILES)
+    first_day = gate.github.clock.now().date()
+    for outcome, fork in (("fail", True), ("pass", False), ("fail", True)):
+        run_check(repo.open_pull_request({"src/app.py": "a = 3\n"}, fork=fork), outcome)
+        gate.settle()
+
+    assert [each["trust"] for each in gate.events(repo, "receipt_accepted")] == [
+        "fork",
+        "ci",
+        "fork",
+    ]
+    with gate.service.database.reading() as session:
+        days = figures_by_day(session, repo.id, first_day, gate.github.clock.now().date())
+    assert sum(days.values(), Counter())["flaky_checks"] == 0
 
 
 TAMPERING = [
