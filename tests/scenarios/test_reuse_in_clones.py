@@ -118,7 +118,7 @@ def test_a_bundle_has_what_may_serve_with_its_failures(gate, open_pull, tmp_path
 @pytest.mark.parametrize("private", [True, False])
 def test_a_parent_policy_is_fetched(gate, open_pull, tmp_path, private):
     repository = gate.repository({CI_PATH: CI})
-    name = f"{repository.full_name.partition('/')[0]}/policies"
+    name = f"{repository.full_name.partition('/')[0]}/{'.github' if private else 'policies'}"
     files = {POLICY: "checks: {unit: {run: 'true', kind: build}}", "other.yml": "checks: {}"}
     gate.github.create_repository(name, files, private=private)
     repository.commit("main", {POLICY: f"extends: {name}"}, "Inherit the policy")

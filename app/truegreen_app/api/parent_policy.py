@@ -42,7 +42,9 @@ def _parent(
         raise RefusedError(
             "parent-not-found",
             f"The App knows no valid policy here that extends {quote(wanted)}.",
-            "Check that both files are valid, and that the App is installed on both repositories.",
+            "Check that both files are valid, and that the App is installed on both repositories."
+            " A private one is served once the default branch names it. It must have the same"
+            " owner, and for a public repository lie in that owner's `.github` repository.",
             HTTPStatus.NOT_FOUND,
         )
     if not may_be_private and client.describe(parent.repository).private:

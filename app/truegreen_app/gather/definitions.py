@@ -1,20 +1,26 @@
 """Reads the policy, the workflows and all that they use, at the commits of a change."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from truegreen_app.gather.changed_files import changed_from_merge_base
-from truegreen_app.gather.remote import RemoteFile, called_workflow, read_remote
-from truegreen_app.gather.trees import Entries, children, files_under, lookup
+from truegreen_app.gather.remote import RemoteFile, RemoteReader
+from truegreen_app.gather.trees import LINK_MODE, Entries, children, files_under, lookup, resolve
 from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import TreeEntry
+from truegreen_core.changes.versions import is_bump
 from truegreen_core.documents.yaml import MAX_BYTES
 from truegreen_core.facts.definitions import WORKFLOW_FOLDER, Change, Definitions, is_workflow_path
 from truegreen_core.governance.references import ACTION_FILES, references
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
+from truegreen_core.policy.policy import Extends
 
 # For one commit. Files past this count as unreadable, so one pull request cannot drain the limit.
 MAX_REMOTE_FILES = 100
+# For one local action. Of links past this, only the link itself is watched.
+MAX_LINKS = 100
 
 
 @dataclass
@@ -23,10 +29,12 @@ class _Commit:
 
     sha: str
     root: str
-    from_fork: bool
+    head: str  # of the change that it is read for
+    bases: Sequence[str]  # that change's merge base and base tip; none for a commit by itself
     files: Entries = field(default_factory=dict)
     remote: dict[str, str] = field(default_factory=dict)
     remote_tried: set[str] = field(default_factory=set)
+    withheld_parent: str | None = None
 
 
 @dataclass
@@ -46,13 +54,12 @@ class DefinitionReader:
         self.sources: dict[str, bytes] = {}
         self._client = client
         self._git = client.git
-        self._resolved_calls = resolved_calls or {}
-        self._remote: dict[RemoteFile, tuple[str, bytes] | None] = {}
+        self._remote = RemoteReader(client, resolved_calls or {})
 
     def change(self, base_tip: str, head_sha: str, *, from_fork: bool = False) -> Change:
         comparison = self._git.compare(base_tip, head_sha)
         trusted = (comparison.merge_base_commit.sha, base_tip)
-        merge_base, tip, head = self._read(trusted, head_sha, from_fork)
+        merge_base, tip, head = self._read(trusted, head_sha)
         files = changed_from_merge_base(self._client, comparison, head_sha)
         return Change(merge_base=merge_base, base_tip=tip, head=head, files=files)
 
@@ -60,17 +67,16 @@ class DefinitionReader:
         """`Definitions.files` of an earlier head, over the same local actions as `change`."""
         if sha == change.head.commit:
             return change.head.files
-        aside = DefinitionReader(self._client, self._resolved_calls)  # its sources are not facts
+        aside = DefinitionReader(self._client)  # its sources are not facts
         aside._remote = self._remote
-        return aside._read((change.merge_base.commit, change.base_tip.commit), sha, True)[-1].files
+        return aside._read((change.merge_base.commit, change.base_tip.commit), sha)[-1].files
 
     def at(self, sha: str) -> Definitions:
-        return self._read((), sha, False)[0]
+        return self._read((), sha)[0]
 
-    def _read(self, bases: Sequence[str], head: str, from_fork: bool) -> list[Definitions]:
+    def _read(self, bases: Sequence[str], head: str) -> list[Definitions]:
         commits = {
-            sha: _Commit(sha, self._git.commit(sha).tree.sha, from_fork and sha not in bases)
-            for sha in (*bases, head)
+            sha: _Commit(sha, self._git.commit(sha).tree.sha, head, bases) for sha in (*bases, head)
         }
         uses = _Uses()
         for commit in commits.values():
@@ -91,8 +97,34 @@ class DefinitionReader:
         for path in POLICY_PATHS:
             content = self._add_source(commit, path)
             if content is not None and (parent := extends_reference(path, content)):
-                file = RemoteFile(str(parent), parent.repository, parent.path, parent.ref)
-                self._add_remote(commit, file)
+                is_withheld = self._remote.needs_the_base(parent) and not self._base_names(
+                    commit, parent
+                )
+                if is_withheld and path == next(iter(commit.files)):  # the policy in force
+                    commit.withheld_parent = str(parent)
+                found = self._remote.policy(parent, content, base_names_it=not is_withheld)
+                self._add_remote(commit, str(parent), found)
+
+    def _base_names(self, commit: _Commit, parent: Extends) -> bool:
+        """Whether the base branch extends this policy, or a release that this one is a bump of."""
+        for sha in commit.bases or self._default_branch_bases(commit.sha):
+            named = self._parent_at(sha)
+            if named and (named == parent or is_bump(_as_uses(named), _as_uses(parent))):
+                return True
+        return False
+
+    def _default_branch_bases(self, sha: str) -> Iterator[str]:
+        yield (tip := self._git.branch_tip(self._client.describe().default_branch))
+        with suppress(NotFoundError, RejectedError):  # they share no history
+            yield self._git.compare(tip, sha).merge_base_commit.sha
+
+    def _parent_at(self, sha: str) -> Extends | None:
+        root = self._git.commit(sha).tree.sha
+        for path in POLICY_PATHS:
+            if entry := self._file_at(root, path):
+                is_small = (entry.size or 0) <= MAX_BYTES
+                return extends_reference(path, self._git.blob(entry.sha)) if is_small else None
+        return None
 
     def _add_workflows(self, commit: _Commit, uses: _Uses) -> None:
         for path in self._workflow_paths(commit):
@@ -110,32 +142,53 @@ class DefinitionReader:
             self._add_path(commit, folder)
         for name in ACTION_FILES:
             path = f"{folder}/{name}" if folder else name
-            self._follow(commit, path, self._add_source(commit, path), uses)
+            entry = resolve(self._git, commit.root, path)
+            if entry and entry.type == "blob":
+                commit.files[path] = entry
+                self._follow(commit, path, self._content(entry), uses)
 
-    def _follow(self, commit: _Commit, path: str, content: bytes | None, uses: _Uses) -> None:
+    def _follow(
+        self, commit: _Commit, path: str, content: bytes | None, uses: _Uses, has_run: bool = False
+    ) -> None:
         if content is None:
             return
         used = references(path, content)
         uses.actions |= used.local_actions
         uses.root_files |= used.root_action_files
         for key in sorted(used.remote_workflows):
-            if file := called_workflow(key, self._resolved_calls):
-                self._follow(commit, key, self._add_remote(commit, file), uses)
+            if key in commit.remote_tried or len(commit.remote_tried) >= MAX_REMOTE_FILES:
+                continue
+            commit.remote_tried.add(key)
+            on_base = commit.sha in commit.bases
+            if found := self._remote.workflow(
+                key, commit.head, on_base=on_base, caller_ran=has_run
+            ):
+                self._add_remote(commit, key, found)
+                self._follow(commit, key, found.content, uses, found.has_run)
 
     def _add_path(self, commit: _Commit, path: str) -> None:
-        """Adds a file, or every file of a folder."""
-        found = lookup(self._git, commit.root, path)
-        if found and found[1].type == "tree":
-            commit.files.update(files_under(self._git, found[1].sha, f"{path}/"))
-        elif found:
-            commit.files[found[0]] = found[1]
+        """Adds a file, or every file of a folder and what its links lead to."""
+        files = self._files_at(commit.root, path)
+        for link in [name for name, entry in files.items() if entry.mode == LINK_MODE][:MAX_LINKS]:
+            files |= self._files_at(commit.root, link)
+        commit.files.update(files)
+
+    def _files_at(self, root: str, path: str) -> Entries:
+        entry = resolve(self._git, root, path)
+        if entry and entry.type == "tree":
+            return dict(files_under(self._git, entry.sha, f"{path}/"))
+        return {path: entry} if entry else {}
+
+    def _file_at(self, root: str, path: str) -> TreeEntry | None:
+        found = lookup(self._git, root, path)
+        return found[1] if found and found[0] == path and found[1].type == "blob" else None
 
     def _add_source(self, commit: _Commit, path: str) -> bytes | None:
-        found = lookup(self._git, commit.root, path)
-        if found is None or found[0] != path or found[1].type != "blob":
+        entry = self._file_at(commit.root, path)
+        if entry is None:
             return None
-        commit.files[path] = found[1]
-        return self._content(found[1])
+        commit.files[path] = entry
+        return self._content(entry)
 
     def _content(self, entry: TreeEntry) -> bytes | None:
         if (entry.size or 0) > MAX_BYTES:
@@ -143,30 +196,21 @@ class DefinitionReader:
         self.sources[entry.sha] = self._git.blob(entry.sha)
         return self.sources[entry.sha]
 
-    def _add_remote(self, commit: _Commit, file: RemoteFile) -> bytes | None:
-        """The content of a file that is new to this commit and can be read."""
-        if file.key in commit.remote_tried or len(commit.remote_tried) >= MAX_REMOTE_FILES:
-            return None
-        commit.remote_tried.add(file.key)
-        if file not in self._remote:
-            # The check quotes these files, so a fork must not get to name a private one. What the
-            # base names has been read by now.
-            public_only = commit.from_fork and not file.resolved_by_github
-            found = read_remote(self._client, file, public_only=public_only)
-            if found is None and public_only:
-                return None
-            self._remote[file] = found
-        if (found := self._remote[file]) is None:
-            return None
-        blob, content = found
-        commit.remote[file.key] = blob
-        self.sources[blob] = content
-        return content
+    def _add_remote(self, commit: _Commit, key: str, found: RemoteFile | None) -> None:
+        if found:
+            commit.remote[key] = found.blob
+            self.sources[found.blob] = found.content
+
+
+def _as_uses(parent: Extends) -> str:
+    return f"{parent.repository}/{parent.path}@{parent.ref or 'HEAD'}"
 
 
 def _frozen(commit: _Commit) -> Definitions:
     files = {path: commit.files[path].sha for path in sorted(commit.files)}
-    return Definitions(commit=commit.sha, files=files, remote=commit.remote)
+    return Definitions(
+        commit=commit.sha, files=files, remote=commit.remote, withheld_parent=commit.withheld_parent
+    )
 
 
 def definitions_at(client: RepositoryClient, head_sha: str, base_ref: str) -> Definitions:

@@ -1,8 +1,14 @@
-"""Called workflows and inherited policies that live in other repositories."""
+"""Called workflows and inherited policies that live in other repositories.
+
+The check, the pages and the stored facts quote these files to people who may have no access to
+that repository. So a private file is read only where GitHub or the base branch has vouched for it,
+and one that is absent, refused or invalid gives the same None.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
@@ -12,18 +18,22 @@ from truegreen_app.github.errors import (
     NotFoundError,
     RejectedError,
 )
+from truegreen_app.github.replies import RepositoryReply
+from truegreen_core.documents.yaml import load_yaml
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.policy.load import POLICY_PATHS, load_policy
+from truegreen_core.policy.policy import Extends
 
 _CALL = re.compile(r"(?P<repository>[^/@]+/[^/@]+)/(?P<path>[^@]+)@(?P<ref>.+)")
 _GIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class RemoteFile:
-    key: str  # in `Definitions.remote`
-    repository: str
-    path: str
-    ref: str | None
-    resolved_by_github: bool = False  # a run of this commit has called it
+
+class RemoteFile(NamedTuple):
+    blob: str
+    content: bytes
+    has_run: bool = False  # GitHub called this workflow here, and so all that it calls
 
 
 def resolved_calls(runs: Iterable[Run]) -> dict[str, str]:
@@ -35,37 +45,112 @@ def resolved_calls(runs: Iterable[Run]) -> dict[str, str]:
     }
 
 
-def called_workflow(key: str, resolved: Mapping[str, str]) -> RemoteFile | None:
-    call = _CALL.fullmatch(key)
-    if call is None:
-        return None
-    repository, ref = call["repository"], call["ref"]
-    # A workflow that another calls by `./` comes from its caller's commit.
-    same_source = (
-        sha
-        for other, sha in resolved.items()
-        if other.startswith(f"{repository}/".casefold()) and other.endswith(f"@{ref}".casefold())
-    )
-    sha = resolved.get(key.casefold())
-    return RemoteFile(key, repository, call["path"], sha or next(same_source, ref), sha is not None)
+class RemoteReader:
+    """Serves one evaluation. An outage is raised."""
 
+    def __init__(self, client: RepositoryClient, resolved: Mapping[str, str]) -> None:
+        self._client = client
+        self._resolved = dict(resolved)
+        self._listed: set[str] = set()
+        self._describe = cache(lambda name: _unless_refused(lambda: client.describe(name)))
+        self._file = cache(self._read)
 
-def read_remote(
-    client: RepositoryClient, file: RemoteFile, *, public_only: bool
-) -> tuple[str, bytes] | None:
-    """The blob id and content, or None if the App may not read it. An outage is raised."""
-
-    def read() -> tuple[str, bytes]:
-        return client.git.foreign_file(file.repository, file.path, file.ref)
-
-    try:
-        if public_only and client.describe(file.repository).private:
+    def workflow(
+        self, key: str, head: str, *, on_base: bool, caller_ran: bool
+    ) -> RemoteFile | None:
+        """`head` is the commit whose runs can show that GitHub called a private one."""
+        call = _CALL.fullmatch(key)
+        if call is None:
             return None
-        if file.ref and _GIT_ID.fullmatch(file.ref):
-            key = ("remote", file.repository, file.path, file.ref)
-            return client.memo.remember(key, read, lambda found: len(found[1]))
+        repository, path, ref = call.groups()
+
+        def has_run() -> bool:
+            # The base's version of a bumped workflow is needed to compare the two.
+            ran = (each.partition("@")[0] for each in self._resolved)
+            is_former = on_base and f"{repository}/{path}".casefold() in ran
+            return caller_ran or is_former or key.casefold() in self._resolved
+
+        if not has_run() and not self._is_open(repository):
+            self._list_runs(head)
+            if not has_run():
+                return None
+        # A workflow that another calls by `./` comes from its caller's commit.
+        same_source = (
+            sha
+            for other, sha in self._resolved.items()
+            if other.startswith(f"{repository}/".casefold())
+            and other.endswith(f"@{ref}".casefold())
+        )
+        sha = self._resolved.get(key.casefold()) or next(same_source, ref)
+        found = self._file(repository, path, sha)
+        return found._replace(has_run=has_run()) if found else None
+
+    def needs_the_base(self, parent: Extends) -> bool:
+        """Whether this may be a private policy that can be read once the base branch names it."""
+        owner, _, name = parent.repository.casefold().partition("/")
+        if self._is_open(parent.repository) or owner != _owner(self._client.full_name):
+            return False
+        own = self._describe(self._client.full_name)
+        return name == ".github" or bool(own and own.private)
+
+    def policy(self, parent: Extends, child: bytes, *, base_names_it: bool) -> RemoteFile | None:
+        """`child` is the content of the policy that extends `parent`."""
+        if self._is_open(parent.repository):
+            return self._file(parent.repository, parent.path, parent.ref)
+        if not base_names_it or not self.needs_the_base(parent):
+            return None
+        source = self._describe(parent.repository)
+        # A name still leads to a repository that has been transferred to another owner.
+        if source is None or _owner(source.full_name) != _owner(self._client.full_name):
+            return None
+        found = self._file(parent.repository, parent.path, parent.ref)
+        return found if found and _is_a_policy(parent, found.content, child) else None
+
+    def _is_open(self, repository: str) -> bool:
+        """Whether all who can read this repository can read that one."""
+        source: RepositoryReply | None = self._describe(repository)
+        return source is not None and (not source.private or source.id == self._client.id)
+
+    def _list_runs(self, head: str) -> None:
+        if head not in self._listed:
+            self._listed.add(head)
+            self._resolved = resolved_calls(self._client.actions.runs_on(head)) | self._resolved
+
+    def _read(self, repository: str, path: str, ref: str | None) -> RemoteFile | None:
+        # In a URL, `..` would lead out of the repository whose visibility was checked.
+        if ".." in f"{repository}/{path}".split("/"):
+            return None
+
+        def read() -> RemoteFile:
+            return RemoteFile(*self._client.git.foreign_file(repository, path, ref))
+
+        if ref and _GIT_ID.fullmatch(ref):
+            key, memo = ("remote", repository, path, ref), self._client.memo
+            return _unless_refused(lambda: memo.remember(key, read, lambda it: len(it.content)))
+        return _unless_refused(read)
+
+
+def _unless_refused(read: Callable[[], T]) -> T | None:
+    try:
         return read()
     except InstallationError:
         raise
     except (NotFoundError, ForbiddenError, RejectedError):
         return None
+
+
+def _owner(full_name: str) -> str:
+    return full_name.casefold().partition("/")[0]
+
+
+def _is_a_policy(parent: Extends, content: bytes, child: bytes) -> bool:
+    """Valid with its child, which may complete it, or alone, when the fault is the child's."""
+    for extending in (child, f"extends: {parent.repository}"):
+        try:
+            document = load_yaml(str(parent), content)
+            load_policy(POLICY_PATHS[0], extending, document)
+        except InvalidFileError:
+            continue
+        # Any file of `#` lines reads as an empty policy.
+        return bool(document.data) or parent.path in POLICY_PATHS
+    return False

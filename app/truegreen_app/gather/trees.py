@@ -1,11 +1,16 @@
 """Looks into git trees through the API, reading only the parts that are asked for."""
 
+import posixpath
 from collections.abc import Iterator
 
 from truegreen_app.github.errors import GitHubError
 from truegreen_app.github.git import Git, TreeEntry
 
 Entries = dict[str, TreeEntry]
+
+LINK_MODE = "120000"
+_MOST_LINKS = 8
+_LONGEST_LINK = 4096
 
 
 class ListingCutError(GitHubError):
@@ -31,6 +36,27 @@ def lookup(git: Git, root_sha: str, path: str) -> tuple[str, TreeEntry] | None:
             return "/".join(names[:depth]), entry
         tree_sha = entry.sha
     return None
+
+
+def resolve(git: Git, root_sha: str, path: str) -> TreeEntry | None:
+    """The entry at `path` with symbolic links followed, or the submodule that holds it.
+
+    A link stands for itself if it leads nowhere, out of the repository or to its root.
+    """
+    link = None
+    for _ in range(_MOST_LINKS):
+        found = lookup(git, root_sha, path)
+        if found is None:
+            break
+        reached, entry = found
+        if entry.mode != LINK_MODE or (entry.size or 0) > _LONGEST_LINK:
+            return entry if reached == path or entry.type == "commit" else link
+        link = entry if reached == path else None
+        target = posixpath.join(
+            posixpath.dirname(reached), git.blob(entry.sha).decode(errors="replace")
+        )
+        path = posixpath.normpath(target + path.removeprefix(reached))
+    return link
 
 
 def files_under(git: Git, tree_sha: str, prefix: str) -> Iterator[tuple[str, TreeEntry]]:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from truegreen_core.changes.behaviour import steps_behaviour, unversioned, without
+from truegreen_core.changes.behaviour import steps_behaviour, without
 from truegreen_core.changes.change import DefinitionChange
-from truegreen_core.changes.differences import change_at, describe, differences
+from truegreen_core.changes.differences import change_at, describe, differences, version_note
+from truegreen_core.changes.losses import is_loss
+from truegreen_core.changes.routine import is_routine
 from truegreen_core.documents.yaml import Document
 
 
@@ -13,27 +15,27 @@ def action_weakenings(
 ) -> tuple[DefinitionChange, ...]:
     """The changes that need approval. `repository` is the `owner/name` that holds the file."""
     if after is None:
-        return (DefinitionChange(path=before.path, where="", description="deletes the action"),)
-    found = differences(_behaviour(before.data, repository), _behaviour(after.data, repository))
+        return (
+            DefinitionChange(
+                path=before.path, where="", description="deletes the action", is_loss=True
+            ),
+        )
     changes = []
-    for verb, keys in found:
-        shown = keys[1:] if keys[:2] == ("runs", "steps") else keys
-        changes.append(change_at(after, keys, describe(verb, shown, "the action")))
+    for edit in differences(_behaviour(before.data), _behaviour(after.data)):
+        if not is_routine(edit, repository):
+            shown = edit.keys[1:] if edit.keys[:2] == ("runs", "steps") else edit.keys
+            description = describe(edit.verb, shown, "the action") + version_note(edit)
+            changes.append(change_at(after, edit.keys, description, is_loss=is_loss(edit)))
     return tuple(changes)
 
 
-def _behaviour(action: Any, repository: str | None) -> Any:
+def _behaviour(action: Any) -> Any:
     if not isinstance(action, dict):
         return action
     kept = without(action, "name", "description")
     for key in ("inputs", "outputs"):
         if isinstance(kept.get(key), dict):
             kept[key] = {name: without(each, "description") for name, each in kept[key].items()}
-    if isinstance(runs := kept.get("runs"), dict):
-        kept["runs"] = runs = dict(runs)
-        if "steps" in runs:
-            runs["steps"] = steps_behaviour(runs["steps"], repository)
-        # Any other image is the path of a Dockerfile.
-        if str(runs.get("image")).startswith("docker://"):
-            runs["image"] = unversioned(runs["image"], repository)
+    if isinstance(runs := kept.get("runs"), dict) and "steps" in runs:
+        kept["runs"] = runs | {"steps": steps_behaviour(runs["steps"])}
     return kept

@@ -1,4 +1,4 @@
-"""Reduces jobs, steps and triggers to what they do: no display names, layout or versions.
+"""Reduces jobs, steps and triggers to what they do: no display names or layout.
 
 Whatever has an unexpected shape is kept as it is, so that a change to it still shows.
 """
@@ -11,35 +11,21 @@ from truegreen_core.changes.alignment import fingerprint
 _FILTERS = ("types", "branches", "tags", "paths", "workflows")
 # A key that takes a string, and the key inside its mapping that the string stands for.
 _SHORTHANDS = {"environment": "name", "container": "image", "concurrency": "group"}
-_REMOTE = re.compile(r"(?P<target>(?P<repository>[\w-][\w.-]*/[\w.-]+)(?:/[^@\s]*)?)@[^@\s]+")
-_IMAGE = re.compile(r"(docker://(?:[^@\s/]+/)*[^@\s/:]+)(?::[\w.-]+)?(?:@\w+:[0-9a-f]+)?")
 
 
-def workflow_behaviour(workflow: Any, repository: str | None) -> Any:
+def workflow_behaviour(workflow: Any) -> Any:
     if not isinstance(workflow, dict):
         return workflow
     kept = _common(without(workflow, "name", "run-name"))
     if "on" in kept:
         kept["on"] = _triggers(kept["on"])
     if isinstance(jobs := kept.get("jobs"), dict):
-        kept["jobs"] = {key: _job(job, repository) for key, job in jobs.items()}
+        kept["jobs"] = {key: _job(job) for key, job in jobs.items()}
     return kept
 
 
-def steps_behaviour(steps: Any, repository: str | None) -> Any:
-    return [_step(step, repository) for step in steps] if isinstance(steps, list) else steps
-
-
-def unversioned(uses: Any, repository: str | None) -> Any:
-    """`uses` without its version. A version of the repository itself is the author's own code."""
-    if not isinstance(uses, str):
-        return uses
-    if image := _IMAGE.fullmatch(uses):
-        return image[1]
-    remote = _REMOTE.fullmatch(uses)
-    if remote and remote["repository"].lower() != (repository or "").lower():
-        return f"{remote['target']}@"
-    return uses
+def steps_behaviour(steps: Any) -> Any:
+    return [_step(step) for step in steps] if isinstance(steps, list) else steps
 
 
 def without(value: Any, *keys: str) -> Any:
@@ -48,26 +34,22 @@ def without(value: Any, *keys: str) -> Any:
     return {key: item for key, item in value.items() if key not in keys}
 
 
-def _job(job: Any, repository: str | None) -> Any:
+def _job(job: Any) -> Any:
     if not isinstance(job, dict):
         return job
     kept = _common(without(job, "name"))
     for key in ("needs", "runs-on"):
         if key in kept:
             kept[key] = _unordered(kept[key])
-    if "uses" in kept:
-        kept["uses"] = unversioned(kept["uses"], repository)
     if "steps" in kept:
-        kept["steps"] = steps_behaviour(kept["steps"], repository)
+        kept["steps"] = steps_behaviour(kept["steps"])
     return kept
 
 
-def _step(step: Any, repository: str | None) -> Any:
+def _step(step: Any) -> Any:
     if not isinstance(step, dict):
         return step
     kept = _common(without(step, "name"))
-    if "uses" in kept:
-        kept["uses"] = unversioned(kept["uses"], repository)
     if "with" in kept:
         kept["with"] = _as_strings(kept["with"])
     # `run: x` and `run: |` with the same line differ in a final newline.

@@ -9,3 +9,4 @@ class DefinitionChange(Frozen):
     where: str
     description: str
     line: int | None = None
+    is_loss: bool = False  # it can be seen to verify less

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from truegreen_core.changes.alignment import align, same
 from truegreen_core.changes.change import DefinitionChange
+from truegreen_core.changes.versions import versioned
 from truegreen_core.documents.yaml import Document
 
 Keys = tuple[str | int, ...]
@@ -17,6 +18,16 @@ class Difference(NamedTuple):
     verb: Verb
     # A removed element has its old index, and every other element its new one.
     keys: Keys
+    before: Any = None
+    after: Any = None
+
+    @property
+    def place(self) -> str:
+        """The keys with `*` for a job's key and a step's index: `jobs.*.steps.*.run`."""
+        return ".".join(
+            "*" if isinstance(key, int) or (depth == 1 and self.keys[0] == "jobs") else key
+            for depth, key in enumerate(self.keys)
+        )
 
 
 def differences(before: Any, after: Any, keys: Keys = ()) -> Iterator[Difference]:
@@ -26,22 +37,29 @@ def differences(before: Any, after: Any, keys: Keys = ()) -> Iterator[Difference
             if key in before and key in after:
                 yield from differences(before[key], after[key], (*keys, key))
             else:
-                yield Difference("adds" if key in after else "removes", (*keys, key))
+                verb: Verb = "adds" if key in after else "removes"
+                yield Difference(verb, (*keys, key), before.get(key), after.get(key))
     elif keys[-1:] == ("steps",) and isinstance(before, list) and isinstance(after, list):
         yield from _step_differences(before, after, keys)
     elif not same(before, after):
-        yield Difference("changes", keys)
+        yield Difference("changes", keys, before, after)
 
 
 def _step_differences(before: list[Any], after: list[Any], keys: Keys) -> Iterator[Difference]:
-    pairs = align(before, after)
+    pairs = align(list(map(_unversioned, before)), list(map(_unversioned, after)))
     for index, step in enumerate(before):
         if index in pairs:
             yield from differences(step, after[pairs[index]], (*keys, pairs[index]))
         else:
-            yield Difference("removes", (*keys, index))
+            yield Difference("removes", (*keys, index), before=step)
     for index in sorted(set(range(len(after))) - set(pairs.values())):
-        yield Difference("adds", (*keys, index))
+        yield Difference("adds", (*keys, index), after=after[index])
+
+
+def _unversioned(step: Any) -> Any:
+    """A step with another version of its action is still that step."""
+    action = versioned(step.get("uses")) if isinstance(step, dict) else None
+    return step | {"uses": action.target} if action else step
 
 
 def dotted(keys: Keys) -> str:
@@ -50,10 +68,30 @@ def dotted(keys: Keys) -> str:
     return path.removeprefix(".")
 
 
-def change_at(document: Document, keys: Keys, description: str) -> DefinitionChange:
+def change_at(
+    document: Document, keys: Keys, description: str, *, is_loss: bool = False
+) -> DefinitionChange:
     return DefinitionChange(
-        path=document.path, where=dotted(keys), description=description, line=document.line(*keys)
+        path=document.path,
+        where=dotted(keys),
+        description=description,
+        line=document.line(*keys),
+        is_loss=is_loss,
     )
+
+
+def version_note(edit: Difference) -> str:
+    """Why another version of the same action or image is not routine."""
+    old, new = versioned(edit.before), versioned(edit.after)
+    if (
+        edit.keys[-1:] not in (("uses",), ("image",))
+        or not old
+        or not new
+        or old.target != new.target
+    ):
+        return ""
+    was, now = (each.name or each.pin or "latest" for each in (old, new))
+    return f" from {was} to {now}, which is not known to be a later release"
 
 
 def describe(verb: Verb, keys: Keys, owner: str) -> str:

@@ -7,15 +7,21 @@ from typing import Any
 from truegreen_core.changes.alignment import fingerprint, same
 from truegreen_core.changes.behaviour import workflow_behaviour
 from truegreen_core.changes.change import DefinitionChange
-from truegreen_core.changes.differences import Difference, Keys, change_at, describe, differences
+from truegreen_core.changes.differences import (
+    Difference,
+    change_at,
+    describe,
+    differences,
+    version_note,
+)
 from truegreen_core.changes.legs import Leg, lost_legs
+from truegreen_core.changes.losses import is_loss
 from truegreen_core.changes.names import new_namesakes
+from truegreen_core.changes.routine import is_routine
 from truegreen_core.documents.yaml import Document
 
 _MATRIX = ("strategy", "matrix")
 _WORKFLOW_NAME = re.compile(r"github\s*(?:\.\s*workflow\b|\[\s*'workflow')", re.IGNORECASE)
-
-_Found = tuple[Keys, str]
 
 
 def workflow_weakenings(
@@ -23,48 +29,61 @@ def workflow_weakenings(
 ) -> tuple[DefinitionChange, ...]:
     """The changes that need approval. `repository` is the `owner/name` that holds the file."""
     if after is None:
-        return (DefinitionChange(path=before.path, where="", description="deletes the workflow"),)
-    old = workflow_behaviour(before.data, repository)
-    new = workflow_behaviour(after.data, repository)
-    found = dict(_changes(old, new))
+        return (
+            DefinitionChange(
+                path=before.path, where="", description="deletes the workflow", is_loss=True
+            ),
+        )
+    found = list(_changes(before, after, repository))
     for key, other in new_namesakes(before, after):
-        found["jobs", key, "name"] = f"gives job {key} the same name as job {other}"
+        description = f"gives job {key} the same name as job {other}"
+        found.append(change_at(after, ("jobs", key, "name"), description))
     if _renames_what_conditions_read(before.data, after.data):
-        found["name",] = "renames the workflow, and a condition reads its name"
-    return tuple(change_at(after, keys, description) for keys, description in found.items())
+        description = "renames the workflow, and a condition reads its name"
+        found.append(change_at(after, ("name",), description))
+    return tuple(found)
 
 
-def _changes(old: Any, new: Any) -> Iterator[_Found]:
+def _changes(
+    before: Document, after: Document, repository: str | None
+) -> Iterator[DefinitionChange]:
+    old, new = workflow_behaviour(before.data), workflow_behaviour(after.data)
     matrices_seen: set[str] = set()
-    for difference in differences(old, new):
-        verb, keys = difference
-        if keys[:1] != ("jobs",) or len(keys) < 2:
-            yield keys, _describe_outside_jobs(difference)
-            continue
-        job = str(keys[1])
-        if keys[2:4] == _MATRIX and len(keys) > 4:
+    for edit in differences(old, new):
+        if edit.place.startswith("jobs.*.strategy.matrix."):
+            job = str(edit.keys[1])
             if job not in matrices_seen:
                 matrices_seen.add(job)
-                yield from _matrix_changes(job, _jobs(old)[job], _jobs(new)[job])
-        elif len(keys) > 2 or verb != "adds":
-            yield keys, describe(verb, keys[2:], f"job {job}")
+                for description in _matrix_changes(job, jobs_of(old)[job], jobs_of(new)[job]):
+                    yield change_at(after, ("jobs", job, *_MATRIX), description, is_loss=True)
+        elif not is_routine(edit, repository):
+            is_lost = is_loss(edit) or _changes_a_default_that_conditions_read(edit, new)
+            yield change_at(after, edit.keys, _describe(edit) + version_note(edit), is_loss=is_lost)
 
 
-def _describe_outside_jobs(difference: Difference) -> str:
-    verb, keys = difference
+def _describe(edit: Difference) -> str:
+    verb, keys = edit.verb, edit.keys
+    if keys[:1] == ("jobs",) and len(keys) > 1:
+        return describe(verb, keys[2:], f"job {keys[1]}")
     if keys[:1] == ("on",) and len(keys) > 1:
         return describe(verb, keys[2:], f"the {keys[1]} trigger")
     return describe(verb, keys, "the workflow")
 
 
-def _matrix_changes(job: str, before: Any, after: Any) -> Iterator[_Found]:
-    keys = ("jobs", job, *_MATRIX)
+def _matrix_changes(job: str, before: Any, after: Any) -> Iterator[str]:
     lost = lost_legs(before["strategy"]["matrix"], after["strategy"]["matrix"])
     if lost is None:
-        yield keys, f"changes the matrix of job {job}, whose legs are not known in advance"
+        yield f"changes the matrix of job {job}, whose legs are not known in advance"
     elif lost:
         more = f" and {len(lost) - 1} more" if len(lost) > 1 else ""
-        yield keys, f"drops or changes the leg ({_shown(lost[0])}){more} of job {job}"
+        yield f"drops or changes the leg ({_shown(lost[0])}){more} of job {job}"
+
+
+def _changes_a_default_that_conditions_read(edit: Difference, workflow: Any) -> bool:
+    if edit.keys[:3] != ("on", "workflow_call", "inputs") or edit.keys[4:] != ("default",):
+        return False
+    name = str(edit.keys[3]).lower()
+    return any(name in condition.lower() for condition in _conditions(jobs_of(workflow)))
 
 
 def _shown(leg: Leg) -> str:
@@ -79,7 +98,7 @@ def _renames_what_conditions_read(before: Any, after: Any) -> bool:
     if not isinstance(before, dict) or not isinstance(after, dict):
         return False
     return not same(before.get("name"), after.get("name")) and any(
-        _WORKFLOW_NAME.search(condition) for condition in _conditions(_jobs(before))
+        _WORKFLOW_NAME.search(condition) for condition in _conditions(jobs_of(before))
     )
 
 
@@ -91,6 +110,6 @@ def _conditions(value: Any) -> Iterator[str]:
         yield from _conditions(item)
 
 
-def _jobs(workflow: Any) -> dict[str, Any]:
+def jobs_of(workflow: Any) -> dict[str, Any]:
     jobs = workflow.get("jobs") if isinstance(workflow, dict) else None
     return jobs if isinstance(jobs, dict) else {}

@@ -16,12 +16,15 @@ class Definitions(Frozen):
     `files` holds the policy, the workflows, and every file of the local actions that a workflow at
     any of the change's commits uses. `remote` holds what those files name in other repositories:
     called workflows by their `parse_call` key, and an inherited policy by its `extends` text.
-    A remote file that cannot be read is absent. Both map to blob ids.
+    A remote file that cannot be read is absent. Both map to blob ids. A file of a local action
+    that a symbolic link leads to stands under the path by which the action reaches it.
     """
 
     commit: GitId
     files: dict[str, GitId] = {}
     remote: dict[str, GitId] = {}
+    # An `extends` that may be private, and was not read because the base branch does not name it.
+    withheld_parent: str | None = None
 
 
 class ChangedFiles(Frozen):

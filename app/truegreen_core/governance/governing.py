@@ -25,6 +25,9 @@ def governing_policy(revisions: Revisions, weakenings: Sequence[Weakening]) -> G
     if not changes_policy(revisions):
         return GoverningPolicy(base, base_problems)
     after, head_problems = _read(revisions.head)
+    if revisions.head.definitions.withheld_parent and len(head_problems) == 1:
+        # Its one problem is that parent. The change needs approval, and applies once it has merged.
+        return GoverningPolicy(base)
     if head_problems:
         return GoverningPolicy(base, head_problems=head_problems)
     before, earlier_problems = _read(revisions.merge_base)

@@ -10,6 +10,7 @@ from truegreen_core.changes.policy import policy_weakenings
 from truegreen_core.changes.workflows import workflow_weakenings
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.governance.bumps import losses_in_bumps
 from truegreen_core.governance.references import ACTION_FILES, References, references
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.load import POLICY_PATHS
@@ -39,9 +40,7 @@ def find_weakenings(
     for path in filter(revisions.changes, sorted(workflows)):
         # A workflow that the merge base lacks is new, whatever the base has gained since.
         if path in revisions.merge_base.definitions.files:
-            found += _in_document(
-                revisions, path, partial(workflow_weakenings, repository=repository)
-            )
+            found += _in_document(revisions, path, partial(_in_workflow, revisions, repository))
     for path in filter(revisions.changes, sorted(action_files - workflows - set(POLICY_PATHS))):
         if posixpath.basename(path) in ACTION_FILES:
             found += _in_document(
@@ -69,11 +68,24 @@ def _in_policy(revisions: Revisions) -> tuple[DefinitionChange, ...]:
     if not changes_policy(revisions):
         return ()
     path = revisions.head.policy_path or revisions.merge_base.policy_path or POLICY_PATHS[0]
+    if parent := revisions.head.definitions.withheld_parent:
+        description = (
+            f"extends {parent}, which is absent or private. A private policy is read only once the"
+            " base branch names it, so check that it exists and what it allows"
+        )
+        return (_whole_file(path, description),)
     try:
         before, after = revisions.merge_base.policy(), revisions.head.policy()
         return policy_weakenings(path, before, after, revisions.head.document(path))
     except InvalidFileError:
         return (_whole_file(path, "replaces the policy, and the two versions cannot be compared"),)
+
+
+def _in_workflow(
+    revisions: Revisions, repository: str, before: Document, after: Document | None
+) -> tuple[DefinitionChange, ...]:
+    bumped = losses_in_bumps(revisions, before, after) if after else ()
+    return (*bumped, *workflow_weakenings(before, after, repository))
 
 
 def _in_document(

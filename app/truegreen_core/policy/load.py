@@ -27,7 +27,11 @@ def load_policy(path: str, content: bytes | str, parent: Document | None = None)
         documents.append(parent)
     elif "extends" in fields:
         cause = f"The policy that this one extends, `{fields['extends']}`, could not be read."
-        (own / "extends").refuse(cause, "Check that it exists and that Truegreen may read it.")
+        fix = (
+            "Check that it exists and that Truegreen may read it. A private one must be valid, have"
+            " the same owner and, for a public repository, lie in the owner's .github repository."
+        )
+        (own / "extends").refuse(cause, fix)
     # Without its parent, a policy may seem to lack checks that it inherits.
     if len(documents) > 1 or _lookup(own.document, ("extends",))[0] == 0:
         found = (*_missing_commands(fields, documents), *islice(faults(fields), MAX_PROBLEMS))

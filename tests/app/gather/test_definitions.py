@@ -119,21 +119,12 @@ def test_an_unreadable_called_workflow_is_absent(bench):
 
 @pytest.mark.parametrize(("status", "error"), [(502, UnavailableError), (429, RateLimitedError)])
 def test_an_outage_is_not_taken_for_an_unreadable_workflow(bench, status, error):
+    bench.repository({SHARED: workflow()}, "acme/tools")
     pull = bench.repository({CI: calling(CALL)}).open_pull_request({"a": "1"})
     bench.github.faults.inject(status, path="/contents/")
 
     with pytest.raises(error):
         change_of(bench, pull)
-
-
-def test_a_fork_inherits_the_bases_private_policy_but_cannot_name_another(bench):
-    bench.repository({POLICY: "mode: report", "secret.yml": "a: b"}, "acme/org", private=True)
-    repo = bench.repository({POLICY: "extends: acme/org"})
-    plain = repo.open_pull_request({"a": "1"}, fork=True)
-    prying = repo.open_pull_request({POLICY: "extends: acme/org:secret.yml"}, fork=True)
-
-    assert list(change_of(bench, plain).head.remote) == ["acme/org"]
-    assert change_of(bench, prying).head.remote == {}
 
 
 def test_an_approval_is_bound_to_the_files_that_the_gate_sees(bench):

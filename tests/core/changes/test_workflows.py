@@ -155,7 +155,7 @@ def test_a_name_that_a_condition_reads_is_more_than_display():
 
 
 def test_a_version_of_the_repository_itself_is_not_exempt():
-    (change,) = edit("x.yml@v1", "x.yml@mine", repository="Org/Shared")
+    (change,) = edit("x.yml@v1", "x.yml@v2", repository="Org/Shared")
     assert change.where == "jobs.call.uses"
 
 

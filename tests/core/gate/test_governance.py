@@ -148,7 +148,7 @@ def test_a_merge_group_that_no_workflow_serves_blocks_at_once():
 
 @pytest.mark.parametrize(("action", "weakens"), [("actions/checkout", False), ("acme/shop", True)])
 def test_a_new_version_is_exempt_unless_the_author_can_write_it(action, weakens):
-    before, after = ({CI: workflow(f"test: {{steps: [{{uses: {action}@{v}}}]}}")} for v in "ab")
+    before, after = ({CI: workflow(f"test: {{steps: [{{uses: {action}@v{v}}}]}}")} for v in "12")
     verdict = Story(before, head=after).run({"test": PASS}).verdict()
     assert ("definition-weakened" in verdict.codes) is weakens
 

@@ -1,0 +1,55 @@
+"""Reads the version in a `uses`, and says whether another one is a bump of it."""
+
+import re
+from typing import Any, NamedTuple
+
+_REMOTE = re.compile(r"(?P<target>[\w-][\w.-]*/[\w.-]+(?:/[^@\s]*)?)@(?P<ref>[^@\s]+)")
+_IMAGE = re.compile(
+    r"(?P<target>docker://(?:[^@\s/]+/)*[^@\s/:]+)(?::(?P<tag>[\w.-]+))?(?:@(?P<pin>\w+:[0-9a-f]+))?"
+)
+_GIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,9}(?:\.[0-9]{1,9})*)([-+].*)?")
+_PRE_RELEASE = re.compile(r"-(?:alpha|beta|rc|pre)[.0-9]*")
+
+
+class Versioned(NamedTuple):
+    target: str  # an action, a reusable workflow or an image
+    name: str | None  # a tag or a branch
+    pin: str | None  # a commit or a digest
+
+
+def versioned(uses: Any) -> Versioned | None:
+    """None for a local path, and for whatever is no `uses`."""
+    if not isinstance(uses, str):
+        return None
+    if image := _IMAGE.fullmatch(uses):
+        return Versioned(image["target"], image["tag"], image["pin"])
+    if remote := _REMOTE.fullmatch(uses):
+        target, ref = remote["target"], remote["ref"]
+        return (
+            Versioned(target, None, ref) if _GIT_ID.fullmatch(ref) else Versioned(target, ref, None)
+        )
+    return None
+
+
+def is_bump(before: Any, after: Any) -> bool:
+    """A later version or another pin of the same thing. Never a branch or an earlier version."""
+    old, new = versioned(before), versioned(after)
+    if old is None or new is None or old.target != new.target:
+        return False
+    if new.pin and new.name in (None, old.name):
+        return True
+    return _is_later(old.name or "", new.name or "")
+
+
+def _is_later(before: str, after: str) -> bool:
+    old, new = _NUMBERED.fullmatch(before), _NUMBERED.fullmatch(after)
+    if not old or not new or old[1].removesuffix("v") != new[1].removesuffix("v"):
+        return False
+    # Another suffix is another variant, or a branch such as `v2-quick`.
+    is_released = new[3] is None and _PRE_RELEASE.fullmatch(old[3] or "")
+    if old[3] != new[3] and not is_released:
+        return False
+    was, now = ([int(part) for part in each[2].split(".")] for each in (old, new))
+    # `v4` follows the latest `v4.x`, so only the parts that both name are compared.
+    return now[: len(was)] >= was[: len(now)]
