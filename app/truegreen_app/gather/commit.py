@@ -1,4 +1,4 @@
-"""Gathers the facts of one commit, and confirms them before a pass."""
+"""Gathers the facts of one commit."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.earlier_pushes import earlier_push_runs
-from truegreen_app.gather.known import Known, KnownGroup
+from truegreen_app.gather.known import Known, KnownGroup, KnownPull
+from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.remote import resolved_calls
-from truegreen_app.gather.runs import RunReader, matters, progress
+from truegreen_app.gather.runs import RunReader, matters
 from truegreen_app.gather.shortcut import advance
+from truegreen_app.gather.siblings import siblings_of
 from truegreen_app.gather.subjects import SubjectReader, branch_name
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
@@ -42,7 +44,7 @@ def gather_commit(
     if facts := advance(known, runs, now):
         return Gathered(facts, api_lags=runs.api_lags, fresh=False)
 
-    pulls = {pull.number: _read_pull(client, pull.number) for pull in known.pulls}
+    pulls = {pull.number: _read_pull(client, pull) for pull in known.pulls}
     found = tuple(pull for pull in pulls.values() if pull)
     current, group = _with_head(found, known.head_sha), _queued_group(client, known)
     # What was announced a moment ago and cannot be found may not have reached the API yet.
@@ -53,52 +55,35 @@ def gather_commit(
         return Gathered(None, found, subject_lags)
 
     listed = client.actions.runs_on(known.head_sha)
-    facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds)
+    lag = LagDetector(known.updates, now, grace)
+    facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds, lag)
     facts = facts.model_copy(update={"runs": _read_runs(runs, listed, known)})
-    facts = _with_what_the_rules_want(client, facts, runs, known)
-    return Gathered(facts, found, subject_lags or runs.api_lags)
+    facts = _with_what_the_rules_want(client, facts, runs, known, found, lag)
+    return Gathered(facts, found, subject_lags or runs.api_lags or lag.api_lags)
 
 
 def gather_subjects(
     client: RepositoryClient, known: Known, now: datetime, start_grace_seconds: float
 ) -> CommitFacts | None:
     """Facts without runs: enough to settle which policy governs, and never for a verdict."""
-    found = (_read_pull(client, pull.number) for pull in known.pulls)
+    found = (_read_pull(client, pull) for pull in known.pulls)
     current, group = _with_head(filter(None, found), known.head_sha), _queued_group(client, known)
     if not current and not group:
         return None
+    lag = LagDetector((), now, timedelta())
     # The timeline bears on runs and overrides, never on the policy.
     return _read_subjects(
-        client, known, current, group, (), now, start_grace_seconds, with_timeline=False
+        client, known, current, group, (), now, start_grace_seconds, lag, with_timeline=False
     )
 
 
-def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
-    """The last look before a pass is published. False means: gather again."""
-    if not all(_still_stands(client, subject, facts.head_sha) for subject in facts.subjects):
-        return False
-    tips = {subject.base_ref: subject.change.base_tip.commit for subject in facts.subjects}
-    if any(client.git.branch_tip(branch) != tip for branch, tip in tips.items()):
-        return False
-    judged = {run.id: progress(run) for run in facts.runs}
-    listed = (reply.as_fact() for reply in client.actions.runs_on(facts.head_sha))
-    return all(
-        run.id in judged and progress(run) <= judged[run.id] for run in listed if matters(run)
-    )
-
-
-def _still_stands(client: RepositoryClient, subject: Subject, head_sha: str) -> bool:
-    if subject.kind == "merge_group":
-        return _is_queued(client, subject.head_ref, head_sha)
-    pull = client.pulls.get(subject.number)
-    judged = (head_sha, subject.base_ref, subject.draft)
-    return pull.is_open and (pull.head.sha, pull.base.ref, pull.draft) == judged
-
-
-def _read_pull(client: RepositoryClient, number: int) -> Pull | None:
+def _read_pull(client: RepositoryClient, known: KnownPull) -> Pull | None:
     try:
-        return client.pulls.get(number)
+        return client.pulls.get(known.number)
     except NotFoundError:
+        # Leaving it out would drop its verdict, so the list must lack it too.
+        if known.is_open and any(pull.number == known.number for pull in client.pulls.list_open()):
+            raise
         return None
 
 
@@ -108,14 +93,15 @@ def _with_head(pulls: Iterable[Pull], head_sha: str) -> list[Pull]:
 
 def _queued_group(client: RepositoryClient, known: Known) -> KnownGroup | None:
     group = known.merge_group
-    return group if group and _is_queued(client, group.head_ref, known.head_sha) else None
+    return group if group and is_queued(client, group.head_ref, known.head_sha) else None
 
 
-def _is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
+def is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
     try:
         return client.git.branch_tip(branch_name(head_ref)) == head_sha
-    except NotFoundError:
-        return False
+    except NotFoundError:  # A group that is taken for gone is not judged again.
+        queued = {ref.branch: ref.object.sha for ref in client.git.merge_queue_refs()}
+        return queued.get(branch_name(head_ref)) == head_sha
 
 
 def _read_subjects(
@@ -126,19 +112,20 @@ def _read_subjects(
     listed: Sequence[Run],
     now: datetime,
     start_grace_seconds: float,
+    lag: LagDetector,
     *,
     with_timeline: bool = True,
 ) -> CommitFacts:
     repository = _repository(client, pulls)
     definitions = DefinitionReader(client, resolved_calls(listed))
-    reader = SubjectReader(client, definitions)
+    reader = SubjectReader(client, definitions, lag)
     recorded = {pull.number: pull for pull in known.pulls}
     subjects: list[Subject] = [
         reader.pull_request(pull, recorded[pull.number], with_timeline=with_timeline)
         for pull in sorted(pulls, key=lambda pull: pull.number)
     ]
     if group:
-        subjects.append(reader.merge_group(group, known.head_sha, known.queued_approvals))
+        subjects.append(reader.merge_group(group, known))
     head = client.git.commit(known.head_sha)
     return CommitFacts(
         repository=repository,
@@ -167,27 +154,33 @@ def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:
 
 
 def _with_what_the_rules_want(
-    client: RepositoryClient, facts: CommitFacts, runs: RunReader, known: Known
+    client: RepositoryClient,
+    facts: CommitFacts,
+    runs: RunReader,
+    known: Known,
+    pulls: Sequence[Pull],
+    lag: LagDetector,
 ) -> CommitFacts:
     """Adds the facts that cost calls and seldom matter."""
 
     def completed(subject: Subject) -> Subject:
-        if subject.kind == "pull_request" and (
-            paths := wants.earlier_push_runs_wanted(facts, subject)
-        ):
-            earlier = earlier_push_runs(client, runs, subject, paths, known)
-            return subject.model_copy(update={"earlier_push_runs": earlier})
-        return subject
+        if subject.kind != "pull_request":
+            return subject
+        paths = wants.earlier_push_runs_wanted(facts, subject)
+        earlier = earlier_push_runs(client, runs, subject, paths, known) if paths else ()
+        siblings = siblings_of(client, facts, subject, pulls)
+        return subject.model_copy(update={"earlier_push_runs": earlier, "siblings": siblings})
 
     more: dict[str, object] = {"subjects": tuple(map(completed, facts.subjects))}
     if wants.external_checks_wanted(facts):
-        more["external_checks"] = _external_checks(client, facts.head_sha)
+        more["external_checks"] = checks = external_checks(client, facts.head_sha)
+        lag.compare_checks(facts.head_sha, checks)
     if _a_run_may_be_overdue(facts):
         more["disabled_workflows"] = client.actions.disabled_workflows()
     return facts.model_copy(update=more)
 
 
-def _external_checks(client: RepositoryClient, head_sha: str) -> tuple[ExternalCheck, ...]:
+def external_checks(client: RepositoryClient, head_sha: str) -> tuple[ExternalCheck, ...]:
     return tuple(
         ExternalCheck(
             id=check.id,

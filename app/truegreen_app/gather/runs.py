@@ -109,6 +109,8 @@ class RunReader:
             listed = [job.as_fact() for job in self._client.actions.jobs(run.id)]
         except NotFoundError:
             if not patient:
+                if self._look_up(run.id):  # The run exists, so its jobs are only unread.
+                    raise
                 return run.model_copy(update={"deleted": True})
             self.api_lags = True
             return _running(run, run.attempt)

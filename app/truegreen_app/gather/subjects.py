@@ -1,10 +1,11 @@
 """Builds the facts of a pull request or a merge group."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from truegreen_app.gather.definitions import DefinitionReader
-from truegreen_app.gather.known import KnownGroup, KnownPull
+from truegreen_app.gather.known import Known, KnownGroup, KnownPull
+from truegreen_app.gather.lag import LagDetector
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.pulls import Pull, Review
@@ -23,10 +24,18 @@ def branch_name(ref: str) -> str:
     return ref.removeprefix("refs/heads/")
 
 
+def deciding_reviews(reviews: Iterable[Review]) -> dict[str, Review]:
+    """Each reviewer's latest decision, by login."""
+    return {r.user.login: r for r in reviews if r.user and r.state in _DECIDING_REVIEWS}
+
+
 class SubjectReader:
     """Serves one evaluation, in which each base branch has one tip."""
 
-    def __init__(self, client: RepositoryClient, definitions: DefinitionReader) -> None:
+    def __init__(
+        self, client: RepositoryClient, definitions: DefinitionReader, lag: LagDetector
+    ) -> None:
+        self._lag = lag
         self._client = client
         self._definitions = definitions
         self._tips: dict[str, str] = {}
@@ -40,6 +49,8 @@ class SubjectReader:
         base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
         # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
         base_changes += [known.base_changed_at] if known.base_changed_at else []
+        base_changed_at = max(base_changes, default=None)
+        self._lag.compare_base_change(pull.number, base_changed_at)
         toggles = {at for event, at in events if at and event in _DRAFT_TOGGLES}
         toggles |= {known.ready_at} if known.ready_at else set()
         return PullRequest(
@@ -54,7 +65,7 @@ class SubjectReader:
             has_conflict=pull.mergeable is False,
             created_at=pull.created_at,
             seen_at=known.seen_at,
-            base_changed_at=max(base_changes, default=None),
+            base_changed_at=base_changed_at,
             draft_toggled_at=tuple(sorted(toggles)),
             change=change,
             approvals=self._approvals(pull.number, change, known.approvals),
@@ -63,26 +74,26 @@ class SubjectReader:
             requests=known.requests,
         )
 
-    def merge_group(
-        self, group: KnownGroup, head_sha: str, recorded: Mapping[int, tuple[Approval, ...]]
-    ) -> MergeGroup:
+    def merge_group(self, group: KnownGroup, known: Known) -> MergeGroup:
+        head_sha, recorded = known.head_sha, known.queued_approvals
         head_ref, base_ref = branch_name(group.head_ref), branch_name(group.base_ref)
         change = self._definitions.change(self._tip(base_ref), head_sha)
-        # Members matter only for their approvals.
-        numbers = (
-            self._member_numbers(head_ref, base_ref, head_sha) if _may_need_approval(change) else ()
-        )
+        numbers = set(self._member_numbers(head_ref, base_ref, head_sha))
+        # Their changes matter only for their approvals.
+        members = sorted(numbers) if _may_need_approval(change) else ()
         return MergeGroup(
             head_ref=head_ref,
             base_ref=base_ref,
             seen_at=group.seen_at,
             change=change,
-            members=tuple(self._member(n, recorded.get(n, ())) for n in sorted(set(numbers))),
+            members=tuple(self._member(n, recorded.get(n, ())) for n in members),
+            member_verdicts=tuple(each for each in known.queued_verdicts if each.number in numbers),
         )
 
     def _tip(self, branch: str) -> str:
         if branch not in self._tips:
             self._tips[branch] = self._client.git.branch_tip(branch)
+            self._lag.compare_tip(branch, self._tips[branch])
         return self._tips[branch]
 
     def _change_of(self, pull: Pull) -> Change:
@@ -139,12 +150,9 @@ class SubjectReader:
         )
 
     def _approving_reviews(self, number: int, change: Change) -> Iterator[Approval]:
-        latest = {
-            review.user.login: review
-            for review in self._client.pulls.reviews(number)
-            if review.user and review.state in _DECIDING_REVIEWS
-        }
-        for login, review in latest.items():
+        reviews = self._client.pulls.reviews(number)
+        self._lag.compare_reviews(number, reviews)
+        for login, review in deciding_reviews(reviews).items():
             if approval := self._approval(login, review, change):
                 yield approval
 

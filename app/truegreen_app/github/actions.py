@@ -14,6 +14,8 @@ from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
 
 # GitHub can answer 502 every time to a large page of jobs, so each 5xx earns a smaller one.
 JOBS_PAGE_SIZES = (50, 20)
+# A ruleset can require another repository's workflow, whose `path` may equal a local one's.
+REQUIRED_PREFIX = "required:"
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs?/")
 
 
@@ -43,13 +45,15 @@ class Run(Reply):
     updated_at: datetime | None = None
     run_started_at: datetime | None = None
     html_url: str = ""
+    workflow_url: str = ""
     referenced_workflows: tuple[ReferencedWorkflow, ...] | None = None
 
     def as_fact(self) -> WorkflowRun:
         """The run without its jobs."""
+        prefix = REQUIRED_PREFIX if "/actions/required_workflows/" in self.workflow_url else ""
         return WorkflowRun(
             id=self.id,
-            path=_without_ref(self.path),
+            path=prefix + _without_ref(self.path),
             event=self.event,
             head_sha=self.head_sha,
             head_branch=self.head_branch,
@@ -109,7 +113,8 @@ class Job(JobOrCheck):
             id=self.id,
             attempt=self.run_attempt,
             name=self.name,
-            status=self.status,
+            # GitHub can leave a job `in_progress` for good, although it has concluded.
+            status="completed" if self.conclusion else self.status,
             conclusion=self.conclusion,
             check_run_id=int(check_run_id) if check_run_id.isdecimal() else None,
             started_at=self.started_at,

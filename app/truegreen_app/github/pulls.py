@@ -33,6 +33,7 @@ class Pull(Reply):
     mergeable: bool | None = None  # None in lists, and while GitHub works it out
     created_at: datetime
     updated_at: datetime | None = None
+    closed_at: datetime | None = None
     merged_at: datetime | None = None
 
     @property
@@ -84,6 +85,11 @@ class Pulls:
 
     def list_open(self) -> list[Pull]:
         return list(self._session.pages(f"{self._root}/pulls", Pull, state="open"))
+
+    def from_branch(self, owner: str, branch: str) -> list[Pull]:
+        """Open and closed."""
+        path = f"{self._root}/pulls"
+        return list(self._session.pages(path, Pull, state="all", head=f"{owner}:{branch}"))
 
     def timeline(self, number: int) -> list[TimelineEvent]:
         return list(self._session.pages(f"{self._root}/issues/{number}/timeline", TimelineEvent))

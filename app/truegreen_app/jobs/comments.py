@@ -11,6 +11,7 @@ from truegreen_app.github.pulls import Comment
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import Turn
 from truegreen_app.jobs.prompts import note_command
+from truegreen_app.jobs.recording import UPDATE_LAG
 from truegreen_app.store.decisions import CommandRow
 from truegreen_app.store.subjects import PullRequestRow
 
@@ -92,4 +93,6 @@ def read_comments(context: Context, turn: Turn) -> None:
     with context.queue.work() as work:
         for command in commands:
             note_command(work, command)
-        work.session.get_one(PullRequestRow, (client.id, number)).comments_read_at = updated_at
+        # The list can lag behind the pull request's last update, so the next sweep reads it again.
+        if work.now - updated_at >= UPDATE_LAG:
+            work.session.get_one(PullRequestRow, (client.id, number)).comments_read_at = updated_at

@@ -5,29 +5,32 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import structlog
+from sqlmodel import Session
 
 from truegreen_app.audit.refusals import record_refusal
-from truegreen_app.evidence.facts import import_for, misses_evidence, with_evidence
-from truegreen_app.gather.commit import Gathered, confirm, gather_commit
+from truegreen_app.evidence.facts import import_for, with_evidence
+from truegreen_app.gather.commit import Gathered, gather_commit
+from truegreen_app.gather.confirmation import confirm
 from truegreen_app.gather.known import Known
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import GitHubError, RateLimitedError, RejectedError
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError, Turn, Work
 from truegreen_app.jobs.known import load_known
-from truegreen_app.jobs.prompts import receipt_import
+from truegreen_app.jobs.prompts import prompt_merge_groups, receipt_import
+from truegreen_app.jobs.queued import members_are_judged
 from truegreen_app.jobs.recording import (
-    is_reflected,
+    is_outrun,
+    may_have_another_policy,
     record_ends,
     record_evidence,
     record_sightings,
-    relies_on_a_former_attempt,
 )
 from truegreen_app.publish import notices
 from truegreen_app.publish.check_run import OvertakenError, Publisher
 from truegreen_app.store.announcements import announcements_on
-from truegreen_app.store.gates import claim_gate, lock_gate
-from truegreen_app.store.subjects import is_open_head
+from truegreen_app.store.gates import GateRow, claim_gate, lock_gate
+from truegreen_app.store.subjects import is_open_head, open_pull_requests
 from truegreen_app.store.verdicts import record_verdict
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.gate.merge import decide
@@ -35,7 +38,8 @@ from truegreen_core.verdict.verdict import State, Verdict
 
 log = structlog.get_logger()
 
-# `mode: report` promises never to block, so its neutral check is not withdrawn for a doubt.
+# `mode: report` promises never to block, so its neutral check is withdrawn for a doubt only
+# when another policy may govern by now.
 PASSES = (State.PROVEN, State.UNGATED, State.OVERRIDDEN)
 # Failures in a row after which the check says so. A pass that cannot be renewed goes sooner.
 FAILURES_TO_WITHDRAW = 2
@@ -141,6 +145,8 @@ class _Evaluation:
         if not gathered.fresh and verdict.state is not State.WAITING:
             return self._judge(afresh)
         is_new_pass = verdict.state in PASSES and not self._publisher.shows(self._gate, verdict)
+        if is_new_pass and not is_behind and not members_are_judged(context, self._client, facts):
+            return replace(judged, is_behind=True)
         if is_new_pass and not is_behind and not confirm(self._client, gathered.facts):
             if may_repeat:
                 return self._judge(afresh, may_repeat=False)
@@ -177,26 +183,29 @@ class _Evaluation:
             record_evidence(work, gate, facts)
             announced = announcements_on(work.session, claim.repository_id, claim.head_sha)
             record_ends(work, facts, announced)
-            if verdict.state in PASSES:
-                late = (news for news in announced if news not in known.announcements)
-                is_outrun = not all(is_reflected(news, facts) for news in late)
-                is_outrun = is_outrun or relies_on_a_former_attempt(work, facts)
-                if is_outrun or misses_evidence(work.session, facts):
-                    work.prompt(self._turn.job)
-                    return None
-                if judged.is_behind:
-                    facts, verdict = None, notices.github_is_behind()
-            gate.state = verdict.state.value
-            self._store(work, verdict, facts)
+            if verdict.state in PASSES and is_outrun(work, gate, known, facts, announced):
+                work.prompt(self._turn.job)
+                return None
+            if judged.is_behind and self._is_open_to_doubt(work.session, verdict.state):
+                facts, verdict = None, notices.github_is_behind()
+            self._store(work, gate, verdict, facts)
         if facts and verdict.state is State.WAITING:
             self._context.recent_facts.keep(facts, claim.generation)
         return verdict
 
+    def _is_open_to_doubt(self, session: Session, state: str | None) -> bool:
+        """Whether this state allows a merge, and must not while GitHub cannot be read."""
+        if state == State.REPORTED == self._gate.state:
+            return may_have_another_policy(session, self._claim)
+        return state in PASSES
+
     def _explain(self, error: Exception) -> None:
         """Keep a gate that cannot be evaluated from staying green, or silently absent."""
         state, claim = self._gate.state, self._claim
-        patience = FAILURES_TO_WITHDRAW if state in PASSES else FAILURES_TO_EXPLAIN
-        if self._turn.failures + 1 < patience or state == State.REPORTED:
+        allows_merge = state in (*PASSES, State.REPORTED)
+        if self._turn.failures + 1 < (
+            FAILURES_TO_WITHDRAW if allows_merge else FAILURES_TO_EXPLAIN
+        ):
             return
         if isinstance(error, RateLimitedError):
             return  # no write may be made either
@@ -205,13 +214,21 @@ class _Evaluation:
             gate = claim.lock(work.session)
             if gate is None or not is_open_head(work.session, claim.repository_id, claim.head_sha):
                 return
-            gate.state = notice.state.value
-            self._store(work, notice, None)
+            if allows_merge and not self._is_open_to_doubt(work.session, state):
+                return
+            self._store(work, gate, notice, None)
         with suppress(GitHubError, OvertakenError):  # the retry writes it, or a verdict
             self._publisher.publish(claim, notice)
 
-    def _store(self, work: Work, verdict: Verdict, facts: CommitFacts | None) -> None:
+    def _store(
+        self, work: Work, gate: GateRow, verdict: Verdict, facts: CommitFacts | None
+    ) -> None:
         claim = self._claim
+        if gate.state != verdict.state and open_pull_requests(
+            work.session, claim.repository_id, head_sha=claim.head_sha
+        ):
+            prompt_merge_groups(work, claim.repository_id)
+        gate.state = verdict.state.value
         if record_verdict(
             work.session, claim.repository_id, claim.head_sha, verdict, facts, work.now
         ):

@@ -4,9 +4,11 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from truegreen_app.gather.known import Known, KnownGroup, KnownPull
+from truegreen_app.gather.known import Known, KnownGroup, KnownPull, ListUpdate
+from truegreen_app.jobs.queued import verdicts_of_open_pull_requests
 from truegreen_app.store.announcements import announcements_of, announcements_on
 from truegreen_app.store.decisions import approvals_of_open_pull_requests, decisions_on
+from truegreen_app.store.list_updates import updates_in
 from truegreen_app.store.runs import earlier_push_runs, known_runs
 from truegreen_app.store.subjects import (
     PullRequestRow,
@@ -19,7 +21,7 @@ from truegreen_app.store.subjects import (
 def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
     """Every pull request that ever had this head is a candidate: GitHub says which still do."""
     pulls = tuple(
-        _known_pull(session, repository_id, number, seen_at)
+        _known_pull(session, repository_id, head_sha, number, seen_at)
         for number, seen_at in head_sightings(session, repository_id, head_sha).items()
     )
     branches = {
@@ -37,17 +39,32 @@ def load_known(session: Session, repository_id: int, head_sha: str) -> Known:
         ),
         runs=known_runs(session, repository_id, head_sha),
         announcements=announcements_on(session, repository_id, head_sha),
+        updates=load_updates(session, repository_id, head_sha),
         branch_runs=branch_runs,
         branch_announcements=announcements_of(session, repository_id, branch_runs),
         queued_approvals=approvals_of_open_pull_requests(session, repository_id) if group else {},
+        queued_verdicts=verdicts_of_open_pull_requests(session, repository_id) if group else (),
     )
 
 
-def _known_pull(session: Session, repository_id: int, number: int, seen_at: datetime) -> KnownPull:
+def load_updates(session: Session, repository_id: int, head_sha: str) -> tuple[ListUpdate, ...]:
+    """Those of the commit, of the pull requests that it may hold, and of their bases."""
+    group = open_merge_group(session, repository_id, head_sha)
+    pulls = open_pull_requests(session, repository_id, head_sha=head_sha)
+    if group:
+        pulls += open_pull_requests(session, repository_id, base_ref=group.base_ref)
+    scopes = {head_sha, *(name for pull in pulls for name in (str(pull.number), pull.base_ref))}
+    return updates_in(session, repository_id, scopes)
+
+
+def _known_pull(
+    session: Session, repository_id: int, head_sha: str, number: int, seen_at: datetime
+) -> KnownPull:
     row = session.get_one(PullRequestRow, (repository_id, number))
     return KnownPull(
         number=number,
         seen_at=seen_at,
+        is_open=row.is_open and row.head_sha == head_sha,
         base_changed_at=row.base_changed_at,
         ready_at=row.ready_at,
         **vars(decisions_on(session, repository_id, number)),

@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from truegreen_app.gather.known import Announcement
+from truegreen_app.gather.known import Announcement, ListUpdate
 from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.stages.prompts import prompt_stages_on, prompt_unproven_stages
 from truegreen_app.store.announcements import announce, announcements_on
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.decisions import CommandRow, add_command
 from truegreen_app.store.gates import lock_gate
+from truegreen_app.store.list_updates import save_update
 from truegreen_app.store.repositories import RepositoryRow
 from truegreen_app.store.subjects import (
     MergeGroupRow,
@@ -41,6 +42,13 @@ def note_pull_request(
     before = save_pull_request(work.session, repository_id, seen, work.now)
     if before == seen:
         return
+    if before and before.base_ref != seen.base_ref and before.updated_at <= seen.updated_at:
+        # If the change's own webhook is lost, only the timeline says when it was made.
+        since = before.updated_at.isoformat()
+        change = ListUpdate(
+            listing="timeline", scope=str(seen.number), state=since, announced_at=work.now
+        )
+        save_update(work.session, repository_id, change)
     if not seen.is_open:
         prompt_unproven_stages(work, repository_id)
     heads = {seen.head_sha}

@@ -3,16 +3,23 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from truegreen_app.gather.known import Announcement
+from sqlmodel import Session
+
+from truegreen_app.evidence.facts import misses_evidence
+from truegreen_app.gather.known import Announcement, Known
 from truegreen_app.gather.runs import progress
 from truegreen_app.github.pulls import Pull
 from truegreen_app.jobs.job import Work
+from truegreen_app.jobs.known import load_updates
 from truegreen_app.jobs.prompts import note_judged_run, note_pull_request
+from truegreen_app.jobs.queued import a_member_has_changed
 from truegreen_app.store.announcements import announcements_of
 from truegreen_app.store.gates import Claim, GateRow
 from truegreen_app.store.ledger import append_event
+from truegreen_app.store.list_updates import updates_in
 from truegreen_app.store.runs import import_runs
-from truegreen_app.store.subjects import PullRequestRow, PullRequestState
+from truegreen_app.store.subjects import PullRequestRow, PullRequestState, open_pull_requests
+from truegreen_app.store.verdicts import latest_verdict, load_facts
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
@@ -36,6 +43,23 @@ def record_sightings(work: Work, claim: Claim, pulls: Iterable[Pull]) -> bool:
     return is_outdated
 
 
+def may_have_another_policy(session: Session, claim: Claim) -> bool:
+    """Whether the commit has a base that its last verdict lacked, or a base's policy changed."""
+    last = latest_verdict(session, claim.repository_id, claim.head_sha)
+    facts = last and load_facts(session, last)
+    if not last or not facts:
+        return True
+    judged = {subject.base_ref for subject in facts.subjects}
+    pulls = open_pull_requests(session, claim.repository_id, head_sha=claim.head_sha)
+    return any(pull.base_ref not in judged for pull in pulls) or any(
+        update.listing == "policy"
+        and update.announced_at >= last.decided_at
+        and update.state != pull.judged_base_tip
+        for pull in pulls
+        for update in updates_in(session, claim.repository_id, [pull.base_ref])
+    )
+
+
 def record_ends(work: Work, facts: CommitFacts, announced: Iterable[Announcement]) -> None:
     """When webhooks are delayed, this spares an evaluation for each of them."""
     told = {news.run_id: progress(news.run) for news in announced if news.run}
@@ -44,7 +68,22 @@ def record_ends(work: Work, facts: CommitFacts, announced: Iterable[Announcement
             note_judged_run(work, facts.repository.id, run)
 
 
-def is_reflected(news: Announcement, facts: CommitFacts) -> bool:
+def is_outrun(
+    work: Work, gate: GateRow, known: Known, facts: CommitFacts, announced: Iterable[Announcement]
+) -> bool:
+    """Whether something that could end a pass was stored while its facts were being read."""
+    late = (news for news in announced if news not in known.announcements)
+    updates = set(load_updates(work.session, facts.repository.id, facts.head_sha))
+    return (
+        not all(_is_reflected(news, facts) for news in late)
+        or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*known.updates})
+        or _relies_on_a_former_attempt(work, facts)
+        or a_member_has_changed(work.session, facts)
+        or misses_evidence(work.session, facts)
+    )
+
+
+def _is_reflected(news: Announcement, facts: CommitFacts) -> bool:
     """Whether the facts hold that attempt's end, and the news agrees with it."""
     run = next((run for run in _ended(facts) if run.id == news.run_id), None)
     if run is None or run.attempt != news.attempt or news.job_failed:
@@ -52,7 +91,7 @@ def is_reflected(news: Announcement, facts: CommitFacts) -> bool:
     return news.run is None or news.run.conclusion in (None, run.conclusion)
 
 
-def relies_on_a_former_attempt(work: Work, facts: CommitFacts) -> bool:
+def _relies_on_a_former_attempt(work: Work, facts: CommitFacts) -> bool:
     """Whether an earlier push's run, which stands for this commit, has been started again."""
     runs = _earlier_push_runs(facts)
     judged = {run.id: run.attempt for run in runs}

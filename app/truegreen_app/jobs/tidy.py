@@ -7,6 +7,7 @@ from truegreen_app.jobs.job import Turn
 from truegreen_app.store.announcements import forget_announcements
 from truegreen_app.store.back_offs import forget_back_offs
 from truegreen_app.store.deliveries import forget_deliveries
+from truegreen_app.store.list_updates import forget_updates
 from truegreen_app.store.liveness import forget_stale_processes
 from truegreen_app.store.tokens import forget_tokens
 
@@ -19,6 +20,7 @@ def tidy(context: Context, _turn: Turn) -> None:
     with context.queue.work() as work:
         forget_deliveries(work.session, work.now - KEEP_DELIVERIES)
         forget_announcements(work.session, work.now - KEEP_ANNOUNCEMENTS)
+        forget_updates(work.session, work.now - KEEP_DELIVERIES)
         forget_back_offs(work.session, work.now)
         forget_stale_processes(work.session, work.now)
         # A token's life is verified by the real time, whatever the service's clock says.

@@ -18,6 +18,7 @@ from truegreen_app.store import (  # noqa: F401
     labels,
     landings,
     ledger,
+    list_updates,
     liveness,
     needs,
     pull_origins,

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from truegreen_app.gather.known import Announcement
+from truegreen_app.gather.known import Announcement, ListUpdate
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.jobs import prompts
 from truegreen_app.jobs.bypasses import note_move
@@ -16,13 +16,16 @@ from truegreen_app.jobs.job import Job, Kind, Work
 from truegreen_app.store.decisions import CommandRow
 from truegreen_app.store.gates import may_rely_on_app
 from truegreen_app.store.landings import MoveRow
+from truegreen_app.store.list_updates import save_update
 from truegreen_app.store.subjects import (
     MergeGroupRow,
     PullRequestRow,
     PullRequestState,
     is_open_head,
+    open_pull_requests,
 )
 from truegreen_app.web import payloads, stage_events
+from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME
 
 # Runs in the transaction that stores the delivery. A handler returns None for an event that
@@ -80,7 +83,7 @@ def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | 
     return effect
 
 
-def _review(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | None:
+def _review(payload: payloads.ReviewPayload, _: Arrival) -> Effect | None:
     if payload.action == "edited":
         return None
     repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
@@ -88,7 +91,16 @@ def _review(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | None:
     def effect(work: Work) -> None:
         prompts.note_pull_request(work, repository_id, seen)
         work.prompt(prompts.evaluation(repository_id, seen.head_sha))
-        if payload.action == "dismissed":
+        state = "DISMISSED" if payload.action == "dismissed" else payload.review.state.upper()
+        if state != "COMMENTED":
+            update = ListUpdate(
+                listing="reviews",
+                scope=str(seen.number),
+                entry=payload.review.id,
+                state=state,
+                announced_at=work.now,
+            )
+            save_update(work.session, repository_id, update)
             prompts.prompt_merge_groups(work, repository_id)
 
     return effect
@@ -137,7 +149,7 @@ def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
 def _check_run(payload: payloads.CheckRunPayload, arrival: Arrival) -> Effect | None:
     check = payload.check_run
     if not _is_own(check, arrival):
-        return partial(_external_check, payload.repository.id, check)
+        return partial(_external_check, payload)
     if payload.action == "requested_action" and payload.requested_action:
         return _button(payload, arrival, check, payload.requested_action.identifier)
     return _button(payload, arrival, check, "recheck") if payload.action == "rerequested" else None
@@ -153,9 +165,18 @@ def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
     return check.app is not None and check.app.id == arrival.app_id
 
 
-def _external_check(repository_id: int, check: payloads.Check, work: Work) -> None:
+def _external_check(payload: payloads.CheckRunPayload, work: Work) -> None:
+    repository_id, check = payload.repository.id, payload.check_run
     commit = work.session, repository_id, check.head_sha
     if check.app and may_rely_on_app(*commit, check.app.id) and is_open_head(*commit):
+        update = ListUpdate(
+            listing="check_runs",
+            scope=check.head_sha,
+            entry=check.id,
+            state=check.conclusion or "",
+            announced_at=work.now,
+        )
+        save_update(work.session, repository_id, update)
         work.prompt(prompts.evaluation(repository_id, check.head_sha))
 
 
@@ -196,12 +217,25 @@ def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
         return None
 
     def effect(work: Work) -> None:
-        if payload.may_change_definitions:
-            prompts.prompt_pull_requests(work, payload.repository.id, base_ref=branch)
+        if payload.may_change(".github/"):
+            _note_changed_base(work, payload, branch)
         if move := _move(payload, branch, arrival):
             note_move(work, move)
 
     return effect
+
+
+def _note_changed_base(work: Work, payload: payloads.PushPayload, branch: str) -> None:
+    repository_id = payload.repository.id
+    if not open_pull_requests(work.session, repository_id, base_ref=branch):
+        return
+    update = partial(ListUpdate, scope=branch, announced_at=work.now)
+    save_update(work.session, repository_id, update(listing="refs", state=payload.before or ""))
+    if payload.may_change(*POLICY_PATHS):
+        save_update(
+            work.session, repository_id, update(listing="policy", state=payload.after or "")
+        )
+    prompts.prompt_pull_requests(work, repository_id, base_ref=branch)
 
 
 def _move(payload: payloads.PushPayload, branch: str, arrival: Arrival) -> MoveRow | None:
@@ -243,7 +277,7 @@ EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect 
     "issue_comment": (payloads.CommentPayload, _comment),
     "merge_group": (payloads.MergeGroupPayload, _merge_group),
     "pull_request": (payloads.PullRequestPayload, _pull_request),
-    "pull_request_review": (payloads.PullRequestPayload, _review),
+    "pull_request_review": (payloads.ReviewPayload, _review),
     "push": (payloads.PushPayload, _push),
     "release": (stage_events.ReleasePayload, stage_events.release),
     "repository": (payloads.Payload, _access_changed),

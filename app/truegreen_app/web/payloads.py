@@ -3,7 +3,7 @@
 from typing import Any
 
 from truegreen_app.github.actions import JobOrCheck, Run
-from truegreen_app.github.pulls import Comment, Pull, Side
+from truegreen_app.github.pulls import Comment, Pull, Review, Side
 from truegreen_app.github.replies import Identified, Reply, RepositoryReply, User
 from truegreen_core.model import GitId
 
@@ -39,6 +39,10 @@ class PullRequestPayload(RepositoryPayload):
     changes: _Changes | None = None
 
 
+class ReviewPayload(PullRequestPayload):
+    review: Review
+
+
 class _Issue(Reply):
     number: int
     state: str = "open"
@@ -71,12 +75,17 @@ class Check(Reply):
     app: Identified | None = None
 
 
+class _CheckRun(Check):
+    id: int
+    conclusion: str | None = None
+
+
 class _Button(Reply):
     identifier: str
 
 
 class CheckRunPayload(RepositoryPayload):
-    check_run: Check
+    check_run: _CheckRun
     requested_action: _Button | None = None
 
 
@@ -99,11 +108,10 @@ class _PushedCommit(Reply):
     modified: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
-    @property
-    def may_change_definitions(self) -> bool:
+    def may_change(self, prefixes: tuple[str, ...]) -> bool:
         paths = (*(self.added or ()), *self.modified, *self.removed)
         is_unknown = self.added is None or len(paths) >= MAX_LISTED_FILES
-        return is_unknown or any(path.startswith(".github/") for path in paths)
+        return is_unknown or any(path.startswith(prefixes) for path in paths)
 
 
 class PushPayload(RepositoryPayload):
@@ -113,9 +121,8 @@ class PushPayload(RepositoryPayload):
     forced: bool = False
     commits: tuple[_PushedCommit, ...] = ()
 
-    @property
-    def may_change_definitions(self) -> bool:
+    def may_change(self, *prefixes: str) -> bool:
         # A forced push does not list what it took away.
         if self.forced or not 0 < len(self.commits) < MAX_LISTED_COMMITS:
             return True
-        return any(commit.may_change_definitions for commit in self.commits)
+        return any(commit.may_change(prefixes) for commit in self.commits)

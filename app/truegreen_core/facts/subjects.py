@@ -9,7 +9,7 @@ from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, R
 from truegreen_core.facts.definitions import Change, ChangedFiles
 from truegreen_core.facts.evidence import CheckInputs
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.model import Frozen
+from truegreen_core.model import Frozen, GitId
 
 
 class EarlierPushRun(Frozen):
@@ -17,6 +17,15 @@ class EarlierPushRun(Frozen):
 
     run: WorkflowRun
     changed_since: ChangedFiles  # between the trees of the run's commit and of the head
+
+
+class Sibling(Frozen):
+    """Another pull request from the same branch that is no subject: as a rule, a closed one."""
+
+    number: int
+    base_ref: str
+    created_at: datetime
+    closed_at: datetime | None = None
 
 
 class PullRequest(Frozen):
@@ -38,6 +47,7 @@ class PullRequest(Frozen):
     draft_toggled_at: tuple[datetime, ...] = ()
     change: Change
     earlier_push_runs: tuple[EarlierPushRun, ...] = ()
+    siblings: tuple[Sibling, ...] = ()
     approvals: tuple[Approval, ...] = ()
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
@@ -56,6 +66,14 @@ class QueuedPullRequest(Frozen):
     approvals: tuple[Approval, ...] = ()
 
 
+class MemberVerdict(Frozen):
+    """The state of a queued pull request's own check."""
+
+    number: int
+    head_sha: GitId
+    state: str
+
+
 class MergeGroup(Frozen):
     kind: Literal["merge_group"] = "merge_group"
     head_ref: str  # "gh-readonly-queue/main/pr-7-<sha>"
@@ -63,6 +81,7 @@ class MergeGroup(Frozen):
     seen_at: datetime
     change: Change  # against the merge base with the target branch, not the entry ahead of it
     members: tuple[QueuedPullRequest, ...] = ()
+    member_verdicts: tuple[MemberVerdict, ...] = ()
     inputs: dict[str, CheckInputs] = {}  # by check, under the policy that judges this subject
     invalidated_by: dict[str, str] = {}  # for a stale receipt's id, an input that changed since
 

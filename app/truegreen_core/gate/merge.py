@@ -19,7 +19,7 @@ from truegreen_core.planning.findings import plan_findings
 from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.verdict.verdict import State, Verdict
 from truegreen_core.wording import governance as words
-from truegreen_core.wording.queue import for_merge_group
+from truegreen_core.wording.queue import for_merge_group, member_blocked, member_waiting
 
 _WORST_FIRST = (
     State.BLOCKED,
@@ -61,7 +61,15 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
         override = max(allowed, key=lambda each: (each.decided_at, each.user), default=None)
     else:
         findings = list(map(for_merge_group, findings))
+        if not any(finding.blocks for finding in findings):
+            findings += _member_findings(subject)
     return conclude(findings, policy, override, facts.evidence)
+
+
+def _member_findings(group: MergeGroup) -> list[Finding]:
+    """The queue's run may skip a job that has since failed on the pull request."""
+    wording = {State.BLOCKED.value: member_blocked, State.WAITING.value: member_waiting}
+    return [wording[m.state](m.number) for m in group.member_verdicts if m.state in wording]
 
 
 def _evidence_findings(scope: Scope) -> list[Finding]:

@@ -1,6 +1,6 @@
 """Remedies for a merge group, which takes no push, no reopening and no override."""
 
-from truegreen_core.verdict.findings import Finding
+from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.wording.jobs import START_A_RUN
 
 _QUEUE_AGAIN = "add the pull request to the merge queue again"
@@ -14,6 +14,26 @@ _REMEDIES = {
         " nothing to test can say `tests: none` in `.github/truegreen.yml`."
     ),
 }
+
+
+def member_blocked(number: int) -> Finding:
+    return Finding(
+        code="queued-pull-request-blocked",
+        effect=Effect.BLOCKS,
+        headline=f"Pull request {quote(f'#{number}')} is blocked",
+        expected="Each pull request of the group keeps its own pass.",
+        found="Its own Truegreen check fails.",
+        remedy=f"Follow the next step in that check, then {_QUEUE_AGAIN}.",
+    )
+
+
+def member_waiting(number: int) -> Finding:
+    return Finding(
+        code="queued-pull-request-waiting",
+        effect=Effect.WAITS,
+        headline=f"Pull request {quote(f'#{number}')} is being judged again",
+        found="Its own Truegreen check is waiting, as after a re-run.",
+    )
 
 
 def for_merge_group(finding: Finding) -> Finding:

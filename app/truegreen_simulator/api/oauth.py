@@ -97,7 +97,9 @@ def show_sign_in(call: Call) -> Response:
 @routes.web("POST /login/oauth/authorize")
 def sign_in(call: Call) -> Response:
     callback, form = _callback(call), call.form()
-    found(form.get("login"))
+    login, members = found(form.get("login")), call.github.app.members
+    if members is not None and login not in members:
+        raise ApiError(404, "Not Found")
     code = call.github.grants.sign_ins.issue(form | {"redirect_uri": callback})
     return _send_back(callback, code, form.get("state"))
 

@@ -64,6 +64,7 @@ class App:
     webhook_content_type: str = "json"
     callback_urls: list[str] = field(default_factory=list)
     device_flow: bool = True
+    members: set[str] | None = None  # if set, the App is private and only these can sign in
     permissions: dict[str, str] = field(default_factory=PERMISSIONS.copy)
     events: list[str] = field(default_factory=EVENTS.copy)
     key_names: list[str] = field(default_factory=lambda: ["app"])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.gathering import GRACE
-from truegreen_app.gather.commit import confirm
+from truegreen_app.gather.confirmation import confirm
 
 
 @pytest.fixture

@@ -32,12 +32,13 @@ def test_a_lost_rerun_and_a_lost_merge_group_are_found(gate):
     gate.sweep()
 
     assert gate.check(pull).state == "failure"
-    assert gate.check(group).state == "success"
+    assert "#1 is blocked" in gate.check(group).title
 
 
 def test_an_idle_sweep_reads_only_lists_and_is_charged_for_none(gate):
     pull, _ = proven(gate)
     pull.run("ci.yml", {"test": "success"}, event="workflow_dispatch")
+    gate.advance(60)
     gate.sweep()
     gate.github.calls.clear()
 
