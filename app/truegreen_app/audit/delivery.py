@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.git import Git
 from truegreen_app.github.landings import EndedPull, ListedCommit, Span
 from truegreen_core.history.merge_events import (
     MAX_LISTED_COMMITS,
@@ -46,7 +47,28 @@ def brings_more(
         pulls = client.landings.pulls_with(merge_sha)
         stacked = (each for each in pulls if each.merged_at and each.base.ref == pull.base.ref)
         return bool(others - {each.head.sha for each in stacked})
-    return bool(span and pull.changed_files and len(span.files or ()) > pull.changed_files)
+    if span and pull.changed_files and len(span.files or ()) > pull.changed_files:
+        return True
+    return _edits_what_the_base_left_alone(client.git, pull.head.sha, merge_sha)
+
+
+def _edits_what_the_base_left_alone(git: Git, head_sha: str, merge_sha: str) -> bool:
+    """A merge differs from the head only in files that the base has changed since they parted."""
+    merge = git.commit(merge_sha)
+    if merge.tree.sha == git.commit(head_sha).tree.sha:
+        return False
+    base_sha = merge.parents[0].sha
+    of_base, of_pull = git.compare(head_sha, base_sha), git.compare(base_sha, head_sha)
+    if of_base.may_be_cut or of_pull.may_be_cut:
+        return False
+    expected = {
+        name for each in of_base.files or () for name in (each.filename, each.previous_filename)
+    }
+    # The base's edit of a file follows it to the name that the pull request gave it.
+    expected |= {each.filename for each in of_pull.files or () if each.previous_filename}
+    return any(
+        each.filename not in expected for each in git.compare(head_sha, merge_sha).files or ()
+    )
 
 
 def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommit]) -> str:

@@ -135,6 +135,7 @@ def test_a_merge_without_tests_is_ungated(gate):
         (None, "fast_forward", "verified"),
         ("in a commit", "merge", "bypassed"),
         ("in the merge", "merge", "bypassed"),
+        ("in a file of the pull request", "merge", "bypassed"),
     ],
 )
 def test_a_merge_pushed_by_hand_is_verified_only_for_its_head(gate, extra, method, standing):
@@ -142,7 +143,8 @@ def test_a_merge_pushed_by_hand_is_verified_only_for_its_head(gate, extra, metho
     pull = proven(gate, repo)
     base, sha = repo.tip(), pull.head
     if extra:
-        more = repo.write_commit(pull.head, {"b.py": "unproven"}, "More", "admin")
+        path = "a.py" if extra == "in a file of the pull request" else "b.py"
+        more = repo.write_commit(pull.head, {path: "unproven"}, "More", "admin")
         parents = [base, more if extra == "in a commit" else pull.head]
         tree = repo.objects.commit(more).tree
         sha = repo.objects.write_commit(tree, parents, "Merge", repo.signature("admin"))
