@@ -68,11 +68,14 @@ class Outbox:
         reuses = tuple(each.claim for each in self.reused)
         submission = Submission(job=self._job.claim, receipts=tuple(receipts), reuses=reuses)
         if len(submission.model_dump_json().encode()) > MAX_SUBMISSION_BYTES:
-            brief = tuple(each.model_copy(update={"output_tail": ""}) for each in receipts)
-            submission = submission.model_copy(update={"receipts": brief})
+            submission = _without_output(submission)
+        # Anyone can download a public repository's artifacts, and GitHub masks secrets only in the
+        # log. A fork's job has none.
+        is_safe = self._job.event("repository", "private") or self._job.is_from_fork
+        uploaded = submission if is_safe else _without_output(submission)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         draft = self._path.with_suffix(".draft")
-        draft.write_bytes(submission.model_dump_json().encode())
+        draft.write_bytes(uploaded.model_dump_json().encode())
         draft.replace(self._path)
         artifact = {"artifact-name": self.artifact_name, "artifact-path": self._path}
         set_outputs(self._job, {**artifact, "delivery": "artifact"})
@@ -94,3 +97,8 @@ class Outbox:
             note=note,
             confinement=detect_confinement(self._job.variables),
         )
+
+
+def _without_output(submission: Submission) -> Submission:
+    brief = tuple(each.model_copy(update={"output_tail": ""}) for each in submission.receipts)
+    return submission.model_copy(update={"receipts": brief})

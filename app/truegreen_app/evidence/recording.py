@@ -27,8 +27,9 @@ def record_submission(work: Work, repository_id: int, bound: Bound, *, via: str)
             evidence.append(each)
             append(work, repository_id, each.head_sha, _accepted(each, via, digest(row.content)))
         else:
-            stored = work.session.get_one(EvidenceRow, (repository_id, row.id)).whole
-            if (stored.receipt, stored.producer) != (each.receipt, each.producer):
+            stored = work.session.get_one(EvidenceRow, (repository_id, row.id)).evidence
+            # Compared without the output, which the artifact's copy of a receipt may lack.
+            if (stored.receipt, stored.producer) != (row.evidence.receipt, each.producer):
                 raise refusals.id_taken(row.id)
     reuses = [each for each in bound.reuses if add_reuse(work.session, repository_id, each)]
     for reuse in reuses:

@@ -1,0 +1,31 @@
+"""A secret that GitHub would mask in the log must not leave in a public artifact."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.steps import Runner
+from tests.support.submissions import FILES, post, receipt_of, started_job, submission, upload
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_only_a_private_repositorys_artifact_holds_the_output(gate, private):
+    job = started_job(gate.repository(FILES, private=private).open_pull_request({"a": "1"}))
+    runner = Runner(gate, job, HOOK="zebra-address")
+
+    result = runner.use({"run": "echo $HOOK", "kind": "build", "app-url": ""})
+
+    assert result.passed
+    assert ("zebra-address" in Path(result.outputs["artifact-path"]).read_text()) is private
+
+
+def test_an_artifact_without_the_output_is_the_receipt_that_was_sent_directly(gate):
+    pull = gate.repository(FILES).open_pull_request({"src/app.py": "a = 2\n"})
+    job = started_job(pull)
+    receipt = receipt_of(job, check="unit")
+    assert post(gate, job, submission(job, receipt)).status_code == 200
+    upload(job, submission(job, receipt.model_copy(update={"output_tail": ""})))
+    job.run.finish()
+
+    assert gate.check(pull).state == "success"
+    assert gate.events(pull.repository, "artifact_refused") == []
