@@ -56,7 +56,7 @@ class DefinitionReader:
         self._git = client.git
         self._remote = RemoteReader(client, resolved_calls or {})
 
-    def change(self, base_tip: str, head_sha: str, *, from_fork: bool = False) -> Change:
+    def change(self, base_tip: str, head_sha: str) -> Change:
         comparison = self._git.compare(base_tip, head_sha)
         trusted = (comparison.merge_base_commit.sha, base_tip)
         merge_base, tip, head = self._read(trusted, head_sha)

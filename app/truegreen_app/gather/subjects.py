@@ -97,9 +97,8 @@ class SubjectReader:
         return self._tips[branch]
 
     def _change_of(self, pull: Pull) -> Change:
-        from_fork = pull.head.repo is None or pull.head.repo.id != self._client.id
         tip = self._tip(pull.base.ref)
-        return self._definitions.change(tip, pull.head.sha, from_fork=from_fork)
+        return self._definitions.change(tip, pull.head.sha)
 
     def _member_numbers(self, head_ref: str, base_ref: str, head_sha: str) -> Iterator[int]:
         """The group's own pull request, and those of the entries that it is built on."""
