@@ -189,3 +189,19 @@ def test_a_merge_group_whose_branch_cannot_be_read_is_still_judged(gate, open_pu
     gate.github.faults.inject(404, times=None, path="/git/ref/heads/gh-readonly-queue")
     run.finish(FAIL)
     see.blocked(group, "test in ci.yml failed")
+
+
+def test_the_last_calls_of_the_hour_are_kept_to_withdraw_a_pass(gate, open_pull, see):
+    pull = open_pull()
+    run = pull.run("ci.yml", PASS)
+    see.proven(pull)
+    budget = gate.github.budget(pull.repository.installation)
+    budget.used = budget.limit - 3
+    for number in range(3):
+        pull.repository.open_pull_request({f"{number}.py": ""})
+    gate.settle()
+
+    run.rerun().finish()
+    see.waiting(pull, "cannot read the evidence", "rate limit")
+    gate.advance(3601)
+    see.proven(pull)

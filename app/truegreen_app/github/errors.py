@@ -39,5 +39,9 @@ class RateLimitedError(GitHubError):
         self.retry_after = retry_after
 
 
+class OnlyWritesLeftError(RateLimitedError):
+    """The last calls of the hour are kept for writes, so that a pass can still be withdrawn."""
+
+
 class UnavailableError(GitHubError):
     """An outage, a timeout or an unreadable reply. A write may have been applied all the same."""

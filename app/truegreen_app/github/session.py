@@ -113,7 +113,7 @@ class Session:
         *,
         locate: bool = False,
     ) -> httpx.Response:
-        self.back_off.refuse_while_waiting()
+        self.back_off.refuse_while_waiting(method)
         headers = {"If-None-Match": etag} if etag else {}
         token = None
         # A token can be revoked before it expires: a 401 earns one more try, with a new one.

@@ -13,7 +13,12 @@ from truegreen_app.gather.commit import Gathered, gather_commit
 from truegreen_app.gather.confirmation import confirm
 from truegreen_app.gather.known import Known
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import GitHubError, RateLimitedError, RejectedError
+from truegreen_app.github.errors import (
+    GitHubError,
+    OnlyWritesLeftError,
+    RateLimitedError,
+    RejectedError,
+)
 from truegreen_app.jobs.context import Context
 from truegreen_app.jobs.job import NotYetError, Turn, Work
 from truegreen_app.jobs.known import load_known
@@ -203,12 +208,12 @@ class _Evaluation:
         """Keep a gate that cannot be evaluated from staying green, or silently absent."""
         state, claim = self._gate.state, self._claim
         allows_merge = state in (*PASSES, State.REPORTED)
-        if self._turn.failures + 1 < (
-            FAILURES_TO_WITHDRAW if allows_merge else FAILURES_TO_EXPLAIN
-        ):
-            return
+        patience = FAILURES_TO_WITHDRAW if allows_merge else FAILURES_TO_EXPLAIN
         if isinstance(error, RateLimitedError):
-            return  # no write may be made either
+            if not (allows_merge and isinstance(error, OnlyWritesLeftError)):
+                return
+        elif self._turn.failures + 1 < patience:
+            return
         notice = notices.cannot_evaluate(error)
         with self._context.queue.work() as work:
             gate = claim.lock(work.session)

@@ -1,6 +1,12 @@
 """What the check says when the App cannot give a verdict. Each waits, so nothing merges."""
 
-from truegreen_app.github.errors import ForbiddenError, GitHubError, NotFoundError, RejectedError
+from truegreen_app.github.errors import (
+    ForbiddenError,
+    GitHubError,
+    NotFoundError,
+    RateLimitedError,
+    RejectedError,
+)
 from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.verdict.verdict import State, Verdict
 
@@ -23,6 +29,13 @@ def cannot_evaluate(error: Exception) -> Verdict:
             "GitHub does not let Truegreen read the evidence",
             found=quote(error),
             remedy="Ask the App's admin to run `truegreen-app doctor` and grant what it lists.",
+        )
+    if isinstance(error, RateLimitedError):
+        return _waiting(
+            "github-unavailable",
+            "Truegreen cannot read the evidence from GitHub",
+            found="The App's hourly rate limit is nearly spent, and this commit may have changed.",
+            remedy=_RETRIES,
         )
     if isinstance(error, NotFoundError):
         return _waiting(
