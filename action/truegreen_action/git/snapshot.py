@@ -16,6 +16,7 @@ from truegreen_action.git.repository import (
     parse_changes,
     run_git,
 )
+from truegreen_core.inputs.links import INDIRECT_MODES, SUBMODULE_MODE
 from truegreen_core.inputs.listing import Listing, path_bytes, path_text
 
 # Git's shortcuts that would hide an edit, or write beside the real index.
@@ -28,9 +29,8 @@ _SETTINGS = (
     "core.untrackedCache=false",
     "index.sparse=false",
 )
-_SUBMODULE_MODE = "160000"
 # In `ls-files -v -s`, a small letter marks assume-unchanged and an S marks skip-worktree.
-_SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 160000)(.) (\d+) \w+ \d\t([^\0]+)")
+_SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 1[26]0000)(.) (\d+) \w+ \d\t([^\0]+)")
 # For each kind of record in `status --porcelain=v2`: the places of its working mode and its path.
 _STATUS_FIELDS = {"1": (5, 8), "u": (6, 10)}
 
@@ -46,6 +46,7 @@ class Snapshot:
     tree: str
     changes: Changes = field(default_factory=dict)  # against the commit
     sparse: bool = False
+    has_links: bool = False  # or submodules; in the index
 
     @property
     def is_dirty(self) -> bool:
@@ -60,10 +61,10 @@ def take_snapshot(repository: Repository, is_scratch: IsScratch = lambda _: Fals
         index = _PrivateIndex(repository, Path(folder))
         index.reveal_hidden_files()
         if not index.follow_working_files(is_scratch):
-            return Snapshot(commit, committed_tree, sparse=index.sparse)
+            return Snapshot(commit, committed_tree, sparse=index.sparse, has_links=index.has_links)
         tree = index.git("write-tree", "--missing-ok").decode().strip()
         changes = parse_changes(index.git(*diff_arguments(committed_tree, tree)))
-        return Snapshot(commit, tree, changes, index.sparse)
+        return Snapshot(commit, tree, changes, index.sparse, index.has_links)
 
 
 def listing_of(repository: Repository, snapshot: Snapshot) -> Listing:
@@ -88,7 +89,7 @@ class _PrivateIndex:
     def __init__(self, repository: Repository, folder: Path) -> None:
         self._repository = repository
         self._submodules: set[str] = set()
-        self.sparse = False
+        self.sparse = self.has_links = False
         index, objects = folder / "index", folder / "objects"
         # The copy keeps its time, by which git tells whether it may trust the files' times.
         if (repository.git_directory / "index").exists():
@@ -114,7 +115,8 @@ class _PrivateIndex:
         assumed, skipped = [], []
         for found in _SPECIAL_ENTRY.finditer(b"\0" + self.git("ls-files", "-v", "-s", "-z")):
             tag, mode, path = map(path_text, found.groups())
-            if mode == _SUBMODULE_MODE:
+            self.has_links |= mode in INDIRECT_MODES
+            if mode == SUBMODULE_MODE:
                 self._submodules.add(path)
             if tag.islower():
                 assumed.append(path)
@@ -171,7 +173,7 @@ class _PrivateIndex:
             state = self._snapshot_inside(path, is_scratch)
             if state and (state.is_dirty or path not in self._submodules):
                 identity = state.tree if state.is_dirty else state.commit
-                links.append(f"{_SUBMODULE_MODE} {identity}\t{path}")
+                links.append(f"{SUBMODULE_MODE} {identity}\t{path}")
         return links
 
     def _snapshot_inside(self, path: str, is_scratch: IsScratch) -> Snapshot | None:

@@ -1,7 +1,7 @@
 """Gathers a checkout's facts once, and asks the core's rules about any stage."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from truegreen_action.git.repository import GitError, NoCheckoutError
+from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.planning.change import find_change, paths_since
 from truegreen_action.planning.remote import AppUse
 from truegreen_action.planning.sources import Known, gather
@@ -17,6 +18,8 @@ from truegreen_action.runner.workspace import Workspace, open_workspace
 from truegreen_action.sync.parent_policy import parent_reader
 from truegreen_core.facts.evidence import CheckInputs, Evidence
 from truegreen_core.inputs.coverage import Coverage, Covered, Reason
+from truegreen_core.inputs.links import INDIRECT_MODES, linked_paths
+from truegreen_core.inputs.listing import TreeFile
 from truegreen_core.planning.acceptance import Asker, Need
 from truegreen_core.planning.acceptance import Reason as Because
 from truegreen_core.planning.plan import Plan, plan_stage, redefined_checks
@@ -101,11 +104,37 @@ class Planner:
 
     def reach_since(self, old: str) -> Reach:
         if old not in self._reach_since:
-            self._reach_since[old] = self.reach(paths_since(self.repository, old, self.snapshot))
+            self._reach_since[old] = self.reach(
+                paths_since(self.repository, old, self.snapshot), old
+            )
         return self._reach_since[old]
 
-    def reach(self, paths: set[str]) -> Reach:
-        return Coverage(self.policy).reasons(list(self.policy.checks), paths)
+    def reach(self, paths: set[str], since: str | None = None) -> Reach:
+        linked = dict(self._linked_now) if paths else {}
+        old = since or self.snapshot.commit
+        # A link or submodule that has gone is in the old tree alone.
+        has_gone = not all(os.access(self.repository.root / path, os.F_OK) for path in paths)
+        if old and has_gone and self._may_have_links(old):
+            for path, mask in self._linked_in(Snapshot(old, old)).items():
+                linked[path] = linked.get(path, 0) | mask
+        return Coverage(self.policy).reasons(list(self.policy.checks), paths, linked)
+
+    def _may_have_links(self, old: str) -> bool:
+        if self.snapshot.has_links:
+            return True
+        differences = self.repository.git("diff-index", "--cached", "--ignore-submodules=none", old)
+        return any(f":{mode} ".encode() in differences for mode in INDIRECT_MODES)
+
+    @cached_property
+    def _linked_now(self) -> dict[str, int]:
+        now = self.snapshot
+        return self._linked_in(now) if now.has_links or _has_links(now.changes.values()) else {}
+
+    def _linked_in(self, snapshot: Snapshot) -> dict[str, int]:
+        coverage, checks = Coverage(self.policy), list(self.policy.checks)
+        if all(map(coverage.covers_everything, checks)):
+            return {}
+        return linked_paths(coverage, checks, *self.workspace.listing(snapshot))
 
     def _holds_for_this_base(self, evidence: Evidence) -> bool:
         """Findings that a format check excused as inherited may be this change's own."""
@@ -173,10 +202,14 @@ class Planner:
             return False
 
     def _environment(self, check: Check) -> Environment:
-        key = (check.toolchain, check.env, check.working_directory)
+        key = (check.run, check.toolchain, check.env, check.working_directory)
         if key not in self._environments:
             self._environments[key] = measure_environment(check, self.workspace.root, os.environ)
         return self._environments[key]
+
+
+def _has_links(files: Iterable[TreeFile | None]) -> bool:
+    return any(file and file.mode in INDIRECT_MODES for file in files)
 
 
 def _may_be_released_on(evidence: Evidence) -> bool:

@@ -24,6 +24,7 @@ _HOW_COVERED = {
     Covered.DEPENDENCY: "is among the inputs of {through}, which it depends on",
     Covered.AUTOMATION: "counts for every check, as all workflows and actions do",
     Covered.WHOLE_TREE: "counts because {through} lists no `inputs`",
+    Covered.LINKED: "is reached from its inputs through a link or a submodule",
     Covered.UNCLAIMED: "is claimed by no check: impact-confidence-low",
 }
 

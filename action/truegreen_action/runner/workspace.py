@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen_action.git.base import Trunk, current_branch, find_base, find_trunk, is_on_trunk
+from truegreen_action.git.links import link_reader
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
 from truegreen_action.runner.policy_file import (
@@ -20,6 +21,8 @@ from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.inputs.coverage import Coverage
 from truegreen_core.inputs.digest import PreparedDigests, input_digests_of_tree
+from truegreen_core.inputs.links import ReadLink
+from truegreen_core.inputs.listing import Listing
 from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.policy import Policy
 
@@ -37,6 +40,7 @@ class Workspace:
     trunk: Trunk | None = None
     weakenings: tuple[str, ...] = ()  # the branch's edits of the policy that will need approval
     earlier: Policy | None = None  # the merge base's policy, if the branch has edited it
+    builds_folder: Path | None = None  # records what was built here; None is in git's directory
 
     def snapshot(self, reports: Iterable[str] = ()) -> Snapshot | None:
         """The working tree, less untracked scratch files and declared reports."""
@@ -48,11 +52,14 @@ class Workspace:
         return take_snapshot(self.repository, scratch.matches)
 
     def input_digests(self, snapshot: Snapshot, checks: Iterable[str]) -> dict[str, str]:
-        repository = self.repository
-        assert repository is not None, "only a checkout has snapshots"
         return input_digests_of_tree(
-            self.policy, snapshot.tree, lambda: listing_of(repository, snapshot), checks
+            self.policy, snapshot.tree, lambda: self.listing(snapshot), checks
         )
+
+    def listing(self, snapshot: Snapshot) -> tuple[Listing, ReadLink]:
+        assert self.repository is not None, "only a checkout has snapshots"
+        listing = listing_of(self.repository, snapshot)
+        return listing, link_reader(self.repository, listing.files, snapshot.changes)
 
     def snapshot_with_digests(self) -> tuple[Snapshot, dict[str, str]]:
         """The digests of all checks. The commit is listed while git reads the working files."""
@@ -64,12 +71,14 @@ class Workspace:
             taking = pool.submit(self.snapshot)
             needs_listing = not all(map(Coverage(policy).covers_everything, policy.checks))
             head = repository.head() if needs_listing else None
-            prepared = PreparedDigests(policy, repository.files(head)) if head else None
+            files = repository.files(head) if head else []
+            prepared = PreparedDigests(policy, files) if head else None
             snapshot = taking.result()
         assert snapshot is not None
         if prepared is None or head != snapshot.commit:
             return snapshot, self.input_digests(snapshot, policy.checks)
-        return snapshot, prepared.after(snapshot.changes)
+        read_link = link_reader(repository, files, snapshot.changes)
+        return snapshot, prepared.after(snapshot.changes, read_link)
 
     def format_base(self, snapshot: Snapshot | None) -> str | None:
         """A commit of the trunk is its own merge base, from which every finding looks inherited."""

@@ -10,13 +10,15 @@ from truegreen_app.github.git import Git, Tree
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.inputs.coverage import Coverage
 from truegreen_core.inputs.digest import input_digests_of_tree
-from truegreen_core.inputs.listing import Listing, TreeFile
+from truegreen_core.inputs.links import ReadLink
+from truegreen_core.inputs.listing import Listing, TreeFile, path_text
 from truegreen_core.planning.acceptance import is_pass
 from truegreen_core.policy.policy import Policy
 
-# For one tree. Past either, its digests are unknown: nothing is reused, and all is affected.
+# For one tree. Past any, its digests are unknown: nothing is reused, and all is affected.
 MAX_LISTINGS = 300
 MAX_FILES = 500_000
+MAX_LINK_TARGETS = 300  # each costs a call
 _BYTES_PER_DIGEST = 300
 
 
@@ -66,7 +68,9 @@ def _of_tree(
 ) -> dict[str, str]:
     def digests(checks: Iterable[str]) -> dict[str, str]:
         try:
-            return input_digests_of_tree(policy, tree, lambda: _listing(client.git, tree), checks)
+            return input_digests_of_tree(
+                policy, tree, lambda: (_listing(client.git, tree), _link_reader(client.git)), checks
+            )
         except ListingCutError:
             return {}
 
@@ -78,6 +82,18 @@ def _of_tree(
         lambda: digests(policy.checks),
         lambda found: len(found) * _BYTES_PER_DIGEST,
     )
+
+
+def _link_reader(git: Git) -> ReadLink:
+    blobs: set[str] = set()
+
+    def read(link: TreeFile) -> str:
+        blobs.add(link.blob)
+        if len(blobs) > MAX_LINK_TARGETS:
+            raise ListingCutError("The tree has too many links to follow.")
+        return path_text(git.blob(link.blob))
+
+    return read
 
 
 def _listing(git: Git, tree: str) -> Listing:

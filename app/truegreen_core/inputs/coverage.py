@@ -3,16 +3,17 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from truegreen_core.inputs.listing import Listing, TreeFile
-from truegreen_core.policy.globs import GlobSet, expand_glob
+from truegreen_core.policy.globs import GlobSet, could_match_inside, expand_glob, readings
 from truegreen_core.policy.policy import Policy
 
 AUTOMATION = (".github/workflows/**", ".github/actions/**")
 
+_MEANING = 2  # rises whenever the same patterns come to cover other files
 _SPECIAL = re.compile(r"[][*?\\]")
 
 
@@ -21,6 +22,7 @@ class Covered(StrEnum):
     DEPENDENCY = "dependency"
     AUTOMATION = "automation"
     WHOLE_TREE = "whole-tree"  # the check, or one that it depends on, lists no `inputs`
+    LINKED = "linked"  # a link's target, or a submodule or link that a pattern leads into
     UNCLAIMED = "impact-confidence-low"
 
 
@@ -47,7 +49,12 @@ class Coverage:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        inputs = [pattern for check in policy.checks.values() for pattern in check.inputs]
+        # Where a pattern can be read in two ways, a check covers both and claims only the literal.
+        self._inputs = {
+            name: [each for pattern in check.inputs for each in readings(pattern)]
+            for name, check in policy.checks.items()
+        }
+        inputs = [pattern for patterns in self._inputs.values() for pattern in patterns]
         patterns = dict.fromkeys([*AUTOMATION, *policy.no_impact, *inputs])
         self._bits = {pattern: 1 << place for place, pattern in enumerate(patterns)}
 
@@ -66,7 +73,7 @@ class Coverage:
             (rule.inverted, sorted(each for each, bit in self._bits.items() if rule.patterns & bit))
             for rule in self._rules(check)
         )
-        return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps([_MEANING, rules]).encode()).hexdigest()[:16]
 
     def masks(self, checks: Sequence[str], listing: Listing) -> list[int]:
         """For each file, a mask whose bit N says that `checks[N]` covers it."""
@@ -78,21 +85,36 @@ class Coverage:
         }
         return [covering[patterns] for patterns in matched]
 
-    def reasons(self, checks: Sequence[str], paths: Iterable[str]) -> dict[str, dict[str, Reason]]:
+    def entering(self, checks: Sequence[str], folder: str) -> int:
+        """A mask whose bit N says that an input of `checks[N]` could lie in this folder."""
+        inside = {pattern for pattern in self._bits if could_match_inside(pattern, folder)}
+        if not inside:
+            return 0
+        return sum(
+            1 << n
+            for n, check in enumerate(checks)
+            if not inside.isdisjoint(AUTOMATION)
+            or any(not inside.isdisjoint(self._inputs[each]) for each in self._family(check))
+        )
+
+    def reasons(
+        self, checks: Sequence[str], paths: Iterable[str], linked: Mapping[str, int]
+    ) -> dict[str, dict[str, Reason]]:
         """`why` in bulk: for each check, those of the paths that it covers, in git's order."""
         listing = Listing(TreeFile(path, "", "") for path in paths)
         rules = {check: self._rules(check) for check in checks}
         matched = self._matched(listing, [rule for each in rules.values() for rule in each])
+        reached = listing.spread(linked, [0] * len(matched))
         found = {}
-        for check, own in rules.items():
+        for n, (check, own) in enumerate(rules.items()):
             why = {
                 patterns: next((rule.reason for rule in own if rule.holds(patterns)), None)
                 for patterns in set(matched)
             }
             found[check] = {
                 file.path: reason
-                for file, patterns in zip(listing.files, matched, strict=True)
-                if (reason := why[patterns])
+                for file, patterns, mask in zip(listing.files, matched, reached, strict=True)
+                if (reason := why[patterns] or (Reason(Covered.LINKED) if mask >> n & 1 else None))
             }
         return found
 
@@ -111,9 +133,9 @@ class Coverage:
         rules = [
             _Rule(
                 Reason(Covered.DEPENDENCY if through else Covered.INPUT, through),
-                self._mask(check.inputs),
+                self._mask(self._inputs[through or name]),
             )
-            for through, check in family
+            for through, _ in family
         ]
         rules.append(_Rule(Reason(Covered.AUTOMATION), self._mask(AUTOMATION)))
         rules.extend(

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from truegreen_core.inputs.coverage import Coverage
+from truegreen_core.inputs.links import INDIRECT_MODES, ReadLink, linked_paths
 from truegreen_core.inputs.listing import Listing, TreeFile
 from truegreen_core.inputs.pruned_trees import pruned_tree_ids
 from truegreen_core.policy.policy import Policy
@@ -23,13 +24,22 @@ def whole_tree_digest(tree: str) -> str:
     return hashlib.sha256(f"truegreen inputs 1 {tree}".encode()).hexdigest()
 
 
+def _no_reader(link: TreeFile) -> str:
+    raise ValueError(f"The tree has the link {link.path}, so its digest needs `read_link`.")
+
+
 def input_digests(
-    policy: Policy, files: Listing | Iterable[TreeFile], checks: Iterable[str] | None = None
+    policy: Policy,
+    files: Listing | Iterable[TreeFile],
+    checks: Iterable[str] | None = None,
+    read_link: ReadLink = _no_reader,
 ) -> dict[str, str]:
     """The digest of each named check, or of all. `files` must be the complete tree."""
     names = list(policy.checks if checks is None else checks)
     listing = files if isinstance(files, Listing) else Listing(files)
-    return _digests(names, listing.files, Coverage(policy).masks(names, listing))
+    coverage = Coverage(policy)
+    masks = coverage.masks(names, listing)
+    return _digests(coverage, names, listing.files, masks, read_link)
 
 
 class PreparedDigests:
@@ -40,7 +50,7 @@ class PreparedDigests:
         self._listing = Listing(files)
         self._masks = self._coverage.masks(self._names, self._listing)
 
-    def after(self, edits: Mapping[str, TreeFile | None]) -> dict[str, str]:
+    def after(self, edits: Mapping[str, TreeFile | None], read_link: ReadLink) -> dict[str, str]:
         """Every check's digest once each of these paths holds that file, or none."""
         old = self._listing.files
         edited = Listing(file or TreeFile(path, "", "") for path, file in edits.items())
@@ -55,22 +65,34 @@ class PreparedDigests:
                 files.append(file)
                 masks.append(mask)
             done = place + (place < len(old) and old[place].path == file.path)
-        return _digests(self._names, files + old[done:], masks + self._masks[done:])
+        files, masks = files + old[done:], masks + self._masks[done:]
+        return _digests(self._coverage, self._names, files, masks, read_link)
 
 
 def input_digests_of_tree(
-    policy: Policy, tree: str, list_files: Callable[[], Listing], checks: Iterable[str]
+    policy: Policy,
+    tree: str,
+    list_files: Callable[[], tuple[Listing, ReadLink]],
+    checks: Iterable[str],
 ) -> dict[str, str]:
     """The same digests, listing the tree only if some check covers less than all of it."""
     names, coverage = list(checks), Coverage(policy)
     if all(map(coverage.covers_everything, names)):
         return dict.fromkeys(names, whole_tree_digest(tree))
-    return input_digests(policy, list_files(), names)
+    listing, read_link = list_files()
+    return input_digests(policy, listing, names, read_link)
 
 
 def _digests(
-    names: Sequence[str], files: Sequence[TreeFile], masks: Sequence[int]
+    coverage: Coverage,
+    names: Sequence[str],
+    files: Sequence[TreeFile],
+    masks: list[int],
+    read_link: ReadLink,
 ) -> dict[str, str]:
+    if any(file.mode in INDIRECT_MODES for file in files):
+        listing = Listing(files)
+        listing.spread(linked_paths(coverage, names, listing, read_link), masks)
     trees = pruned_tree_ids(files, masks)
     return {
         name: whole_tree_digest(next((trees[g] for g in trees if g >> place & 1), _EMPTY_TREE))

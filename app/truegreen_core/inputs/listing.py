@@ -1,7 +1,7 @@
 """A tree as a flat list of files, whether git or GitHub listed it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 
@@ -36,6 +36,18 @@ class Listing:
 
         first = bisect_left(self.files, wanted, key=start)
         return range(first, bisect_left(self.files, wanted + b"\0", first, key=start))
+
+    def at_or_under(self, path: str) -> Iterator[int]:
+        """The positions of the file with this path, or of those in this folder."""
+        yield from (each for each in self.starting_with(path)[:1] if self.files[each].path == path)
+        yield from self.starting_with(f"{path}/" if path else "")
+
+    def spread(self, by_path: Mapping[str, int], masks: list[int]) -> list[int]:
+        """Adds to each file's mask those of the paths that name it or a folder above it."""
+        for path, mask in by_path.items():
+            for position in self.at_or_under(path):
+                masks[position] |= mask
+        return masks
 
 
 def _order(file: TreeFile) -> bytes:

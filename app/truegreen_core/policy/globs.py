@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 from truegreen_core.errors import TruegreenError
@@ -17,6 +18,9 @@ _FASTER = {
     _GLOBSTAR + r"(?:^|[/]+)": r"(?:[^/]*+/)*?",
     _GLOBSTAR + r"(?:^|\Z|[/]+))\Z": r".*)\Z",
 }
+# Neither escaped nor within braces.
+_COMMA = re.compile(r"(?<!\\),(?=\s|$)(?![^{]{0,512}})")
+_SPACE_OR_COMMA = re.compile(r"(?<!\\)[\s,](?![^{]*})")
 
 
 class InvalidGlobError(TruegreenError, ValueError):
@@ -34,6 +38,26 @@ class GlobSet:
         return self._match(path) is not None
 
 
+def split_globs(text: str) -> list[str]:
+    """The patterns of a text that has one on each line, or `, ` between them."""
+    if "\n" not in text and not _COMMA.search(text):
+        return [text]
+    lines = (re.sub(r"^- +|(?:^| )#.*", "", line.strip()) for line in text.split("\n"))
+    found = (each.strip().strip("\"'") for line in lines for each in _COMMA.split(line))
+    return [each for each in found if each]
+
+
+def readings(pattern: str) -> list[str]:
+    """`a b` and `a,b` may be one name or two patterns. These are both readings."""
+    found = [pattern]
+    for word in _SPACE_OR_COMMA.split(pattern):
+        with suppress(InvalidGlobError):
+            if word != pattern and expand_glob(word):
+                found.append(word)
+    return found
+
+
+@lru_cache(maxsize=4096)
 def expand_glob(pattern: str) -> tuple[str, ...]:
     """The brace-free patterns that this one stands for. Raises InvalidGlobError."""
     if len(pattern) > MAX_LENGTH:
@@ -48,6 +72,27 @@ def expand_glob(pattern: str) -> tuple[str, ...]:
     # Web frameworks name folders `[id]`, so brackets also stand for themselves.
     expanded += [re.sub(r"(?<!\\)([][])", r"\\\1", each) for each in expanded if "[" in each]
     return tuple(expanded)
+
+
+def could_match_inside(pattern: str, folder: str) -> bool:
+    """Whether the pattern matches some path below this folder, whatever the folder holds."""
+    names = folder.split("/")
+    for glob in expand_glob(pattern):
+        segments = glob.split("/")
+        for segment, name in zip(segments, names, strict=False):
+            if segment == "**":
+                return True
+            if not _matches_name(segment, name):
+                break
+        else:
+            if len(segments) > len(names):
+                return True
+    return False
+
+
+def _matches_name(segment: str, name: str) -> bool:
+    is_plain = not re.search(r"[][*?\\]", segment)
+    return segment == name if is_plain else GlobSet([f"./{segment}"]).matches(name)
 
 
 def _alternatives(pattern: str) -> list[str]:

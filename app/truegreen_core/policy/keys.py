@@ -2,22 +2,47 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import get_args
+from typing import Any, get_args
 
 from truegreen_core.policy import policy
 from truegreen_core.policy.durations import DURATION_PATTERN, parse_duration
-from truegreen_core.policy.globs import expand_glob
+from truegreen_core.policy.globs import expand_glob, split_globs
 from truegreen_core.policy.selectors import WORKFLOWS_FOLDER, parse_selector
-from truegreen_core.policy.shapes import Choice, Count, Flag, Key, ListOf, Named, Record, Text
+from truegreen_core.policy.shapes import (
+    MAX_ENTRIES,
+    Choice,
+    Count,
+    Flag,
+    Key,
+    ListOf,
+    Named,
+    Place,
+    Record,
+    Text,
+)
 from truegreen_core.policy.stages import Stage
 
 _EXTENDS = r"^([A-Za-z0-9_-]+/[A-Za-z0-9_.-]+)(?::([^@\s]+))?(?:@(\S+))?$"
 _IN_WORKFLOWS = r"(?:\.github/workflows/)?"
 
 
-def _glob(text: str) -> str:
-    expand_glob(text)
-    return text
+def _globs(text: str) -> list[str]:
+    globs = split_globs(text)
+    if not globs:
+        raise ValueError("there is no pattern. Write one on each line, or remove the key.")
+    if len(globs) > MAX_ENTRIES:
+        raise ValueError(f"there are more than {MAX_ENTRIES} patterns. Use fewer.")
+    for glob in globs:
+        expand_glob(glob)
+    return globs
+
+
+class _Globs(ListOf):
+    """Each entry may hold several, as the inputs of many actions do."""
+
+    def read(self, value: Any, place: Place) -> Any:
+        entries = super().read(value, place)
+        return entries and list(dict.fromkeys(glob for entry in entries for glob in entry))
 
 
 def _selector(text: str) -> str:
@@ -61,7 +86,7 @@ def _extends(text: str) -> policy.Extends:
 
 
 _TEXTS = ListOf(Text())
-_GLOBS = ListOf(Text("a glob", 'Write it in quotes, such as `"src/**"`.', parse=_glob))
+_GLOBS = _Globs(Text("a glob", 'Write it in quotes, such as `"src/**"`.', parse=_globs))
 _SELECTORS = ListOf(
     Text(
         "`FILE` or `FILE:JOB-KEY`",

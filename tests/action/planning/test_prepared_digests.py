@@ -17,6 +17,10 @@ def listed(files):
     }
 
 
+def read_link(link):
+    return f"../{link.blob[0]}"
+
+
 def test_edits_on_top_of_a_commit_give_the_digests_of_the_edited_tree():
     for seed in range(60):
         random = Random(seed)
@@ -27,5 +31,5 @@ def test_edits_on_top_of_a_commit_give_the_digests_of_the_edited_tree():
             files = random_edit(random, files)
         old, new = listed(committed), listed(files)
         edits = {path: new.get(path) for path, _ in old.items() ^ new.items()}
-        digests = PreparedDigests(policy, old.values()).after(edits)
-        assert digests == input_digests(policy, new.values()), seed
+        digests = PreparedDigests(policy, old.values()).after(edits, read_link)
+        assert digests == input_digests(policy, new.values(), None, read_link), seed
