@@ -4,9 +4,10 @@ A second file holds the chain's head, which is what shows that the last entries 
 written after the entry, so a crash can leave it behind the ledger but never ahead.
 """
 
+import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +39,15 @@ class DamagedLedgerError(TruegreenError):
         self.sequence = broken.sequence
 
 
+class UnwritableLedgerError(TruegreenError):
+    def __init__(self, error: OSError, folder: Path) -> None:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = "Free some space" if is_full else "Allow writing to that folder"
+        super().__init__(
+            f"Nothing can be recorded in {folder}: {error.strerror}. {fix}, then try again."
+        )
+
+
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
@@ -56,7 +66,7 @@ class Ledger:
 
     def append(self, event: Event) -> Entry:
         """Durable when it returns. It reads only the ledger's last line."""
-        with self._locked(), self.path.open("a+b") as file:
+        with self.writing() as file:
             size = _mend(file)
             last = _parse(next(lines_backwards(file, size), b""))
             recorded = self._recorded_head()
@@ -69,6 +79,15 @@ class Ledger:
             os.fsync(file.fileno())
             self._record_head(entry.head)
         return entry
+
+    @contextmanager
+    def writing(self) -> Iterator[BinaryIO]:
+        """The locked file. Raises UnwritableLedgerError."""
+        try:
+            with self._locked(), self.path.open("a+b") as file:
+                yield file
+        except OSError as error:
+            raise UnwritableLedgerError(error, self.folder) from None
 
     def entries(self) -> Iterator[Entry]:
         """Oldest first and unverified. Raises DamagedLedgerError at a line that is no entry."""
@@ -141,8 +160,14 @@ class Ledger:
         """The size and head at one moment. Bytes before that size never change."""
         if not self.folder.exists():
             return 0, ChainHead()
-        with self._locked(), self.path.open("a+b") as file:
+        with suppress(UnwritableLedgerError), self.writing() as file:
             return _mend(file), self._recorded_head()
+        # With no lock the head is read first, as it must never be ahead of the entries.
+        recorded = self._recorded_head()
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
+            unended, size = unended_line(file), file.seek(0, os.SEEK_END)
+            return size + 1 if _parse(unended) else size - len(unended), recorded
+        return 0, recorded
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.ledger.unrecorded import still_standing
 from truegreen_action.planning.change import Change
 from truegreen_action.planning.remote import AppUse, fetch_bundle
 from truegreen_core.errors import TruegreenError
@@ -72,7 +73,7 @@ def _from_ledger(repository: Repository, change: Change) -> Known:
     # A request stays open however old it is.
     everything = recent if len(recent) < ENTRIES_CONSIDERED else ledger.entries()
     return Known(
-        from_here=tuple(map(_as_evidence, receipts_in(recent))),
+        from_here=tuple(map(_as_evidence, still_standing(ledger, receipts_in(recent)))),
         requests=_requests_for(repository, change, everything),
     )
 

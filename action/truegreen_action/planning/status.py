@@ -10,6 +10,7 @@ from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.ledger.unrecorded import still_standing
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.sources import recent_entries
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
@@ -65,8 +66,9 @@ def local_standing(
     workspace: Workspace, repository: Repository, variables: Mapping[str, str]
 ) -> Standing:
     """Judges the policy's checks or, if it has none, the last ad hoc run."""
-    entries, policy = recent_entries(Ledger.of(repository)), workspace.policy
-    receipts = list(receipts_in(entries))
+    ledger, policy = Ledger.of(repository), workspace.policy
+    entries = recent_entries(ledger)
+    receipts = still_standing(ledger, receipts_in(entries))
     names = default_checks(workspace)
     unnamed = [receipt for receipt in receipts if receipt.check is None]
     if policy.tests == "none":
@@ -197,7 +199,7 @@ class _Judge:
         if receipt.definition != check.definition:
             return "Its definition changed since it ran."
         if receipt.environment != self._environment(name):
-            return "Its platform, `toolchain` or `env` changed since it ran."
+            return "Its platform, `toolchain`, installed packages or `env` changed since it ran."
         if receipt.is_green and check.max_age is not None and age > check.max_age:
             return "Its receipt is older than `max-age`."
         if receipt.is_green and check.confinement and receipt.confinement not in check.confinement:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from truegreen_action.git.repository import GitError
 from truegreen_action.git.worktrees import copy_submodules, detached_worktree
 from truegreen_action.runner.preflight import PreflightError, preflight
+from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import variables_for
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.run import run_request
@@ -26,8 +27,10 @@ def measure_baseline(
             copy_submodules(repository, worktree)
             variables = variables_for(worktree.root, repository.root, terms.variables)
             terms = replace(terms, variables=variables)
-            preflight(worktree.root, [request], terms.variables)
             there = replace(workspace, root=worktree.root, repository=worktree)
-            return compare_with_base(failed, run_request(there, request, terms))
+            requests = with_builds(there, [request], terms)
+            preflight(worktree.root, requests, terms.variables)
+            *_, on_base = (run_request(there, each, terms) for each in requests)
+            return compare_with_base(failed, on_base)
     except (GitError, PreflightError, OSError) as error:
         return unmeasured(failed.tests, fit(f"On the base commit: {error}", MAX_NOTE))

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
 from truegreen_action.runner.preflight import preflight
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
+from truegreen_core.errors import TruegreenError
 from truegreen_core.history.run_events import VerificationExecuted
 from truegreen_core.receipts.bounds import fit_name
 from truegreen_core.receipts.outcome import Outcome
@@ -42,9 +44,21 @@ def run_requests(
         yield receipt
 
 
+def prepare_to_record(workspace: Workspace, requests: Sequence[Request]) -> None:
+    """Raises UnwritableLedgerError, so that nothing runs whose result would be lost."""
+    if workspace.repository and requests:
+        names = [each.name and fit_name(each.name) for each in requests]
+        prepare(Ledger.of(workspace.repository), names)
+
+
 def record(workspace: Workspace, receipt: RunReceipt) -> None:
     """Append the receipt to the local ledger. A folder that is no checkout has none."""
     if workspace.repository:
         branch = workspace.repository.ask("branch", "--show-current")
         event = VerificationExecuted(receipt=receipt, branch=fit_name(branch) if branch else None)
-        Ledger.of(workspace.repository).append(event)
+        ledger = Ledger.of(workspace.repository)
+        try:
+            ledger.append(event)
+        except TruegreenError:
+            mark_unrecorded(ledger, receipt)
+            raise

@@ -4,15 +4,18 @@ import hashlib
 import os
 import platform
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from threading import Event
 
+from truegreen_action.installed.command import Command
+from truegreen_action.installed.unpinned import unpinned_packages
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import run_process
 from truegreen_action.runner.shell import shell_arguments
 from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.policy import Check
-from truegreen_core.receipts.bounds import fit_name
+from truegreen_core.receipts.bounds import MAX_LISTED, fit_name
 from truegreen_core.receipts.receipt import CONTAINER, HOSTED_RUNNER, UNCONFINED, Environment
 
 _TOOLCHAIN_SECONDS = 30
@@ -26,12 +29,14 @@ def measure_environment(
     """Runs the check's `toolchain` commands."""
     machine = platform.machine().lower()
     folder = root / check.working_directory
+    toolchain = {
+        fit_name(command): _answer_of(command, folder, variables, stop or Event())
+        for command in check.toolchain
+    }
+    toolchain |= unpinned_packages(Command(check.run, root, folder, variables))
     return Environment(
         platform=f"{platform.system().lower()}-{_ARCHITECTURES.get(machine, machine)}",
-        toolchain={
-            fit_name(command): _answer_of(command, folder, variables, stop or Event())
-            for command in check.toolchain
-        },
+        toolchain=dict(islice(toolchain.items(), MAX_LISTED)),
         env={fit_name(name): _hash_of(name, variables) for name in check.env},
     )
 

@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from truegreen_action.installed.command import Command
+from truegreen_action.installed.other_checkouts import borrowed_code
 from truegreen_action.runner.request import Request
 from truegreen_core.errors import TruegreenError
 from truegreen_core.receipts.bounds import MAX_LISTED
@@ -41,3 +43,7 @@ def _problems(root: Path, request: Request, variables: Mapping[str, str]) -> Ite
         yield f"lists over {MAX_LISTED} reports, toolchain commands or variables. List fewer."
     if any("\0" in command for command in (check.run, *check.toolchain)):
         yield "has a NUL character in a command. Remove it."
+    else:
+        yield from borrowed_code(
+            Command(check.run, root, root / check.working_directory, variables)
+        )

@@ -1,23 +1,38 @@
 """Runs one request between two snapshots, and writes its receipt. It records nothing."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from truegreen_action.git.repository import GitError
 from truegreen_action.git.snapshot import Snapshot, paths_between
+from truegreen_action.installed.command import Command
+from truegreen_action.installed.other_checkouts import own_cargo_target
 from truegreen_action.runner.environment import detect_confinement, measure_environment
 from truegreen_action.runner.execution import Execution, execute
+from truegreen_action.runner.formatting import Findings
 from truegreen_action.runner.masking import Masker
+from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
+from truegreen_action.runner.process import STDERR, Ended
+from truegreen_action.runner.report_turns import turn_for_reports
 from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.undone_edits import EditWatch
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.inputs.digest import whole_tree_digest
 from truegreen_core.policy.policy import Check, CheckKind
 from truegreen_core.receipts.baseline import unmeasured
 from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
-from truegreen_core.receipts.outcome import Observation, Outcome, decide_outcome
-from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.receipts.outcome import Cause, Observation, Outcome, decide_outcome
+from truegreen_core.receipts.receipt import HOSTED_RUNNER, RunReceipt
+from truegreen_core.verdict.findings import quote_some
+
+_NOT_STARTED = 126  # as a shell says of a command that it cannot start
+_UNDONE = (
+    "They were changed and put back, as by git stash. Run it again while nothing else edits the "
+    "checkout. If the command itself does this, let it work on a copy."
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,14 @@ class _Aftermath:
 
 def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
     """Call `preflight` first. Whatever the command then does, there is a receipt."""
+    with turn_for_reports(workspace, request, terms) as in_turn:
+        forget_build(workspace, request)
+        receipt = _run_between_snapshots(workspace, request, in_turn)
+    remember_build(workspace, request, receipt)
+    return receipt
+
+
+def _run_between_snapshots(workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
     environment = measure_environment(request.check, workspace.root, terms.variables, terms.stop)
     before = workspace.snapshot(request.reports)
     known_before = {**_identity(request, terms), **_reference(workspace, request.name, before)}
@@ -37,8 +60,12 @@ def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunRece
         known_before["base"] = base = workspace.format_base(before)
         scored_files = workspace.changed_since(base, before)
     started_at = datetime.now(UTC)
-    ran = execute(workspace.root, request, terms, scored_files)
-    after = _aftermath(workspace, request, before)
+    watch = EditWatch(workspace.repository, before) if workspace.repository and before else None
+    with watch.watching() if watch else nullcontext():
+        ran = _not_started(workspace, request, terms, before) or execute(
+            workspace.root, request, _unshared(workspace, request, terms), scored_files
+        )
+    after = _aftermath(workspace, request, before, watch)
     outcome, cause = decide_outcome(_observation(request.check, ran, before, after))
     return RunReceipt(
         **known_before,
@@ -57,6 +84,31 @@ def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunRece
         changed=FileList.of(after.changed),
         environment=environment,
     )
+
+
+def _not_started(
+    workspace: Workspace, request: Request, terms: Terms, before: Snapshot | None
+) -> Execution | None:
+    if terms.stop.is_set():
+        return Execution(Ended(_NOT_STARTED, 0, Cause.KILLED), "", Findings())
+    if builds := unbuilt(workspace, request.name, before):
+        said = f"Not started, as this has not passed on these files: {quote_some(builds)}.\n"
+        terms.output(said.encode(), STDERR)
+        return Execution(Ended(_NOT_STARTED, 0, Cause.NOT_BUILT), said, Findings())
+    return None
+
+
+def _unshared(workspace: Workspace, request: Request, terms: Terms) -> Terms:
+    # A hosted runner has no other checkout, and its later steps expect the build where they set it.
+    if not workspace.repository or detect_confinement(terms.variables) == HOSTED_RUNNER:
+        return terms
+    check, root = request.check, workspace.root
+    command = Command(check.run, root, root / check.working_directory, terms.variables)
+    if not (target := own_cargo_target(command, workspace.repository)):
+        return terms
+    said = f"Other checkouts may share Cargo's target folder, so this one builds in {target}.\n"
+    terms.output(os.fsencode(said), STDERR)
+    return replace(terms, variables={**terms.variables, "CARGO_TARGET_DIR": str(target)})
 
 
 def no_tests_receipt(workspace: Workspace, terms: Terms) -> RunReceipt:
@@ -109,12 +161,17 @@ def _reference(workspace: Workspace, check: str | None, state: Snapshot | None) 
     }
 
 
-def _aftermath(workspace: Workspace, request: Request, before: Snapshot | None) -> _Aftermath:
+def _aftermath(
+    workspace: Workspace, request: Request, before: Snapshot | None, watch: EditWatch | None
+) -> _Aftermath:
     try:
         after = workspace.snapshot(request.reports)
         if not (workspace.repository and before and after):
             return _Aftermath()
-        return _Aftermath(after.tree, frozenset(paths_between(workspace.repository, before, after)))
+        changed = paths_between(workspace.repository, before, after)
+        if watch and not changed and (undone := watch.undone()):
+            return _Aftermath(after.tree, frozenset(undone), _UNDONE)
+        return _Aftermath(after.tree, frozenset(changed))
     except (GitError, OSError) as error:
         return _Aftermath(note=f"The tree could not be read after the run. {error}")
 
@@ -127,7 +184,7 @@ def _observation(
         needs_tests=check.kind is CheckKind.TEST,
         stopped_by=ran.ended.stopped_by,
         dirty=before is not None and before.is_dirty,
-        tree_changed=before is not None and before.tree != after.tree,
+        tree_changed=bool(after.changed) or (before is not None and before.tree != after.tree),
         tests=ran.tests,
         min_tests=check.min_tests,
         shows_failure=ran.shows_failure or bool(ran.findings.scored),

@@ -7,6 +7,7 @@ from truegreen_action.git.base import Trunk
 from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.worktrees import copy_submodules, detached_worktree, merge_into
 from truegreen_action.runner.batch import Announce, run_requests
+from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import variables_for
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.workspace import Workspace, read_policy
@@ -40,7 +41,7 @@ def run_union(
         terms = replace(terms, variables=variables)
         tree = worktree.tree_of("HEAD")
         merged = Workspace(worktree.root, worktree, read_policy(worktree.root), trunk.commit)
-        requests = choose(merged)
+        requests = with_builds(merged, choose(merged), terms)
         receipts = tuple(run_requests(merged, requests, terms, announce=announce))
     verdict = _verdict(merged, len(requests), receipts)
     return pair.model_copy(update={"verdict": verdict, "tree": tree, "receipts": receipts})

@@ -41,7 +41,9 @@ def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
     if repository and _is_push_to_trunk(job):
         # The trunk's tip is this very commit, from which every finding would look inherited.
         workspace = replace(workspace, base=repository.commit(str(job.event("before"))))
-    return replace(workspace, scratch=_earlier_reports(job, workspace.root))
+    # On a runner that is used again, actions/checkout keeps `.git` and removes what was built.
+    builds = job.private_folder / "builds"
+    return replace(workspace, scratch=_earlier_reports(job, workspace.root), builds_folder=builds)
 
 
 def remember_reports(job: Job, root: Path, requests: Iterable[Request]) -> None:

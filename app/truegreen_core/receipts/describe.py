@@ -68,6 +68,10 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
         "Install the program, or correct its name or permissions. Tools listed under `requires` "
         "are checked before anything runs.",
     ),
+    Cause.NOT_BUILT: (
+        "It was not started, since a build under its `depends-on` did not pass on these files.",
+        "Fix that build if it failed, then run this check again.",
+    ),
     Cause.TOO_FEW_TESTS: (
         "Fewer tests were executed than `min-tests` asks for.",
         "Find the tests that went missing, or lower `min-tests` if they were removed on purpose.",

@@ -30,6 +30,7 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     KILLED = "killed"
     UNRUNNABLE = "unrunnable"
+    NOT_BUILT = "not_built"
     TOO_FEW_TESTS = "too_few_tests"
 
 

@@ -9,7 +9,8 @@ from truegreen_action.cli.admitting import admit_requests
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
 from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
-from truegreen_action.runner.batch import record, run_requests
+from truegreen_action.runner.batch import prepare_to_record, record, run_requests
+from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import Request
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.signals import stop_on_signals
@@ -77,8 +78,10 @@ def _execute(
     receipts: list[RunReceipt] = []
 
     def keep(receipt: RunReceipt) -> None:
-        record(workspace, receipt)
-        progress.conclude(receipt)
+        try:
+            record(workspace, receipt)
+        finally:
+            progress.conclude(receipt)
         receipts.append(receipt)
 
     def announce(request: Request, on_base: bool) -> None:
@@ -87,6 +90,8 @@ def _execute(
 
     with stop_on_signals() as stop, Presence.in_checkout("run", workspace.repository) as presence:
         terms = terms_from(arguments, progress, stop)
+        requests = with_builds(workspace, requests, terms)
+        prepare_to_record(workspace, requests)
         for receipt in run_requests(
             workspace, requests, terms, baseline=arguments.baseline, announce=announce
         ):

@@ -6,6 +6,7 @@ from pathlib import Path
 from truegreen_action.cli.receipt_text import receipt_text
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.preflight import preflight
+from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.run import no_tests_receipt, run_request
 from truegreen_action.runner.workspace import Workspace
@@ -42,9 +43,13 @@ def give_up(step: Step, error: Exception, app_url: str = "") -> bool:
 def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
     workspace, requests, terms = _prepare(step, inputs)
     outbox, app_url = step.outbox, inputs.app_url
-    outbox.reused = find_reuses(step, inputs, workspace, requests, terms)
+    reused = find_reuses(step, inputs, workspace, requests, terms)
+    reusable = {each.claim.check for each in reused}
+    to_run = with_builds(workspace, [e for e in requests if e.name not in reusable], terms)
+    # A build that is proven elsewhere has left no output here.
+    outbox.reused = [e for e in reused if all(e.claim.check != each.name for each in to_run)]
     proven = {each.claim.check for each in outbox.reused}
-    _run_all(step, app_url, workspace, [e for e in requests if e.name not in proven], terms)
+    _run_all(step, app_url, workspace, to_run, terms)
     if workspace.policy.tests == "none" and not (inputs.run or inputs.checks):
         _keep(step, no_tests_receipt(workspace, terms))
     if not proven:
@@ -56,7 +61,8 @@ def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
         step.log.say(f"Nothing is reused after all. {error}")
         outbox.reused = []
         outbox.open()
-        _run_all(step, app_url, workspace, [e for e in requests if e.name in proven], terms)
+        to_run = with_builds(workspace, [e for e in requests if e.name in proven], terms)
+        _run_all(step, app_url, workspace, to_run, terms)
         return _conclude(step, app_url)
     publish(step, outbox.receipts)
     return is_delivered and all(map(lets_step_pass, outbox.receipts))
@@ -78,6 +84,7 @@ def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[Request], Term
 def _run_all(
     step: Step, app_url: str, workspace: Workspace, requests: list[Request], terms: Terms
 ) -> None:
+    preflight(workspace.root, requests, terms.variables)  # which now include the builds
     with presence_of(step, app_url) as presence:
         for index, request in enumerate(requests):
             if step.stop.is_set():

@@ -1,0 +1,1 @@
+"""What a command finds installed: its packages, and whose code they are."""

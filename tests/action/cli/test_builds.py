@@ -1,0 +1,57 @@
+"""A build under `depends-on` runs before its dependant, unless this checkout has it already."""
+
+import pytest
+
+from tests.support.repository import POLICY, Checkout
+
+FILES = {
+    POLICY: """\
+no-impact: app/**
+checks:
+  app: {run: grep good built, kind: lint, inputs: app/**, depends-on: core-build}
+  core-build: {run: cp core/code built && ! grep bad built, kind: build, inputs: core/**}
+""",
+    ".gitignore": "built\n",
+    "core/code": "good",
+    "app/code": "",
+}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    checkout = Checkout.create(tmp_path / "one", FILES)
+    assert ran(checkout) == [("core-build", "pass"), ("app", "pass")]
+    return checkout
+
+
+def ran(checkout, *checks):
+    receipts = checkout.truegreen("run", "--json", *checks).json["receipts"]
+    return [(each["check"], each["cause"] or each["outcome"]) for each in receipts]
+
+
+def test_an_edited_core_is_built_before_the_app_runs(checkout):
+    checkout.commit({"core/code": "broken"})
+    assert ran(checkout, "app") == [("core-build", "pass"), ("app", "fail")]
+
+
+def test_an_unchanged_core_is_not_built_again(checkout):
+    checkout.commit({"app/code": "edited"})
+    assert ran(checkout) == [("app", "pass")]
+
+
+def test_a_proven_build_runs_again_after_a_branch_built_another(checkout):
+    checkout.git("switch", "--create", "other")
+    checkout.commit({"core/code": "broken"})
+    ran(checkout, "core-build")
+    checkout.git("switch", "main")
+    assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+def test_another_worktree_builds_for_itself(checkout, tmp_path):
+    checkout.git("worktree", "add", tmp_path / "two")
+    assert ran(Checkout(tmp_path / "two"), "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+def test_the_app_does_not_run_on_what_a_failed_build_left(checkout):
+    checkout.commit({"core/code": "good bad"})
+    assert ran(checkout, "app") == [("core-build", "fail"), ("app", "not_built")]
