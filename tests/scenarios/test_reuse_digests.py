@@ -6,10 +6,12 @@ import pytest
 
 from tests.support.developer import Developer
 from tests.support.random_changes import random_edit, random_policy, random_tree, write_tree
+from tests.support.repository import POLICY
 from truegreen_action.planning.planner import Planner
 from truegreen_action.runner.workspace import open_workspace
 from truegreen_app.evidence.digests import digests_at
 from truegreen_app.evidence.grounds import policy_of, revision_at
+from truegreen_simulator.git.objects import SUBMODULE, SYMLINK, Special
 
 EDITS = 5
 
@@ -37,3 +39,22 @@ def test_both_sides_agree(gate, tmp_path, monkeypatch, seed, tree_limit):
         before, files, digests = files, random_edit(random, files), found
     root = client.git.commit(commit).tree.sha
     assert client.git.tree(root, recursive=True).truncated is (tree_limit < len(files))
+
+
+def test_both_sides_follow_links_and_submodules(gate, tmp_path):
+    policy = "no-impact: [lib, vendor]\nchecks: {app: {run: x, inputs: [app, vendor/lib/src]}}"
+    repository = gate.repository({POLICY: policy, "app/link": Special(SYMLINK, "../lib/shared")})
+    client, seen = gate.service.context.client(repository.id), []
+    edits = [
+        {"lib/shared": "1", "vendor/lib": Special(SUBMODULE, "1" * 40)},
+        {"lib/shared": "2"},
+        {"vendor/lib": Special(SUBMODULE, "2" * 40)},
+        {"lib/own": "1"},
+    ]
+    for number, edit in enumerate(edits):
+        commit = repository.commit("main", edit)
+        found = digests_at(client, policy_of(revision_at(client, commit)), commit, ["app"])
+        developer = Developer(gate, repository, tmp_path / str(number))
+        assert found == Planner.open(developer.root).digests
+        seen.append(found["app"])
+    assert [seen.index(each) for each in seen] == [0, 1, 2, 2]

@@ -18,7 +18,7 @@ def policy_text(checks=None, **top):
     """`checks` adds keys to a check, or removes it with None. BREAK=NAME makes that one fail."""
     checks = checks or {}
     written = {
-        name: {"run": f'test "$BREAK" != {name}', "kind": "build"}
+        name: {"run": f'test "$BREAK" != {name}', "kind": "lint"}
         | CHECKS.get(name, {})
         | checks.get(name, {})
         for name in CHECKS | checks

@@ -72,7 +72,11 @@ def digest_of(repository, commit, check):
     listed = _git(repository, "ls-tree", "-rz", commit).split("\0")[:-1]
     entries = (re.split("[ \t]", entry, maxsplit=3) for entry in listed)
     files = [TreeFile(path, mode, blob) for mode, _, blob, path in entries]
-    return input_digests(policy_at(repository, commit), files, [check])[check]
+
+    def read_link(link):
+        return _git(repository, "cat-file", "blob", link.blob)
+
+    return input_digests(policy_at(repository, commit), files, [check], read_link)[check]
 
 
 def receipt_of(job, outcome="pass", *, check=None, at=None, **changes):

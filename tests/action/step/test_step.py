@@ -300,3 +300,14 @@ def test_an_output_that_cannot_leave_the_step_is_not_lost_in_silence(step_in):
     result = step({"run": 'echo version=1 >> "$GITHUB_OUTPUT"', "kind": "build"})
     assert result.passed
     assert "Write to GITHUB_ENV" in result.messages("warning")[0]
+
+
+def test_a_build_under_depends_on_runs_first_and_once_in_a_job(step_in):
+    policy = """\
+checks:
+  app: {run: test -e built, kind: lint, depends-on: core}
+  core: {run: touch built, kind: build}
+"""
+    step = step_in({POLICY: policy, ".gitignore": "built"})
+    assert list(outcomes(step({"check": "app"})).items()) == [("core", "pass"), ("app", "pass")]
+    assert outcomes(step({"check": "app"})) == {"app": "pass"}
