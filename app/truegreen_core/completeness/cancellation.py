@@ -4,21 +4,20 @@ GitHub lists those as cancelled, a matrix or a call under its unexpanded name. O
 `if: always()` still runs, and typically fails to report the others.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from truegreen_core.completeness.expectations import Expectation
-from truegreen_core.completeness.matching import Matcher, every_job
-from truegreen_core.completeness.plan import PlannedJob
+from truegreen_core.completeness.matching import Matcher
+from truegreen_core.completeness.plan import PlannedJob, every_job
 from truegreen_core.completeness.rivals import count_contenders
 from truegreen_core.completeness.runs import count_successors
+from truegreen_core.completeness.steps import did_nothing
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.workflows.tracing import Keys, Topic
 
-Keys = tuple[str, ...]
-
-# Such a condition can skip a job in one run of a commit and not in another.
-_READS_THE_ACTIVITY = re.compile(r"event\W+(action|label|changes|sender)\b|actor\b", re.IGNORECASE)
+# A condition on these can skip a job in one run of a commit and not in another.
+_OF_ONE_RUN = {Topic.ACTIVITY, Topic.ACTOR}
 
 
 def discount_cancellations(
@@ -83,9 +82,11 @@ class _Cancellations:
         keys = self._keys[job.id]
         deciding = [keys[:end] for end in range(1, len(keys) + 1)]
         deciding += _ancestors(keys, self._planned)
-        conditions = (self._planned[each].condition or "" for each in deciding)
-        return not any(map(_READS_THE_ACTIVITY.search, conditions)) or any(
-            other.conclusion == "success" and self._belongs_to(other, keys)
+        topics = {topic for each in deciding for topic in self._planned[each].sources.topics}
+        return not topics & _OF_ONE_RUN or any(
+            other.conclusion == "success"
+            and not did_nothing(other)
+            and self._belongs_to(other, keys)
             for run in self._runs
             for other in run.jobs
         )
@@ -97,8 +98,7 @@ class _Cancellations:
 def _ancestors(keys: Keys, planned: Mapping[Keys, PlannedJob]) -> Iterator[Keys]:
     """The jobs that this one waits for, and those that its callers wait for."""
     for depth in range(len(keys)):
-        versions = planned[keys[: depth + 1]].versions
-        for key in {key for version in versions for key in version.job.ancestors}:
+        for key in planned[keys[: depth + 1]].ancestors:
             if (ancestor := (*keys[:depth], key)) in planned:
                 yield ancestor
 

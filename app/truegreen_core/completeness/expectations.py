@@ -7,14 +7,16 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from truegreen_core.completeness.contexts import event_context
-from truegreen_core.completeness.plan import PlannedJob, Version, leaves, plan_jobs
+from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, leaves, plan_jobs, prospects
 from truegreen_core.completeness.starts import Start, Starting, starting
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.policy import Policy
 from truegreen_core.workflows.expected import expand
+from truegreen_core.workflows.tracing import Keys
 from truegreen_core.workflows.workflow import Workflow
 
 _STARTS = (Start.CERTAIN, Start.POSSIBLE)
@@ -58,6 +60,8 @@ class Expectation:
     scope: Scope
     path: str
     event: str
+    only: frozenset[Keys] | None = None  # the jobs that it owes, where that is not all of them
+    sources: tuple[Revision, ...] = ()  # the versions to read, where not those that a run may use
 
     @property
     def file(self) -> str:
@@ -65,7 +69,7 @@ class Expectation:
 
     @cached_property
     def workflows(self) -> tuple[tuple[Revision, Workflow | None], ...]:
-        first, *others = self.scope.revisions_for(self.event)
+        first, *others = self.sources or self.scope.revisions_for(self.event)
         return ((first, first.workflow(self.path)), *_readable(others, self.path))
 
     @cached_property
@@ -85,9 +89,20 @@ class Expectation:
     def moved_with_base(self) -> bool:
         return len({each.start in _STARTS for each in self.startings}) > 1
 
-    def starts_on(self, activity: str) -> bool:
+    @property
+    def activities(self) -> set[str]:
+        """The `types` that start it, in any version."""
         triggers = [each.triggers.get(self.event) for _, each in self.workflows if each]
-        return any(trigger and activity in trigger.types for trigger in triggers)
+        return {activity for trigger in triggers if trigger for activity in trigger.types}
+
+    def starts_on(self, activity: str) -> bool:
+        return activity in self.activities
+
+    def owes(self, keys: Keys) -> bool:
+        """With a job, it owes the calls that lead to it and the jobs that it calls."""
+        return self.only is None or any(
+            keys[: len(owed)] == owed[: len(keys)] for owed in self.only
+        )
 
     @cached_property
     def jobs(self) -> tuple[PlannedJob, ...]:
@@ -95,8 +110,23 @@ class Expectation:
         was_toggled = pull is not None and bool(pull.draft_toggled_at)
         # A draft that was ready before may have runs from either time.
         draft = None if pull is None or (pull.draft and was_toggled) else pull.draft
-        as_draft = self._expand(True) if was_toggled and draft is False else []
-        return plan_jobs(self._expand(draft), as_draft, required=self.is_required)
+        context = event_context(self.scope.facts, self.scope.subject, self.event, draft)
+        versions = [expand(each, context, source.called) for source, each in self.workflows if each]
+        return plan_jobs(versions, required=self.is_required)
+
+    @cached_property
+    def prospects(self) -> dict[Keys, Truth]:
+        return prospects(self.jobs)
+
+    @property
+    def legs_that_may_run(self) -> list[PlannedLeg]:
+        """Those that count, and that no known condition rules out."""
+        return [
+            leg
+            for _, leg in leaves(self.jobs)
+            if self.prospects[leg.keys] is not Truth.FALSE
+            and not self.scope.policy.ignores(self.file, leg.keys)
+        ]
 
     @property
     def has_only_ignored_jobs(self) -> bool:
@@ -104,10 +134,6 @@ class Expectation:
         return bool(policy.workflows.ignore) and all(
             policy.ignores(self.file, leg.keys) for _, leg in leaves(self.jobs)
         )
-
-    def _expand(self, draft: bool | None) -> list[Version]:
-        context = event_context(self.scope.facts, self.scope.subject, self.event, draft)
-        return [expand(each, context, source.called) for source, each in self.workflows if each]
 
 
 def principal_expectation(scope: Scope, path: str) -> Expectation:

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from truegreen_core.completeness.expectations import Expectation
 from truegreen_core.completeness.matching import Slot
 from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, Results
+from truegreen_core.completeness.replacements import replacing_skip
 from truegreen_core.completeness.sightings import Sighting, Sightings
-from truegreen_core.completeness.skips import explain_skip
+from truegreen_core.completeness.skips import Skip, after_draft, began_as_draft, explain_skip
+from truegreen_core.completeness.steps import steps_that
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.verdict.findings import Finding
 from truegreen_core.wording import jobs as words
+from truegreen_core.wording import skips as skip_words
 from truegreen_core.wording.jobs import JobLabel
+from truegreen_core.workflows.dead_conditions import why_never_true
+from truegreen_core.workflows.tracing import Keys
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class JobJudge:
     sightings: Sightings
     findings: list[Finding] = field(default_factory=list)
     executed: list[ExecutedJob] = field(default_factory=list)
+    skipped: set[Keys] = field(default_factory=set)
+    _failed: set[Keys] = field(default_factory=set)  # whether or not that blocks
 
     def judge(self) -> None:
         self._judge_siblings(self.expectation.jobs)
@@ -44,7 +51,10 @@ class JobJudge:
     def _judge_siblings(self, jobs: Sequence[PlannedJob]) -> list[str | None]:
         results: dict[str, str | None] = {}
         for job in jobs:
+            told, ran = len(self.findings), len(self.executed)
             results[job.keys[-1]] = self._judge_job(job, results)
+            if not self.expectation.owes(job.keys):
+                del self.findings[told:], self.executed[ran:]
         return list(results.values())
 
     def _judge_job(self, job: PlannedJob, results: Results) -> str | None:
@@ -54,8 +64,13 @@ class JobJudge:
         if self._is_ignored(job.keys):
             self.findings.append(words.ignored(label))
             return self._result_of_ignored(job)
-        if not seen or self._is_rightly_skipped_on_rerun(job, results):
+        if not seen:
             return self._judge_absent_job(job, label, results)
+        if replaced := replacing_skip(self.expectation, self.sightings, job, label, results):
+            skip, waived = replaced
+            if waived:
+                self.findings.append(skip_words.waived(label, waived.run, waived.job))
+            return self._report_skip(skip, results)
         if not all(version.legs_known for version in job.versions):
             self.findings.append(words.legs_unknown(label))
         legs = [leg for leg in job.legs if leg.required or leg in seen]
@@ -68,8 +83,7 @@ class JobJudge:
             if job.required:
                 self._report_missing(label, any_leg=len(job.legs) > 1 or job.legs[0].is_open)
             return None
-        self._report_skip(job, label, results, skip.run if skip else self.runs[-1])
-        return "skipped"
+        return self._report_skip(Skip(job, label, skip.run if skip else self.runs[-1]), results)
 
     def _judge_leg(self, job: PlannedJob, leg: PlannedLeg, results: Results) -> list[str | None]:
         if leg.called is not None:
@@ -89,13 +103,30 @@ class JobJudge:
         sighting = self.sightings.decisive(slot) or self.sightings.latest_skip(None, [slot])
         assert sighting is not None  # a slot exists only once it was sighted
         label = JobLabel(sighting.job.name, self.expectation.file, leg.keys)
+        if sighting.conclusion == "success" and (lack := self._lack(slot, sighting, results)):
+            self.findings.append(lack)
+            return None
         if sighting.conclusion != "skipped":
             return self._report(label, slot, sighting)
         if job.versions[0].job.uses and not self._must_run(leg.keys):
-            self.findings.append(words.skipped(label, None, ()))  # inside an unreadable workflow
+            self.findings.append(skip_words.skipped(label, None, ()))  # in an unreadable workflow
             return None
-        self._report_skip(job, label, results, sighting.run)
-        return "skipped"
+        idle_leg = leg if sighting.did_nothing else None
+        return self._report_skip(Skip(job, label, sighting.run, idle_leg), results)
+
+    def _lack(self, slot: Slot, sighting: Sighting, results: Results) -> Finding | None:
+        """Why a pass is not the whole of what the job owes."""
+        if slot.leg is None or self._is_running:
+            return None
+        label = JobLabel(sighting.job.name, self.expectation.file, slot.leg.keys)
+        if self.sightings.was_dropped(slot, sighting):
+            return words.dropped(label, sighting.run, sighting.job.attempt)
+        skipped_a_step = bool(steps_that(sighting.execution, "skipped"))
+        if began_as_draft(self.expectation, self.runs[-1]) and slot.leg.may_do_less_for_a_draft(
+            results, skipped_a_step=skipped_a_step
+        ):
+            return skip_words.in_part(after_draft(self.expectation, label, sighting.run), label)
+        return None
 
     def _report(self, label: JobLabel, slot: Slot, sighting: Sighting) -> str | None:
         run, job, conclusion = sighting.run, sighting.job, sighting.conclusion
@@ -108,6 +139,8 @@ class JobJudge:
                 self.findings.append(words.unfinished(label, run, job))
             return "cancelled"
         may_fail = _may_fail(slot.leg, run)
+        if sighting.has_failed:
+            self._failed.add(label.keys)
         if conclusion == "success":
             self.findings.append(words.passed(label, run, job, sighting.execution.attempt))
         elif may_fail is Truth.UNKNOWN:
@@ -121,30 +154,22 @@ class JobJudge:
         self.executed.append(ExecutedJob(label, slot.leg, sighting, conclusion != "success"))
         return "success"
 
-    def _report_skip(
-        self, job: PlannedJob, label: JobLabel, results: Results, run: WorkflowRun
-    ) -> None:
+    def _report_skip(self, skip: Skip, results: Results) -> str:
         if self._is_running:
-            return
-        finding = explain_skip(self.expectation, job, label, results, run)
-        if job.required or not finding.blocks:
-            self.findings.append(finding)
+            return skip.result
+        job = skip.job
+        self.skipped.add(job.keys)
+        finding = explain_skip(self.expectation, skip, results, self.runs, self._failed)
+        if job.required or not finding.blocks or self._must_run(job.keys):
+            self.findings.append(skip_words.of_steps(finding) if skip.leg else finding)
+        if slip := why_never_true(job.versions[0].site):
+            self.findings.append(skip_words.never_runs(skip.label, slip))
+        return skip.result
 
     def _report_missing(self, label: JobLabel, *, any_leg: bool) -> None:
         if not self._is_running:
             run, ignored = self.runs[-1], self._ignore_list
             self.findings.append(words.missing(label, run, any_leg=any_leg, ignored=ignored))
-
-    def _is_rightly_skipped_on_rerun(self, job: PlannedJob, results: Results) -> bool:
-        """A job under `if: failure()` has run, and the re-run gave it no cause to run again."""
-        slots = [slot for leg in job.legs for slot in self.sightings.slots_of(leg)]
-        skip = self.sightings.latest_skip(job, slots)
-        if skip is None or skip.job.attempt == 1 or job.should_run(results) is not Truth.FALSE:
-            return False
-        executions = filter(None, map(self.sightings.decisive, slots))
-        return all(
-            each.run is skip.run and each.job.attempt < skip.job.attempt for each in executions
-        )
 
     def _was_seen(self, leg: PlannedLeg) -> bool:
         if leg.called is None:
@@ -161,7 +186,11 @@ class JobJudge:
             results += [self._result_of_ignored(inner) for inner in leg.called or ()]
             for slot in self.sightings.slots_of(leg):
                 sighting = self.sightings.decisive(slot)
-                results.append(sighting.conclusion if sighting else "skipped")
+                if sighting and sighting.has_failed:
+                    self._failed.add(leg.keys)
+                latest = sighting or self.sightings.latest_skip(None, [slot])
+                assert latest is not None  # a slot exists only once it was sighted
+                results.append("success" if latest.did_nothing else latest.conclusion)
         if not results:
             return "skipped" if self.sightings.latest_skip(job, ()) else None
         return _combined(results)

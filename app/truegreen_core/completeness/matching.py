@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, leaves
+from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, every_job, leaves, prospects
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import JobReceipt
+
+_UNLIKELY_FIRST = (Truth.FALSE, Truth.UNKNOWN, Truth.TRUE)
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,28 @@ class Matcher:
     def __init__(
         self, jobs: Sequence[PlannedJob], is_ignored: Callable[[tuple[str, ...]], bool]
     ) -> None:
-        def leniency(leaf: tuple[PlannedJob, PlannedLeg]) -> tuple[bool, ...]:
-            job, leg = leaf
-            never_runs = job.should_run({}) is Truth.FALSE
+        def leniency(leg: PlannedLeg) -> tuple[bool, ...]:
+            never_runs = self._prospects[leg.keys] is Truth.FALSE
             tolerant = leg.continue_on_error is not Truth.FALSE
             return never_runs, is_ignored(leg.keys), tolerant, not leg.required
 
         self._jobs = list(every_job(jobs))
-        self._legs = [leg for _, leg in sorted(leaves(jobs), key=leniency)]
+        self._prospects = prospects(jobs)
+        self._legs = sorted((leg for _, leg in leaves(jobs)), key=leniency)
         self._by_text: dict[str, list[PlannedLeg]] = {}
         for leg in self._legs:
             for text in {name.text for name in leg.names if name.exact}:
                 self._by_text.setdefault(text, []).append(leg)
+        shared = [legs for legs in self._by_text.values() if len({leg.keys for leg in legs}) > 1]
+        self._namesakes = {leg for legs in shared for leg in legs}
 
     def match(self, attempt: Iterable[JobReceipt]) -> Iterator[tuple[Slot, JobReceipt]]:
+        listed = sorted(attempt, key=lambda job: (_severity(job), job.name, job.id))
+        idle = self._legs_of_skipped_namesakes(listed)
         taken: Counter[PlannedLeg] = Counter()
         repeats: Counter[tuple[PlannedLeg | None, str]] = Counter()
-        for job in sorted(attempt, key=lambda job: (_severity(job), job.name, job.id)):
-            leg = self._choose(job, taken)
+        for job in listed:
+            leg = self._choose(job, taken, idle)
             if leg is not None:
                 taken[leg] += 1
             if leg is not None and not leg.is_open:
@@ -50,11 +56,39 @@ class Matcher:
                 yield Slot(leg, job.name, repeats[leg, job.name]), job
                 repeats[leg, job.name] += 1
 
-    def _choose(self, job: JobReceipt, taken: Counter[PlannedLeg]) -> PlannedLeg | None:
+    def _legs_of_skipped_namesakes(self, attempt: Sequence[JobReceipt]) -> set[PlannedLeg]:
+        """Of jobs that name their legs alike, the one skipped whole explains the fewest names."""
+        if not self._namesakes:
+            return set()
+        present = {leg for job in attempt for leg in self._by_text.get(job.name, ())}
+        position = {leg: index for index, leg in enumerate(self._legs)}
+        legs_of = {job: {leg for _, leg in leaves([job])} for job in self._jobs}
+        suspects = [job for job in self._jobs if legs_of[job] & self._namesakes]
+
+        def signs_of_running(job: PlannedJob) -> tuple[int, bool, int, int]:
+            legs = legs_of[job]
+            likelihood = _UNLIKELY_FIRST.index(self._prospects[job.keys])
+            is_whole = all(leg in present for leg in legs if leg.required)
+            return likelihood, is_whole, len(legs & present), -min(position[leg] for leg in legs)
+
+        suspects.sort(key=signs_of_running)
+        idle: set[PlannedLeg] = set()
+        for skip in attempt:
+            if skip.conclusion == "skipped" and skip.name not in self._by_text:
+                named = (job for job in suspects if job.is_skipped_as(skip.name))
+                if skipped := next(named, None):
+                    suspects.remove(skipped)
+                    idle |= legs_of[skipped]
+        return idle
+
+    def _choose(
+        self, job: JobReceipt, taken: Counter[PlannedLeg], idle: set[PlannedLeg]
+    ) -> PlannedLeg | None:
         def has_room(leg: PlannedLeg) -> bool:
             return leg.is_open or not taken[leg]
 
-        if exact := next(filter(has_room, self._by_text.get(job.name, ())), None):
+        named = filter(has_room, self._by_text.get(job.name, ()))
+        if exact := min(named, key=lambda leg: leg in idle, default=None):
             return exact
         is_skipped = job.conclusion == "skipped"
         if is_skipped and any(each.is_skipped_as(job.name) for each in self._jobs):
@@ -73,10 +107,3 @@ class Matcher:
 
 def _severity(job: JobReceipt) -> int:
     return {"cancelled": 1, None: 2, "success": 3, "skipped": 4}.get(job.conclusion, 0)
-
-
-def every_job(jobs: Iterable[PlannedJob]) -> Iterator[PlannedJob]:
-    for job in jobs:
-        yield job
-        for leg in job.legs:
-            yield from every_job(leg.called or ())

@@ -1,14 +1,37 @@
-"""Finds `must-run` entries that protect nothing, as after a typo or a renamed job."""
+"""Finds `must-run` entries that no run of this head can honour."""
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 
-from truegreen_core.completeness.expectations import Scope, principal_expectation
+from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
 from truegreen_core.completeness.plan import leaves
+from truegreen_core.completeness.runs import Report
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.policy.selectors import Selector, parse_selector
 from truegreen_core.verdict.findings import Finding
 from truegreen_core.wording import jobs as words
+from truegreen_core.wording.jobs import JobLabel
+
+
+def gained_must_run(expectation: Expectation, report: Report) -> Iterator[Finding]:
+    """What the base gained is excused as too new for this head, unless it must run."""
+    scope, file = expectation.scope, expectation.file
+    if not scope.policy.must_run(file) or report.blocks or report.waits:
+        return
+    merged = replace(expectation, sources=(scope.merged,))
+    if not merged.is_required:
+        return
+    head = replace(expectation, sources=(scope.revisions.head,))
+    try:
+        known = {leg.keys for _, leg in leaves(head.jobs)} if head.may_start else set()
+    except InvalidFileError:  # Then only the base's repaired version was expected.
+        return
+    known |= {job.label.keys for job in report.executed}
+    for job, leg in leaves(merged.jobs):
+        if leg.keys not in known and scope.policy.must_run(file, leg.keys):
+            known.add(leg.keys)
+            yield words.gained_must_run(JobLabel(job.name, file, leg.keys), scope.subject.base_ref)
 
 
 def unmatched_must_run(scope: Scope) -> Iterator[Finding]:
@@ -24,7 +47,7 @@ def _may_name_a_job(selector: Selector, scope: Scope, path: str) -> bool:
     if not selector.lies_within(file, ()):
         return False
     try:
-        jobs = principal_expectation(scope, path).jobs
+        jobs = replace(principal_expectation(scope, path), sources=(scope.merged,)).jobs
     except InvalidFileError:
         return True
     return any(

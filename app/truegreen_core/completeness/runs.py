@@ -10,11 +10,13 @@ from truegreen_core.completeness.plan import leaves
 from truegreen_core.completeness.rivals import count_contenders
 from truegreen_core.completeness.sightings import Sightings
 from truegreen_core.completeness.starts import Start
+from truegreen_core.completeness.steps import did_nothing
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.verdict.findings import Finding
+from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.wording import workflows as words
 from truegreen_core.wording.jobs import JobLabel, awaiting_environment
+from truegreen_core.workflows.tracing import Keys
 
 _HARMLESS = ("success", "skipped")
 
@@ -23,9 +25,22 @@ _HARMLESS = ("success", "skipped")
 class Report:
     findings: tuple[Finding, ...] = ()
     executed: tuple[ExecutedJob, ...] = ()
+    skipped: frozenset[Keys] = frozenset()
 
     def __add__(self, other: "Report") -> "Report":
-        return Report(self.findings + other.findings, self.executed + other.executed)
+        return Report(
+            self.findings + other.findings,
+            self.executed + other.executed,
+            self.skipped | other.skipped,
+        )
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding.blocks for finding in self.findings)
+
+    @property
+    def waits(self) -> bool:
+        return any(finding.effect is Effect.WAITS for finding in self.findings)
 
 
 def runs_for(expectation: Expectation) -> list[WorkflowRun]:
@@ -67,7 +82,7 @@ def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
     if not all(run.is_finished for run in settled):
         # Passes are shown once the run is over: each one shown sooner would cost a write.
         findings = [finding for finding in findings if finding.blocks]
-    return Report((*whole, *findings), tuple(judge.executed))
+    return Report((*whole, *findings), tuple(judge.executed), frozenset(judge.skipped))
 
 
 def owed_jobs(expectation: Expectation) -> list[str]:
@@ -131,9 +146,11 @@ def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
 
 def count_successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
     def takes_its_place(other: WorkflowRun) -> bool:
-        if (other.started_at, other.id) > (run.started_at, run.id):
+        if (other.created_at, other.id) > (run.created_at, run.id):
             # A run that skipped everything stands in for no failure.
-            only_skips = other.is_finished and all(j.conclusion == "skipped" for j in other.jobs)
+            only_skips = other.is_finished and all(
+                job.conclusion == "skipped" or did_nothing(job) for job in other.jobs
+            )
             return not (only_skips and other.jobs and run.conclusion != "action_required")
         ends = [job.completed_at for job in other.jobs if job.completed_at]
         outlasted = not other.is_finished or any(end > run.started_at for end in ends)

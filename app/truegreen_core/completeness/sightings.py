@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 
 from truegreen_core.completeness.matching import Matcher, Slot
 from truegreen_core.completeness.plan import PlannedJob, PlannedLeg
+from truegreen_core.completeness.steps import did_nothing, steps_that
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.workflows.tracing import Topic
 
 
 @dataclass(frozen=True)
@@ -20,15 +23,22 @@ class Sighting:
     def conclusion(self) -> str | None:
         """None while it runs. A job that was left unfinished in a run that is gone never ends."""
         if self.job.status == "completed" and self.job.conclusion:
-            return self.job.conclusion
+            return "skipped" if self.did_nothing else self.job.conclusion
         is_abandoned = self.run.deleted or self.job.attempt < self.run.attempt
         return "cancelled" if is_abandoned else None
 
+    @cached_property
+    def did_nothing(self) -> bool:
+        return did_nothing(self.execution) or did_nothing(self.job)
+
     @property
-    def recency(self) -> tuple[datetime, int, int]:
-        if self.execution.attempt == 1:
-            return self.run.created_at, 1, self.run.id
-        return self.job.started_at or self.run.started_at, self.execution.attempt, self.run.id
+    def has_failed(self) -> bool:
+        return self.conclusion not in ("success", "skipped", "cancelled", None)
+
+    @property
+    def order(self) -> tuple[datetime, int, int]:
+        """A re-run tests the merge that its run was created for, so it keeps that run's place."""
+        return self.run.created_at, self.run.id, self.job.attempt
 
 
 class Sightings:
@@ -39,8 +49,7 @@ class Sightings:
         self._by_slot: dict[Slot, list[Sighting]] = {}
         self._slots: dict[PlannedLeg | None, list[Slot]] = {}
         for run in runs:
-            ordered = sorted(run.jobs, key=lambda job: job.attempt)
-            for _, attempt in groupby(ordered, key=lambda job: job.attempt):
+            for _, attempt in groupby(_by_attempt(run), key=lambda job: job.attempt):
                 for slot, job in matcher.match(attempt):
                     self._add(slot, run, job)
 
@@ -48,11 +57,18 @@ class Sightings:
         return self._slots.get(leg, ())
 
     def decisive(self, slot: Slot) -> Sighting | None:
-        """The latest execution. A skip replaces neither a failure nor a pass."""
-        executed = [each for each in self._by_slot[slot] if each.conclusion != "skipped"]
-        latest_of_each_run = list({each.run.id: each for each in executed}.values())
-        standing = [each for each in latest_of_each_run if not _gave_way(each, latest_of_each_run)]
-        newest_first = sorted(standing, key=lambda each: each.recency, reverse=True)
+        """The newest run's latest execution. A skip replaces neither a failure nor a pass."""
+        seen = self._by_slot[slot]
+        executed = [each for each in seen if each.conclusion != "skipped"]
+        latest = list({each.run.id: each for each in executed}.values())
+        failed_once = {each.run.id for each in executed if each.has_failed}
+        standing = [
+            each
+            for each in latest
+            if (each.run.id in failed_once or not _gave_way(each, latest))
+            and not _sidestepped(slot, each, latest)
+        ]
+        newest_first = sorted(standing, key=lambda each: each.order, reverse=True)
         contenders = newest_first[: self._rivals]
         return min(contenders, key=lambda each: each.conclusion == "success", default=None)
 
@@ -61,14 +77,28 @@ class Sightings:
         whole = [slot for slot in self.slots_of(None) if job and job.is_skipped_as(slot.name)]
         seen = (each for slot in (*slots, *whole) for each in self._by_slot[slot])
         skips = [each for each in seen if each.conclusion == "skipped"]
-        return max(
-            skips,
-            key=lambda each: (each.run.created_at, each.run.id, each.job.attempt),
-            default=None,
-        )
+        return max(skips, key=lambda each: each.order, default=None)
+
+    def was_dropped(self, slot: Slot, sighting: Sighting) -> bool:
+        """Whether a re-run computed its legs without this one, and no newer run has any."""
+        run = sighting.run
+        if slot.leg is None or not slot.leg.is_open or not run.is_finished:
+            return False
+        if any(each.run is run and each.job.attempt == run.attempt for each in self._by_slot[slot]):
+            return False
+        legs = [each for other in self.slots_of(slot.leg) for each in self._by_slot[other]]
+        newest = max((e for e in legs if e.conclusion != "skipped"), key=lambda each: each.order)
+        if newest.run is not run:
+            return False
+        latest = [job for job in run.jobs if job.attempt == run.attempt]
+        if newest.job.attempt < run.attempt and any(j.conclusion == "skipped" for j in latest):
+            return False  # The whole job was skipped, which replaces no pass.
+        # GitHub has been seen to list only the repeated jobs of a partial re-run.
+        before = {job.name: job.conclusion for job in _by_attempt(run) if job.attempt < run.attempt}
+        return any(before.get(job.name) == "success" for job in latest)
 
     def may_be_replaced(self, slot: Slot, sighting: Sighting) -> bool:
-        """Whether a run or attempt that began after this sighting has yet to reach the job."""
+        """Whether a newer run, or a new attempt of its own, has yet to reach the job."""
         reached = {
             each.run.id
             for each in self._by_slot[slot]
@@ -85,6 +115,10 @@ class Sightings:
         earlier = self._by_slot.setdefault(slot, [])
         copied = earlier[-1] if earlier and _is_copy(job, run, earlier[-1]) else None
         earlier.append(Sighting(run, job, copied.execution if copied else job))
+
+
+def _by_attempt(run: WorkflowRun) -> list[JobReceipt]:
+    return sorted(run.jobs, key=lambda job: job.attempt)
 
 
 def _is_copy(job: JobReceipt, run: WorkflowRun, earlier: Sighting) -> bool:
@@ -109,5 +143,15 @@ def _gave_way(sighting: Sighting, others: Sequence[Sighting]) -> bool:
     )
 
 
+def _sidestepped(slot: Slot, sighting: Sighting, others: Sequence[Sighting]) -> bool:
+    """Whether a run that a label or an edit started is green by skipping the step that was not."""
+    skipped = steps_that(sighting.execution, "skipped")
+    if sighting.conclusion != "success" or not any(
+        skipped & steps_that(other.execution, "failure", "cancelled") for other in others
+    ):
+        return False
+    return slot.leg is not None and Topic.ACTIVITY in slot.leg.step_sources.topics
+
+
 def _is_no_older(run: WorkflowRun, sighting: Sighting) -> bool:
-    return run.attempt > 1 or (run.created_at, run.id) >= (sighting.run.created_at, sighting.run.id)
+    return (run.created_at, run.id) >= (sighting.run.created_at, sighting.run.id)

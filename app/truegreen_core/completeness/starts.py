@@ -53,16 +53,21 @@ def is_fork(facts: CommitFacts, subject: PullRequest | MergeGroup) -> bool:
     return isinstance(subject, PullRequest) and subject.head_repository_id != facts.repository.id
 
 
-def _for_pull_request(trigger: Trigger, facts: CommitFacts, pull: PullRequest) -> Starting:
+def arrivals(facts: CommitFacts, pull: PullRequest) -> set[str]:
+    """The activities by which this head may have come to the pull request."""
     # A commit made after the pull request was opened can only have arrived by a push.
     pushed = facts.head_committed_at is not None and facts.head_committed_at > pull.created_at
-    arrivals = {"synchronize"} if pushed else {"opened", "synchronize"}
-    if not arrivals & trigger.types:
+    return {"synchronize"} if pushed else {"opened", "synchronize"}
+
+
+def _for_pull_request(trigger: Trigger, facts: CommitFacts, pull: PullRequest) -> Starting:
+    possible = arrivals(facts, pull)
+    if not possible & trigger.types:
         return Starting(Start.NEVER)
     if not trigger.accepts_branch(pull.stack_base_ref or pull.base_ref):
         return Starting(Start.BASE_UNMATCHED)
     by_paths = _by_paths(trigger, pull.change.files)
-    if by_paths.start is Start.CERTAIN and not arrivals <= trigger.types:
+    if by_paths.start is Start.CERTAIN and not possible <= trigger.types:
         return Starting(Start.POSSIBLE)
     return by_paths
 

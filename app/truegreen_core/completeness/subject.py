@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
 from truegreen_core.completeness.external import judge_external
 from truegreen_core.completeness.must_run import unmatched_must_run
+from truegreen_core.completeness.remedies import with_ways_to_start
 from truegreen_core.completeness.runs import Report
 from truegreen_core.completeness.starts import Start, is_fork
 from truegreen_core.completeness.workflows import judge_workflow, workflow_paths
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.verdict.findings import Effect
 from truegreen_core.wording import workflows as words
 from truegreen_core.workflows.triggers import Trigger
 
@@ -21,7 +21,7 @@ def judge_completeness(scope: Scope) -> Report:
     report = sum((judge_workflow(scope, path) for path in workflow_paths(scope)), Report())
     expectations = list(counted_expectations(scope))
     is_exempt = _is_filtered_out(expectations)
-    runs_are_over = not any(finding.effect is Effect.WAITS for finding in report.findings)
+    runs_are_over = not report.waits
     external = tuple(
         judge_external(scope, wanted, is_owed=not is_exempt, runs_are_over=runs_are_over)
         for wanted in scope.policy.external
@@ -31,11 +31,10 @@ def judge_completeness(scope: Scope) -> Report:
         return Report((words.no_merge_queue_workflow(lacking),)) + report
     if is_exempt or scope.policy.tests == "none" or any(f.is_decisive for f in report.findings):
         return report
-    nothing = words.nothing_verified(
-        has_workflows=any(each.may_start for each in expectations),
-        is_draft=bool(scope.pull and scope.pull.draft),
-    )
-    return Report((nothing,)) + report
+    started = next((each for each in expectations if each.may_start), None)
+    is_draft = bool(scope.pull and scope.pull.draft)
+    nothing = Report((words.nothing_verified(has_workflows=bool(started), is_draft=is_draft),))
+    return (with_ways_to_start(started, nothing) if started else nothing) + report
 
 
 def counted_expectations(scope: Scope) -> Iterator[Expectation]:

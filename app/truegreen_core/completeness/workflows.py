@@ -2,22 +2,31 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from truegreen_core.completeness import twins
 from truegreen_core.completeness.absence import judge_absence, judge_shared_runs
 from truegreen_core.completeness.cancellation import discount_cancellations
 from truegreen_core.completeness.expectations import Expectation, Scope, principal_expectation
+from truegreen_core.completeness.must_run import gained_must_run
 from truegreen_core.completeness.plan import PlannedJob
+from truegreen_core.completeness.remedies import with_ways_to_start
 from truegreen_core.completeness.runs import Report, judge_runs, runs_for
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.facts.definitions import is_workflow_path
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.verdict.findings import Finding
 from truegreen_core.wording import workflows as words
 
 # Runs on these events never stand in for the expected one, but a failure in them blocks.
 SIDE_EVENTS = ("pull_request", "push", "pull_request_target", "pull_request_review")
-_FAILURES = ("job-failed", "run-failed")
-_NOT_YET_UNDONE = ("workflow-running", "required-jobs-running", "job-running", "job-unfinished")
+_FAILURES = ("job-failed", "run-failed", "job-failure-waived")
+_UNDER_WAY = (
+    "workflow-running",
+    "required-jobs-running",
+    "job-running",
+    "job-awaiting-environment",
+)
 
 
 def workflow_paths(scope: Scope) -> list[str]:
@@ -55,28 +64,44 @@ def _judge_readable(principal: Expectation) -> Report:
     scope = principal.scope
     if principal.may_start and principal.has_only_ignored_jobs:
         return Report((words.ignored(principal.file),))
-    report = _judge_principal(principal)
-    judged = {principal.event}
-    if twin := _twin_that_does_the_work(principal, report):
-        report += _judge_principal(twin)
-        judged.add(twin.event)
+    report = _judge_with_twin(principal)
+    report += Report(tuple(gained_must_run(principal, report)))
     for event in dict.fromkeys((scope.own_event, *SIDE_EVENTS)):
-        if event in judged:
-            continue
         side = Expectation(scope, principal.path, event)
-        if runs := discount_cancellations(side, _current(side, runs_for(side))):
-            found = judge_runs(side, runs)
-            report += found if event == scope.own_event else _failures_only(found, runs)
+        if event != principal.event and (runs := _counted_runs(side)):
+            found = with_ways_to_start(side, judge_runs(side, runs))
+            report += found if event == scope.own_event else _of_side(side, found, runs, report)
     return report
 
 
 def _judge_principal(expectation: Expectation) -> Report:
     every_run = runs_for(expectation)
-    if runs := discount_cancellations(expectation, _current(expectation, every_run)):
+    if runs := _counted_runs(expectation):
         report = judge_runs(expectation, runs) + judge_shared_runs(expectation, len(every_run))
     else:
         report = judge_absence(expectation, had_stale_runs=bool(every_run))
-    return report + Report(tuple(_differences_with_base(expectation)))
+    report += Report(tuple(_differences_with_base(expectation)))
+    return with_ways_to_start(expectation, report)
+
+
+def _judge_with_twin(own: Expectation) -> Report:
+    """The `push` run is required for what the expected run leaves to it, or loses to it."""
+    report = _judge_principal(own)
+    twin = Expectation(own.scope, own.path, "push")
+    if own.event == "push" or report.waits or not twin.is_required:
+        return report
+    seen = _judge_principal(twin)
+    if twins.was_cancelled_by_twin(own, _counted_runs(own), report, twin, _counted_runs(twin)):
+        if not seen.blocks and (seen.waits or twins.ran_all_that_was_owed(own, seen)):
+            return seen + Report((words.twin_stands_in(own.file),), report.executed)
+        return report
+    if left := twins.left_to_twin(own, report, twin, seen):
+        report += _judge_principal(replace(twin, only=frozenset(left)))
+    return report
+
+
+def _counted_runs(expectation: Expectation) -> Sequence[WorkflowRun]:
+    return discount_cancellations(expectation, _current(expectation, runs_for(expectation)))
 
 
 def _current(expectation: Expectation, runs: list[WorkflowRun]) -> list[WorkflowRun]:
@@ -89,21 +114,15 @@ def _current(expectation: Expectation, runs: list[WorkflowRun]) -> list[Workflow
     return [run for run in runs if run.created_at > changed_at]
 
 
-def _twin_that_does_the_work(principal: Expectation, report: Report) -> Expectation | None:
-    """Many workflows skip every job on `pull_request` when the `push` run covers the branch."""
-    codes = {finding.code for finding in report.findings}
-    is_over = not any(each.blocks or each.effect is Effect.WAITS for each in report.findings)
-    if principal.event == "push" or report.executed or not is_over or "job-skipped" not in codes:
-        return None
-    twin = Expectation(principal.scope, principal.path, "push")
-    return twin if twin.is_required else None
-
-
-def _failures_only(report: Report, runs: Sequence[WorkflowRun]) -> Report:
-    """Only a pass undoes a failure: running the job again, or cancelling that, does not."""
-    has_failed = any(job.conclusion in ("failure", "timed_out") for run in runs for job in run.jobs)
-    kept = (*_FAILURES, *_NOT_YET_UNDONE) if has_failed else _FAILURES
-    return Report(tuple(finding for finding in report.findings if finding.code in kept))
+def _of_side(side: Expectation, found: Report, runs: Sequence[WorkflowRun], own: Report) -> Report:
+    """A run that could still fail is awaited, unless it only repeats what the expected run did."""
+    kept: tuple[str, ...] = _FAILURES
+    if twins.has_failed_job(runs):
+        # Only a pass undoes a failure: running the job again, or cancelling that, does not.
+        kept += (*_UNDER_WAY, "job-unfinished")
+    elif not own.waits and not twins.only_repeats(side, own if side.event == "push" else Report()):
+        kept += _UNDER_WAY
+    return Report(tuple(finding for finding in found.findings if finding.code in kept))
 
 
 def _differences_with_base(expectation: Expectation) -> Iterator[Finding]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
+from truegreen_core.verdict.findings import Effect, Finding, quote
 
 FIX_AND_PUSH = "Fix the failure and push."
-START_A_RUN = "push a commit (an empty one will do), or close and reopen the pull request"
+PUSH = "push a commit (an empty one will do)"
+REOPEN = "close and reopen the pull request"
+START_A_RUN = f"{PUSH}, or {REOPEN}"  # fitted to the workflow, or to the queue, before it is shown
 _OWN_EVENTS = ("pull_request", "merge_group")
 
 
@@ -36,6 +38,11 @@ def how_to_replace(run: WorkflowRun) -> str:
     return "push a change that starts the workflow" if run.event == "push" else START_A_RUN
 
 
+def _origin(run: WorkflowRun, preposition: str) -> str:
+    """The pull request's own run may have the same job, so say which run this was."""
+    return "" if run.event in _OWN_EVENTS else f" {preposition} the {quote(run.event)} run"
+
+
 def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> Finding:
     details = [f"Commit {quote(run.head_sha[:7])}"]
     if run.attempt > 1:
@@ -54,8 +61,7 @@ def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> 
 def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str]) -> Finding:
     steps = [step.name for step in job.steps if step.conclusion == "failure"]
     where = f" at step {quote(steps[0])}" if steps else ""
-    # The same job may have passed in the pull request's own run, so say which run this was.
-    origin = "" if run.event in _OWN_EVENTS else f" of the {quote(run.event)} run"
+    origin = _origin(run, "of")
     # GitHub re-runs nothing of a run that is still going.
     when = "" if run.is_finished else " once its run is over"
     fix = (
@@ -83,7 +89,7 @@ def unfinished(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
         effect=Effect.BLOCKS,
         headline=f"{label} did not finish",
         expected="The job runs to its end.",
-        found=f"{ending}, and no later run on this commit took its place.",
+        found=f"{ending}{_origin(run, 'in')}, and no later run on this commit took its place.",
         remedy=f"To run it again, {how_to_replace(run)}." if run.deleted else "Re-run the job.",
         url=job.url or run.url,
         rerun=None if run.deleted else run.id,
@@ -146,72 +152,26 @@ def missing(label: JobLabel, run: WorkflowRun, *, any_leg: bool, ignored: Sequen
     )
 
 
-def skipped(label: JobLabel, condition: str | None, skipped_needs: Sequence[str]) -> Finding:
-    if skipped_needs:
-        reason = f"It needs {quote_some(skipped_needs)}, which did not run."
-    elif condition:
-        reason = f"Its condition is {quote(condition)}."
-    else:
-        reason = "A job that it needs did not run, or its workflow could not be read."
+def dropped(label: JobLabel, run: WorkflowRun, attempt: int) -> Finding:
     return Finding(
-        code="job-skipped",
-        effect=Effect.NOT_REQUIRED,
-        headline=f"{label} was skipped",
-        found=reason,
-    )
-
-
-def skipped_without_cause(label: JobLabel, run: WorkflowRun, condition: str | None) -> Finding:
-    why = f"its condition {quote(condition)} is true" if condition else "it has no condition"
-    return Finding(
-        code="job-skipped-without-cause",
+        code="job-missing",
         effect=Effect.BLOCKS,
-        headline=f"{label} was skipped but should have run",
-        expected=f"The job runs: {why}, and no job that it needs holds it back.",
-        found="It was skipped.",
-        remedy=f"Start a new run: {START_A_RUN}.",
+        headline=f"{label} did not run again",
+        expected="A re-run has every leg that its run had before.",
+        found=f"Attempt {attempt} had this leg, and attempt {run.attempt} lacks it.",
+        remedy=f"Re-run all jobs. If the leg is rightly gone, {START_A_RUN}.",
         url=run.url,
     )
 
 
-def skipped_must_run(label: JobLabel, run: WorkflowRun, condition: str | None) -> Finding:
-    own = f"the job's condition {quote(condition)} and those" if condition else "the conditions"
+def gained_must_run(label: JobLabel, base_ref: str) -> Finding:
     return Finding(
         code="job-must-run",
         effect=Effect.BLOCKS,
-        headline=f"{label} was skipped but must run",
+        headline=f"{label} must run, and is newer than this branch",
         expected="The job runs, because the policy lists it under `must-run`.",
-        found="It was skipped.",
-        remedy=f"Meet {own} of the jobs it needs, then {START_A_RUN}.",
-        url=run.url,
-    )
-
-
-def skipped_after_failure(label: JobLabel, run: WorkflowRun, needs: Sequence[str]) -> Finding:
-    return Finding(
-        code="job-skipped-after-failure",
-        effect=Effect.BLOCKS,
-        headline=f"{label} was skipped because {quote_some(needs)} did not pass",
-        expected="The job runs.",
-        found="A job that it needs failed or was cancelled.",
-        remedy=f"Get {quote_some(needs)} to pass, and this job follows.",
-        url=run.url,
-        rerun=None if run.deleted else run.id,
-    )
-
-
-def skipped_as_draft(label: JobLabel, run: WorkflowRun) -> Finding:
-    return Finding(
-        code="stale-draft-skip",
-        effect=Effect.BLOCKS,
-        headline=f"{label} is stale: it was skipped while this was a draft",
-        expected="A run that began after the pull request was marked ready.",
-        found="Marking it ready started no run, and a re-run would still see a draft.",
-        remedy=(
-            f"Start a new run: {START_A_RUN}."
-            " Adding `ready_for_review` to the workflow's `types` prevents this."
-        ),
-        url=run.url,
+        found="The base gained it after this branch left, and no run of this commit has it.",
+        remedy=f"Update the branch: merge {quote(base_ref)} into it or rebase, and push.",
     )
 
 

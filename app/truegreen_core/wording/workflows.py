@@ -132,6 +132,18 @@ def earlier_run_stands(file: str, run: WorkflowRun) -> Finding:
     )
 
 
+def twin_stands_in(file: str) -> Finding:
+    return Finding(
+        code="push-run-stands-in",
+        effect=Effect.INFORMS,
+        headline=f"The `push` run of {quote(file)} stands in for the `pull_request` run",
+        found=(
+            "It cancelled that run through their shared concurrency group."
+            " So the head was tested, and not the merge with the base."
+        ),
+    )
+
+
 def run_failed(file: str, run: WorkflowRun, ignored: Sequence[str]) -> Finding:
     has_jobs = any(job.attempt == run.attempt for job in run.jobs)
     return Finding(

@@ -1,6 +1,6 @@
 """Derive the jobs that a run of a workflow should have."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from truegreen_core.errors import InvalidFileError, Problem
@@ -12,6 +12,7 @@ from truegreen_core.workflows.inputs import call_inputs
 from truegreen_core.workflows.matrix import Combination, MatrixError, combinations, effort
 from truegreen_core.workflows.names import ANYTHING, JobName, Segment
 from truegreen_core.workflows.naming import leg_segment, skipped_segment
+from truegreen_core.workflows.tracing import CalledWorkflows, Site
 from truegreen_core.workflows.workflow import Job, Step, Workflow
 
 MAX_LEVELS = 10  # GitHub's own limit, counting the top workflow
@@ -20,13 +21,15 @@ MAX_TOTAL_LEGS = 10_000
 UNKNOWN_IDENTITY = "*"
 
 Context = Mapping[str, object]
-CalledWorkflows = Callable[[str, str], Workflow | None]
+Results = Mapping[str, str | None]
+_IN_A_GREEN_JOB = {"success": Truth.TRUE, "failure": Truth.FALSE, "cancelled": Truth.FALSE}
 
 
 @dataclass(frozen=True)
 class Leg:
     """One run of a job. `matrix` is empty without a matrix, and None when it is unknown."""
 
+    site: Site = field(compare=False, repr=False)
     identity: str
     matrix: Mapping[str, object] | None = field(hash=False)
     name: JobName
@@ -34,6 +37,11 @@ class Leg:
     called: "tuple[ExpectedJob, ...] | None" = None
     steps: tuple[Step, ...] = ()
     context: Context = field(default_factory=dict, compare=False, repr=False)  # as its steps see it
+
+    def should_run(self, step: Step, results: Results, event: Context | None = None) -> Truth:
+        """Whether this step runs, given that no step before it fails."""
+        context = _at_run_time(self.context, self.site.job, results, event)
+        return decide(step.condition, context, _IN_A_GREEN_JOB)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class ExpectedJob:
     `optional_legs` may or may not appear: an unknown value decides whether they are excluded.
     """
 
+    site: Site = field(compare=False, repr=False)
     job: Job
     legs: tuple[Leg, ...]
     legs_known: bool
@@ -66,7 +75,7 @@ class ExpectedJob:
     def condition(self) -> str | None:
         return self.job.condition
 
-    def should_run(self, results: Mapping[str, str | None]) -> Truth:
+    def should_run(self, results: Results, event: Context | None = None) -> Truth:
         """Whether GitHub starts this job, given the result of each direct and indirect need."""
         # The status functions look at every ancestor; the `needs` context has only the parents.
         ancestors = {results.get(key) for key in self.job.ancestors}
@@ -80,8 +89,16 @@ class ExpectedJob:
             "failure": Truth.of("failure" in ancestors) | in_doubt,
             "cancelled": in_doubt,
         }
-        needs = Known({key: {"result": results.get(key) or UNKNOWN} for key in self.needs})
-        return decide(self.condition, {**self.context, "needs": needs}, status)
+        return decide(self.condition, _at_run_time(self.context, self.job, results, event), status)
+
+
+def _at_run_time(context: Context, job: Job, results: Results, event: Context | None) -> Context:
+    """`event` has fields of the payload to assume, beyond those that are known."""
+    needs = Known({key: {"result": results.get(key) or UNKNOWN} for key in job.needs})
+    github = context.get("github")
+    if event and isinstance(github, Mapping):
+        context = {**context, "github": {**github, "event": {**github["event"], **event}}}
+    return {**context, "needs": needs}
 
 
 def expand(
@@ -98,6 +115,7 @@ class _Scope:
     workflow: Workflow
     context: Context
     prefix: JobName
+    caller: Site | None = None
 
     def refuse(self, job: Job, cause: str, fix: str) -> InvalidFileError:
         return InvalidFileError([Problem(self.workflow.path, job.line, cause, fix)])
@@ -131,12 +149,14 @@ class _Expansion:
             self._spend(len(repr(per_leg)), job, scope)
         variants = _variants(job, found, scope.context)
         skipped_name = scope.prefix.then(skipped_segment(job, scope.context))
-        callee = self._called(scope.workflow.path, job.uses) if job.uses else None
+        site = Site(scope.workflow, job, scope.caller, self._called)
+        callee = site.callee
         if job.uses and callee is None:
-            leg = _unreadable_call(job, variants, scope)
-            return ExpectedJob(job, (leg,), False, skipped_name, scope.context)
-        legs = [(self._leg(job, variant, callee, scope), variant.certain) for variant in variants]
+            leg = _unreadable_call(site, variants, scope)
+            return ExpectedJob(site, job, (leg,), False, skipped_name, scope.context)
+        legs = [(self._leg(site, variant, callee, scope), variant.certain) for variant in variants]
         return ExpectedJob(
+            site,
             job,
             legs=tuple(leg for leg, certain in legs if certain),
             legs_known=variants[0].matrix is not None,
@@ -168,12 +188,20 @@ class _Expansion:
                 "Split the workflow.",
             )
 
-    def _leg(self, job: Job, variant: _Variant, callee: Workflow | None, scope: _Scope) -> Leg:
+    def _leg(self, site: Site, variant: _Variant, callee: Workflow | None, scope: _Scope) -> Leg:
+        job = site.job
         name = scope.prefix.then(variant.segment)
         may_fail = _continues_on_error(job, variant.context)
         if callee is None:
             return Leg(
-                variant.identity, variant.matrix, name, may_fail, None, job.steps, variant.context
+                site,
+                variant.identity,
+                variant.matrix,
+                name,
+                may_fail,
+                None,
+                job.steps,
+                variant.context,
             )
         if len(name.segments) >= MAX_LEVELS:
             raise scope.refuse(
@@ -183,8 +211,8 @@ class _Expansion:
             )
         inputs = call_inputs(callee.inputs, resolve(job.inputs, variant.context), scope.context)
         self._spend(len(repr((callee.inputs, inputs))), job, scope)
-        called = self.jobs(_Scope(callee, {**scope.context, "inputs": inputs}, name))
-        return Leg(variant.identity, variant.matrix, name, may_fail, called)
+        called = self.jobs(_Scope(callee, {**scope.context, "inputs": inputs}, name, site))
+        return Leg(site, variant.identity, variant.matrix, name, may_fail, called)
 
 
 def _variants(job: Job, found: Sequence[Combination] | None, context: Context) -> list[_Variant]:
@@ -208,12 +236,12 @@ def _unknown_variant(job: Job, context: Context) -> _Variant:
     return _Variant(UNKNOWN_IDENTITY, None, leg_segment(job, UNKNOWN, context), context)
 
 
-def _unreadable_call(job: Job, variants: Sequence[_Variant], scope: _Scope) -> Leg:
+def _unreadable_call(site: Site, variants: Sequence[_Variant], scope: _Scope) -> Leg:
     """One pattern for every job of every leg."""
-    whole = variants[0] if len(variants) == 1 else _unknown_variant(job, scope.context)
+    whole = variants[0] if len(variants) == 1 else _unknown_variant(site.job, scope.context)
     readings = frozenset().union(*(variant.segment.readings for variant in variants))
     name = scope.prefix.then(Segment(whole.segment.shown, readings)).then(ANYTHING)
-    return Leg(whole.identity, whole.matrix, name, Truth.FALSE)
+    return Leg(site, whole.identity, whole.matrix, name, Truth.FALSE)
 
 
 def _continues_on_error(job: Job, context: Context) -> Truth:

@@ -26,6 +26,8 @@ class Step:
     continue_on_error: bool | str
     name: str | None
     line: int | None
+    id: str | None
+    env: Mapping[str, str] = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Job:
     uses: str | None
     inputs: object = field(hash=False)
     steps: tuple[Step, ...]
+    env: Mapping[str, str] = field(hash=False)
+    outputs: Mapping[str, str] = field(hash=False)
     ancestors: frozenset[str] = frozenset()
 
     @property
@@ -66,6 +70,9 @@ class Workflow:
     triggers: Mapping[str, Trigger] = field(hash=False)
     jobs: Mapping[str, Job] = field(hash=False)
     inputs: Mapping[str, Input] = field(hash=False)
+    env: Mapping[str, str] = field(hash=False)
+    outputs: Mapping[str, str] = field(hash=False)  # for a workflow that calls this one
+    concurrency_groups: tuple[str, ...]  # its own, and those of its jobs
 
 
 def parse_workflow(document: Document) -> Workflow:
@@ -73,6 +80,7 @@ def parse_workflow(document: Document) -> Workflow:
     if not isinstance(root.value, Mapping):
         raise root.refuse("The file is not a workflow.", "Give it `on` and `jobs`, or delete it.")
     declared = root["on"]["workflow_call"]["inputs"].entries()
+    outputs = root["on"]["workflow_call"]["outputs"].entries()
     return Workflow(
         path=document.path,
         name=root["name"].text(),
@@ -82,7 +90,21 @@ def parse_workflow(document: Document) -> Workflow:
             name: Input(place["type"].text() or "string", place["default"].value)
             for name, place in declared.items()
         },
+        env=_texts(root["env"]),
+        outputs={name: to_text(place["value"].value) for name, place in outputs.items()},
+        concurrency_groups=tuple(_concurrency_groups(root)),
     )
+
+
+def _texts(place: Place) -> dict[str, str]:
+    return {name: to_text(entry.value) for name, entry in place.entries().items()}
+
+
+def _concurrency_groups(root: Place) -> Iterator[str]:
+    for holder in (root, *root["jobs"].entries().values()):
+        setting = holder["concurrency"]
+        if isinstance(group := setting["group"].value or setting.value, str):
+            yield group
 
 
 def _jobs(place: Place) -> dict[str, Job]:
@@ -129,6 +151,8 @@ def _job(key: str, siblings: Mapping[str, Place], budget: Budget) -> Job:
         uses=place["uses"].text(),
         inputs=place["with"].value,
         steps=tuple(_steps(place["steps"])),
+        env=_texts(place["env"]),
+        outputs=_texts(place["outputs"]),
     )
 
 
@@ -171,13 +195,17 @@ def _matrix(key: str, strategy: Place, budget: Budget) -> object:
 
 def _steps(steps: Place) -> Iterator[Step]:
     for place in steps.items():
-        inputs = place["with"].entries()
+        if place["parallel"].value is not None:
+            yield from _steps(place["parallel"])
+            continue
         yield Step(
             uses=place["uses"].text(),
-            inputs={name.lower(): to_text(entry.value) for name, entry in inputs.items()},
+            inputs={name.lower(): text for name, text in _texts(place["with"]).items()},
             run=place["run"].text(),
             condition=place["if"].text(),
             continue_on_error=_switch(place["continue-on-error"]),
             name=place["name"].text(),
             line=place.line,
+            id=place["id"].text(),
+            env=_texts(place["env"]),
         )
