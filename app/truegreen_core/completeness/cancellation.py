@@ -35,8 +35,7 @@ class _Cancellations:
         self._planned = {job.keys: job for job in every_job(expectation.jobs)}
         self._keys: dict[int, Keys] = {}  # by job id
         self._unexpanded: set[int] = set()
-        policy = expectation.scope.policy
-        matcher = Matcher(expectation.jobs, lambda keys: policy.ignores(expectation.file, keys))
+        matcher = Matcher(expectation)
         for run in runs:
             for _, attempt in groupby(sorted(run.jobs, key=_attempt), key=_attempt):
                 self._identify(matcher, list(attempt))

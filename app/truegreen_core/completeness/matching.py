@@ -1,10 +1,12 @@
 """Pairs the jobs of one attempt with planned legs. GitHub gives only their display names."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, every_job, leaves, prospects
+from truegreen_core.completeness.expectations import Expectation
+from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, every_job, leaves
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import JobReceipt
 
@@ -23,16 +25,17 @@ class Slot:
 class Matcher:
     """Where names collide, the worst result goes to the leg that tolerates least."""
 
-    def __init__(
-        self, jobs: Sequence[PlannedJob], is_ignored: Callable[[tuple[str, ...]], bool]
-    ) -> None:
+    def __init__(self, expectation: Expectation) -> None:
+        jobs, policy, file = expectation.jobs, expectation.scope.policy, expectation.file
+
         def leniency(leg: PlannedLeg) -> tuple[bool, ...]:
             never_runs = self._prospects[leg.keys] is Truth.FALSE
             tolerant = leg.continue_on_error is not Truth.FALSE
-            return never_runs, is_ignored(leg.keys), tolerant, not leg.required
+            return never_runs, policy.ignores(file, leg.keys), tolerant, not leg.required
 
         self._jobs = list(every_job(jobs))
-        self._prospects = prospects(jobs)
+        self._prospects = expectation.prospects
+        self._must_run = partial(policy.must_run, file)
         self._legs = sorted((leg for _, leg in leaves(jobs)), key=leniency)
         self._by_text: dict[str, list[PlannedLeg]] = {}
         for leg in self._legs:
@@ -57,7 +60,7 @@ class Matcher:
                 repeats[leg, job.name] += 1
 
     def _legs_of_skipped_namesakes(self, attempt: Sequence[JobReceipt]) -> set[PlannedLeg]:
-        """Of jobs that name their legs alike, the one skipped whole explains the fewest names."""
+        """Of jobs that share names, the skipped one shows the fewest signs of running."""
         if not self._namesakes:
             return set()
         present = {leg for job in attempt for leg in self._by_text.get(job.name, ())}
@@ -65,16 +68,18 @@ class Matcher:
         legs_of = {job: {leg for _, leg in leaves([job])} for job in self._jobs}
         suspects = [job for job in self._jobs if legs_of[job] & self._namesakes]
 
-        def signs_of_running(job: PlannedJob) -> tuple[int, bool, int, int]:
+        def signs_of_running(job: PlannedJob) -> tuple[int, ...]:
             legs = legs_of[job]
             likelihood = _UNLIKELY_FIRST.index(self._prospects[job.keys])
             is_whole = all(leg in present for leg in legs if leg.required)
-            return likelihood, is_whole, len(legs & present), -min(position[leg] for leg in legs)
+            # Where nothing tells them apart, the reading that could block is taken.
+            in_a_tie = not self._must_run(job.keys), -min(position[leg] for leg in legs)
+            return likelihood, is_whole, len(legs & present), *in_a_tie
 
         suspects.sort(key=signs_of_running)
         idle: set[PlannedLeg] = set()
         for skip in attempt:
-            if skip.conclusion == "skipped" and skip.name not in self._by_text:
+            if skip.conclusion == "skipped":
                 named = (job for job in suspects if job.is_skipped_as(skip.name))
                 if skipped := next(named, None):
                     suspects.remove(skipped)

@@ -68,8 +68,7 @@ def runs_for(expectation: Expectation) -> list[WorkflowRun]:
 
 
 def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
-    policy, file = expectation.scope.policy, expectation.file
-    matcher = Matcher(expectation.jobs, lambda keys: policy.ignores(file, keys))
+    matcher = Matcher(expectation)
     whole = tuple(dict.fromkeys(_judge_whole_runs(expectation, runs, matcher)))
     if whole and not any(run.jobs for run in runs):
         return Report(whole)  # Listing each job as missing would bury the one cause.

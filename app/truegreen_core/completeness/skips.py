@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from truegreen_core.completeness.expectations import Expectation
-from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, Results
+from truegreen_core.completeness.plan import PlannedJob, PlannedLeg, Results, every_job
 from truegreen_core.completeness.starts import arrivals
 from truegreen_core.expressions.values import Truth
 from truegreen_core.facts.runs import WorkflowRun
@@ -73,7 +73,8 @@ def explain_skip(
         return owed
     is_idle_summary = skip.leg is not None and skip.reports_on_its_needs
     if expectation.scope.policy.must_run(expectation.file, job.keys) and not is_idle_summary:
-        return words.must_run(label, run, skip.condition)
+        named_alike = [each for each in every_job(expectation.jobs) if each.name == job.name]
+        return words.must_run(label, run, skip.condition, has_namesake=len(named_alike) > 1)
     if should_run is Truth.TRUE:
         return words.without_cause(label, run, skip.condition)
     skipped = [key for key in results if key in job.ancestors and results[key] == "skipped"]

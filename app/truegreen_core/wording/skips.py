@@ -36,7 +36,10 @@ def without_cause(label: JobLabel, run: WorkflowRun, condition: str | None) -> F
     )
 
 
-def must_run(label: JobLabel, run: WorkflowRun, condition: str | None) -> Finding:
+def must_run(
+    label: JobLabel, run: WorkflowRun, condition: str | None, *, has_namesake: bool
+) -> Finding:
+    rename = " If it did run, give it a `name` that no other job has." if has_namesake else ""
     own = f"the job's condition {quote(condition)} and those" if condition else "the conditions"
     return Finding(
         code="job-must-run",
@@ -44,7 +47,7 @@ def must_run(label: JobLabel, run: WorkflowRun, condition: str | None) -> Findin
         headline=f"{label} was skipped but must run",
         expected="The job runs, because the policy lists it under `must-run`.",
         found="It was skipped.",
-        remedy=f"Meet {own} of the jobs it needs, then {START_A_RUN}.",
+        remedy=f"Meet {own} of the jobs it needs, then {START_A_RUN}.{rename}",
         url=run.url,
     )
 

@@ -252,6 +252,22 @@ def test_legs_that_two_jobs_name_alike_go_to_the_job_that_ran(is_call, versions,
     assert ran(told, {"test ${{ matrix.v }}": SKIP, **passed}).verdict().state is state
 
 
+def test_of_two_jobs_with_one_name_the_one_with_a_condition_was_skipped():
+    told = story({"other": {"name": "test", "if": "vars.X"}, "test": {}})
+    told.run([("lint", PASS), ("test", PASS), ("test", SKIP)])
+    assert told.verdict().state is State.PROVEN
+
+
+def test_a_namesakes_pass_does_not_cover_for_a_job_that_must_run():
+    def verdict(other):
+        jobs = {"test": {"if": "vars.X"}, "other": {"name": other, "if": "!vars.X"}}
+        listed = [("lint", PASS), ("test", PASS), (other, SKIP)]
+        return story(jobs, policy=MUST_RUN).run(listed).verdict()
+
+    assert "give it a `name`" in finding(verdict("test"), "job-must-run").remedy
+    assert verdict("other").state is State.PROVEN
+
+
 def test_a_known_condition_says_which_of_two_jobs_ran():
     jobs = {"quick": legs("false", [3]), "full": legs("true", [1, 2, 3])}
     verdict = ran(story(jobs), {"test ${{ matrix.v }}": SKIP, "test 3": PASS}).verdict()
