@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install test lint format demo serve packaging soak soak-short benchmarks lock
+.PHONY: install test lint format demo serve packaging soak soak-short schedules benchmarks lock
 
 install: $(READY)
 
@@ -40,6 +40,9 @@ soak: $(READY)
 
 soak-short: $(READY)
 	$(BIN)/python -m tests.soak --short
+
+schedules: $(READY)
+	$(BIN)/python -m tests.soak.schedules
 
 benchmarks: $(READY)
 	$(BIN)/python -m tests.benchmarks

@@ -16,9 +16,8 @@ from pathlib import Path
 
 from tests.soak import checks, faults
 from tests.soak.memory import Memory
-from tests.soak.record import Witness
-from tests.soak.stories import Story, create_repository
-from tests.soak.world import FULL, SHORT, StoppedError, World
+from tests.soak.stories import story_for
+from tests.soak.world import FULL, SHORT, SoakWorld, StoppedError
 from tests.support.postgres import MISSING, Postgres, programs
 from tests.support.replicas import Cluster
 from truegreen_simulator.github import GitHub
@@ -37,7 +36,7 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
     size = SHORT if options.short else FULL
     size = replace(size, pulls=options.pulls or size.pulls)
-    print(f"Seed {options.seed}: {size.pulls} pull requests, replicas {', '.join(size.roles)}")
+    print(f"Seed {options.seed}: {size.pulls} stories, replicas {', '.join(size.roles)}")
     with _world(options.seed, size, options.logs) as world:
         memory = Memory(world)
         _play(world, memory)
@@ -50,7 +49,7 @@ def _options():
     parser = argparse.ArgumentParser("python -m tests.soak", description=__doc__.split("\n")[0])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pulls", type=int, help=f"default: {FULL.pulls}")
-    parser.add_argument("--short", action="store_true", help=f"{SHORT.pulls} pull requests")
+    parser.add_argument("--short", action="store_true", help=f"{SHORT.pulls} stories")
     parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep the replicas' logs there")
     options = parser.parse_args()
     if options.pulls is not None and options.pulls < 1:
@@ -71,27 +70,23 @@ def _world(seed, size, logs):
             "start_grace_seconds": GRACE_SECONDS,
         }
         cluster = Cluster(github, folder, postgres.create_database(), **settings)
-        world = World(seed, size, github, postgres, stack.enter_context(cluster))
-        github.calls = Witness(github, world.record)
+        world = SoakWorld(seed, size, github, postgres, stack.enter_context(cluster))
         cluster.start(*size.roles)
         yield world
 
 
 def _play(world, memory):
     size, began = world.size, time.monotonic()
-    repositories = [create_repository(world.github, n) for n in range(size.repositories)]
+    repositories = {}
+    stories = [story_for(world, number, repositories) for number in range(size.pulls)]
     world.github.webhooks.hold()
-    stories = [
-        Story(world, repositories[number % len(repositories)], number, world.dice(number))
-        for number in range(size.pulls)
-    ]
     with ThreadPoolExecutor(4) as background, ThreadPoolExecutor(size.at_once) as authors:
         try:
             lasting = [background.submit(faults.carry_webhooks, world)]
             lasting.append(background.submit(memory.watch))
             troubles = (faults.disturb_github, faults.disturb_processes)
             disturbing = [background.submit(trouble, world) for trouble in troubles]
-            played = [authors.submit(story.play) for story in stories]
+            played = [authors.submit(world.play, story) for story in stories]
             _finish(played, STORY_SECONDS * (1 + size.pulls / size.at_once))
             world.calm.set()
             _finish(disturbing, SETTLE_SECONDS)
@@ -135,7 +130,7 @@ def _print_figures(world, memory):
         "deliveries acknowledged": sum(each.accepted for each in github.webhooks.deliveries),
         "deliveries that failed": sum(not each.accepted for each in github.webhooks.deliveries),
         "jobs taken over": logged.count("job taken over"),
-        "passes published": sum(commit.passes for commit in record.commits.values()),
+        "passes published": checks.count_passes(world),
         "passes that crossed a change": record.counts.pop("passes that crossed a change", 0),
         "passes outdated by a change": len(record.outdated_seconds),
         "seconds that the longest stood": round(max(record.outdated_seconds, default=0)),
@@ -150,9 +145,7 @@ def _print_figures(world, memory):
 def _promises_hold(world):
     breaches = {promise: list(check(world)) for promise, check in checks.PROMISES.items()}
     for promise, lines in breaches.items():
-        print(f"FAILED  {promise}: {len(lines)}" if lines else f"ok      {promise}")
-        for line in lines[:MOST_LINES]:
-            print(f"          {line}")
+        checks.print_promise(promise, lines, MOST_LINES)
     return not any(breaches.values())
 
 

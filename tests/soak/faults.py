@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 LOSE, REPEAT, HOLD_BACK = 0.12, 0.1, 0.3
 MOST_DELAY_SECONDS = 3
-WRITES = {"path": r"/project-\d+/check-runs"}
+WRITES = {"path": r"^/repos/[^/]+/[^/]+/(check-runs|.*/deployment_protection_rule)"}
 GITHUB_FAULTS = {
     "401": (401, {"times": 3}),  # one alone is healed by a new token
     "403": (403, {"times": 2}),
     "403, primary limit": ("primary_limit", {"seconds": 2}),
     "403, secondary limit": ("secondary_limit", {"retry_after": 1}),
+    "404": (404, {"method": "GET", "path": "^/repos/"}),
     "429": (429, {"retry_after": 1}),
     "500": (500, {"times": 2}),
     "502": (502, {"times": 4}),
@@ -21,7 +22,7 @@ GITHUB_FAULTS = {
 }
 WEBHOOK_FAULTS = ("webhook lost", "webhook repeated", "webhook out of order")
 PROCESS_FAULTS = ("kill -9", "pause", "database crash")
-KINDS = (*WEBHOOK_FAULTS, *GITHUB_FAULTS, *PROCESS_FAULTS)
+KINDS = (*WEBHOOK_FAULTS, *GITHUB_FAULTS, "lagging list", *PROCESS_FAULTS)
 
 
 def carry_webhooks(world):
@@ -32,17 +33,23 @@ def carry_webhooks(world):
             with github.lock:
                 taken = github.webhooks.take()
                 github.webhooks.hold()
+                world.lag.end_if_due()
             now = time.monotonic()
             for webhook in taken:
-                copies = dice.choices((0, 2, 1), (LOSE, REPEAT, 1 - LOSE - REPEAT))[0]
-                world.fired["webhook lost"] += copies == 0
-                for _ in range(copies):
-                    delay = dice.uniform(0, MOST_DELAY_SECONDS) * (dice.random() < HOLD_BACK)
-                    waiting.append((now + delay, webhook))
+                waiting += [(now + delay, webhook) for delay in delays_of_webhook(world, dice)]
             for webhook in (webhook for due, webhook in waiting if due <= now):
                 senders.submit(github.webhooks.deliver, [webhook])
             waiting = [(due, webhook) for due, webhook in waiting if due > now]
         senders.shutdown(cancel_futures=True)
+
+
+def delays_of_webhook(world, dice, lose=LOSE):
+    """After how many seconds each copy of one webhook arrives."""
+    copies = 0 if dice.random() < lose else 1 + (dice.random() < REPEAT)
+    world.fired["webhook lost"] += copies == 0
+    return [
+        dice.uniform(0, MOST_DELAY_SECONDS) * (dice.random() < HOLD_BACK) for _ in range(copies)
+    ]
 
 
 def webhook_faults_seen(webhooks):
@@ -71,7 +78,7 @@ def disturb_github(world):
 
     try:
         # Writes are few, so their faults lie in wait from the start.
-        for name in (name for name, (_, options) in GITHUB_FAULTS.items() if "path" in options):
+        for name in (name for name, (_, options) in GITHUB_FAULTS.items() if options is WRITES):
             inject(name)
         for name in _in_rounds(world, dice, GITHUB_FAULTS):
             inject(name)
