@@ -19,6 +19,14 @@ def trx(*outcomes, summary="Completed"):
     )
 
 
+def trx_rows(parent, *rows):
+    inner = "".join(f'<UnitTestResult outcome="{each}"/>' for each in rows)
+    return (
+        f'<TestRun><UnitTestResult outcome="{parent}"><InnerResults>{inner}</InnerResults>'
+        "</UnitTestResult></TestRun>"
+    )
+
+
 def ctrf(*statuses, **summary):
     tests = [{"name": "t", "status": status} for status in statuses]
     return json.dumps({"results": {"summary": summary, "tests": tests}})
@@ -47,6 +55,19 @@ REPORTS = {
     "junit, header without cases": (suite("", 'tests="6"'), "uncounted"),
     "junit, empty": ('<testsuites tests="0"/>', "zero"),
     "junit, passes under tests=0": (suite(case(), 'tests="0"'), "zero"),
+    "junit, surefire's nested classes": (
+        suite(case() + case("b"), 'name="A" tests="0"'),
+        (2, 0, 0, 0),
+    ),
+    "junit, pytest only set up": (
+        suite(case(), 'name="mine" errors="0" failures="0" skipped="0" tests="0"'),
+        "zero",
+    ),
+    "junit, empty name": (suite('<testcase name=""/>', 'tests="1"'), ONE),
+    "junit, control codes": (
+        suite(case("a&#x1b;", "<system-out>&#27;[32mok&#0;\x1b[0m&#10;</system-out>")),
+        ONE,
+    ),
     "junit, nameless case": (suite(case() + "<testcase/>"), "uncounted"),
     "junit, summary in captured output": (
         suite(case(inner="<skipped/><system-out>2 passed in 1s</system-out>")),
@@ -64,6 +85,9 @@ REPORTS = {
     "junit, go parent": (suite(case("TestA") + case("TestA/b", "<skipped/>")), "zero"),
     "trx": (trx("Passed", "Failed", "Timeout", "NotExecuted"), ("fail", 1, 1, 1, 1)),
     "trx, aborted": (trx("Passed", summary="Aborted"), UNEXPLAINED),
+    "trx, data rows": (trx_rows("Passed", "Passed", "Passed"), (2, 0, 0, 0)),
+    "trx, data rows all skipped": (trx_rows("Passed", "NotExecuted"), "zero"),
+    "trx, only the rows' parent fails": (trx_rows("Failed", "Passed"), UNEXPLAINED),
     "trx, empty": (trx(), "zero"),
     "nunit 3": (
         '<test-run><test-case result="Passed"/><test-case result="Failed" label="Error"/>'

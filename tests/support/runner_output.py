@@ -69,6 +69,7 @@ GO_PARENT = (
 GO_PASS = ("run TestA", "pass TestA")
 NEXTEST = "    Starting 2 tests across 1 binary\n     Summary [   0.01s] {}\n"
 MOCHA = "\n  ✔ a\n  ✔ b\n\n  2 passing (3ms)\n"
+TAPE = "TAP version 13\n# a\nok 1 equal\nok 2 b # SKIP\n\n1..2\n# tests 2\n# pass  2\n"
 NO_RUN = "test src/lib.rs - f (line 1) - compile ... ok\n"
 ONE, TWO = (1, 0, 0, 0), (2, 0, 0, 0)
 ONE_OF_TWO_FAILS = ("fail", 1, 1, 0, 0)
@@ -118,7 +119,7 @@ SAMPLES = {
     "go -json": S("go test -json", ONE, go_events(*GO_PASS, "pass")),
     "go -json, one package cached": S(
         "go test -json ./...",
-        ONE,
+        "uncounted",
         go_events(*GO_PASS, "output ok  \tm/b\t(cached)\n", "pass", package="m/b")
         + go_events(*GO_PASS, "pass"),
     ),
@@ -223,6 +224,22 @@ SAMPLES = {
     "mocha, a test prints a summary": S(
         "npm test", "zero", f"> a@1 test\n> mocha\n{MOCHA}\n  0 passing (1ms)\n  1 pending\n"
     ),
+    "ava": S(
+        "ava", (2, 0, 0, 2), "  ✔ a\n  ─\n\n  2 tests passed\n  1 known failure\n  1 test todo\n"
+    ),
+    "ava, failure": S("ava | cat", ("fail", 0, 1, 0, 0), "  ─\n  a\n  ─\n\n  1 test failed\n"),
+    "ava, uncaught": S("ava", ("fail", *ONE), "  ─\n\n  1 test passed\n  1 uncaught exception\n"),
+    "ava, a test prints a total": S("ava", "uncounted", "  5 tests passed\n"),
+    "tape": S("tape t.js", (1, 0, 0, 1), TAPE),
+    "tape, cut short": S("tape t.js", "uncounted", "TAP version 13\nok 1 equal\n"),
+    "tap, from mocha": S("mocha -R tap", ONE, "ok 1 a\n# tests 1\n# pass 1\n# fail 0\n1..1\n"),
+    "tap, runs add up": S("./all", (3, 0, 0, 1), "ok\n1..1\nok 1\nok 1\n1..1\n" + TAPE + "ok\n"),
+    "tap, failure with exit 0": S("bats t | cat", ONE_OF_TWO_FAILS, "1..2\nok 1 a\nnot ok 2 b\n"),
+    "tap, fewer than planned": S("./all", ("fail", *ONE), "1..2\nok 1\n"),
+    "tap, subtests": S("tap", ONE, "TAP version 14\n    ok 1 - a\n    1..1\nok 1 - t.js\n1..1\n"),
+    "tap, from node": S("./all", ONE, node("#", "TAP version 13\nok 1 - a\n1..1\n", 1)),
+    "tap, a stray ok": S("./all", "uncounted", "ok\nok 1 file copied\n"),
+    "tap, inside a test": S("make test", ONE, pytest_run("1 passed", "1..1\nnot ok 1")),
     "npm, no script": S("npm test --if-present", "uncounted"),
     "ctest 4": S("ctest", TWO, ctest("100% tests passed out of 2", "  Passed", "  Passed")),
     "ctest 3, failure": S(

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from truegreen_action.counting.runners import RUNNERS, Runner
 
@@ -28,6 +28,9 @@ _CARGO_VALUE_FLAG = re.compile(
     r"|retries|partition|filterset|filter-expr|no-tests)"
 )
 _MAX_SHELL_DEPTH = 4
+_OPENS_BLOCK = ("if", "case", "for", "while", "until", "function", "{")
+_CLOSES_BLOCK = ("fi", "esac", "done", "}")
+_TASK_RUNNERS = ("turbo", "nx")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Command:
     invocations: tuple[Invocation, ...]
     # How many of its parts are programs that might run tests unseen, such as `make`.
     opaque_parts: int
+    # The tasks that it asks of Turborepo or Nx.
+    tasks: tuple[str, ...] = ()
 
     @property
     def sole(self) -> Invocation | None:
@@ -89,11 +94,13 @@ def read_command(command: str, scripts: Sequence[str], environment: Mapping[str,
     """Read a command, and the `scripts` that a package manager ran for it."""
     variables = dict(environment)
     invocations = []
+    tasks: list[str] = []
     opaque_parts = managers = 0
     for words in (part for text in (command, *scripts) for part in simple_commands(text)):
         assignments = [found for word in words if (found := _ASSIGNMENT.fullmatch(word))]
         own = {found[1]: found[2] for found in assignments}
         program = next((_program(word) for word in words if not _ASSIGNMENT.fullmatch(word)), "")
+        tasks += _tasks(words)
         if program in ("export", ""):
             variables |= own
         elif invocation := find_invocation(words, variables | own):
@@ -103,11 +110,38 @@ def read_command(command: str, scripts: Sequence[str], environment: Mapping[str,
         elif program not in _INERT:
             opaque_parts += 1
     # A package manager that did not show its script may have run anything.
-    return Command(tuple(invocations), opaque_parts + max(0, managers - len(scripts)))
+    opaque_parts += max(0, managers - len(scripts))
+    return Command(tuple(invocations), opaque_parts, tuple(tasks))
 
 
-def simple_commands(text: str, depth: int = 0) -> Iterator[list[str]]:
+def _tasks(words: list[str]) -> list[str]:
+    after = list(dropwhile(lambda word: _program(word) not in _TASK_RUNNERS, words))[1:]
+    names = (word for word in after if word not in ("run", "run-many", "affected"))
+    return [task for word in names if not word.startswith("-") for task in word.split(",")]
+
+
+def simple_commands(text: str) -> Iterator[list[str]]:
     """The words of each command in a script, those inside `sh -c` included."""
+    return (words for _, words in _after_operators(text, ";", 0))
+
+
+def unconditional_commands(text: str) -> Iterator[list[str]]:
+    """The commands that a script starts whenever all goes well."""
+    depth, is_fallback = 0, False
+    for operator, words in _after_operators(text, ";", 0):
+        is_fallback = "||" in operator or (is_fallback and not {";", "\n"} & set(operator))
+        first = next((word for word in words if word not in ("then", "else", "do")), "")
+        depth = max(0, depth + (first in _OPENS_BLOCK) - (first in _CLOSES_BLOCK))
+        ends_well = first in ("exit", "return") and words[-1] in (first, "0")
+        if ends_well or (first == "exec" and depth) or any("<<" in word for word in words):
+            return
+        if first in ("[", "[[", "test"):
+            is_fallback = True
+        elif not (depth or is_fallback):
+            yield words
+
+
+def _after_operators(text: str, operator: str, depth: int) -> Iterator[tuple[str, list[str]]]:
     text = _REDIRECTION.sub(" >", text.replace("\\\n", " "))
     lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", text), None, True, _OPERATOR_CHARACTERS)
     lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t\r", "", True
@@ -123,10 +157,11 @@ def simple_commands(text: str, depth: int = 0) -> Iterator[list[str]]:
             continue
         is_shell = len(words) > 2 and _program(words[0]) in _SHELLS and words[-2].endswith("c")
         if is_shell and depth < _MAX_SHELL_DEPTH:
-            yield from simple_commands(words[-1], depth + 1)
+            yield from _after_operators(words[-1], operator, depth + 1)
         elif words:
-            yield words
-        words = []
+            yield operator, words
+        # A line break after `||` continues the command.
+        operator, words = token if words else operator + token, []
 
 
 def find_invocation(words: Sequence[str], variables: Mapping[str, str]) -> Invocation | None:

@@ -1,17 +1,21 @@
 """Weighs a command's reports, output and flags into one count."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from truegreen_action.counting.command import Command, read_command
 from truegreen_action.counting.console.credible import credible
+from truegreen_action.counting.console.ctest import skip_empty_cases
 from truegreen_action.counting.console.reader import ConsoleReader
-from truegreen_action.counting.console.summary import Summary
+from truegreen_action.counting.console.summary import ConsoleLog, Summary
 from truegreen_action.counting.dry_run import mocha_dry_run
 from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
 from truegreen_action.counting.lookalikes import doubt_about
+from truegreen_action.counting.replays import replayed_tests
+from truegreen_action.counting.selection import outside_selection, stray_only
 from truegreen_action.counting.tally import Tally
+from truegreen_action.counting.unfinished import missing_summary
 from truegreen_core.receipts.test_set import TestSet
 
 _MAX_NOTE = 600
@@ -22,7 +26,7 @@ _NO_FRESH_REPORT = (
 _NO_SUMMARY = "The output has no summary of a known test runner."
 _GENERAL_REMEDY = (
     "Have the command write a JUnit, TAP or other report and declare it with `report`, "
-    "or set `kind` to build, lint or format if it runs no tests."
+    "give the check a `count` pattern, or set `kind` to build, lint or format if it runs no tests."
 )
 
 
@@ -48,12 +52,14 @@ def count_tests(
     reports: Mapping[str, Path] | None,
     environment: Mapping[str, str],
     directory: Path | None = None,
+    declared: Collection[str] | None = None,
 ) -> Count:
     """Count the tests of a finished command.
 
     `reports` maps display names to the files that this run wrote. It is None when the check
     declares no report, and empty when it declares one that the run did not write. `directory` is
-    where the command ran, and is searched for what would make a pass an empty one.
+    where the command ran, and is searched for what would make a pass an empty one. `declared`
+    is the `env` of a named check, and None for an ad hoc command, which has no definition to keep.
     """
     log = console.finish()
     parsed = read_command(command, log.scripts, environment)
@@ -63,13 +69,26 @@ def count_tests(
     may_be_mocha = "mocha" in runners or (bool(reports) and not runners)
     if may_be_mocha and (place := mocha_dry_run(command, parsed, environment, directory)):
         summaries = _void_mocha(summaries, place)
-    said = from_console(summaries, log.names.failing)
-    evidence = said if reports is None else _weigh(from_reports(reports), said, summaries, parsed)
+    skip_empty_cases(summaries)
+    said = from_console(summaries, log.names)
+    evidence = _numbers(said, reports, log)
     tally = evidence.tally
-    if reports is not None and not reports:
-        tally.doubt = _NO_FRESH_REPORT
-    go_flags = environment.get("GOFLAGS", "")
-    tally.doubt = tally.doubt or doubt_about(tally, parsed, log, go_flags, directory)
+    if reports and _says_zero(said.tally, summaries, parsed):
+        tally.discount(tally.passed, _why_zero(said.tally, summaries, parsed))
+    for reason, tests_named in log.never_ran.items():
+        tally.skip_passes(tests_named, reason)
+    if tally.truly_passed and not (tally.doubt or tally.shows_failure):
+        tally.doubt = (
+            next((each.replayed for each in summaries if each.replayed), "")
+            or replayed_tests(log, parsed, reports or (), directory)
+            or doubt_about(tally, parsed, log, environment.get("GOFLAGS", ""), directory)
+            or stray_only(parsed, runners, directory)
+        )
+        if not (tally.doubt or log.by_pattern):
+            written = len(reports or ())
+            tally.doubt = missing_summary(command, parsed, log, written, environment, directory)
+        if not tally.doubt and declared is not None:
+            tally.doubt = outside_selection(command, parsed, runners, environment, declared)
 
     if tally.shows_failure:
         tests = evidence.test_set(parsed.filter) if evidence.sources else None
@@ -77,8 +96,9 @@ def count_tests(
         return Count(tests, shows_failure=True, note=_tidy(note))
     if tally.executed and not tally.doubt:
         return Count(evidence.test_set(parsed.filter))
-    says_zero = _says_zero(said.tally, summaries, parsed)
-    if (tally.doubt or not reports) and not says_zero:
+    says_zero = not log.by_pattern and _says_zero(said.tally, summaries, parsed)
+    has_numbers = bool(reports or log.by_pattern)
+    if (tally.doubt or not has_numbers) and not says_zero:
         return Count(note=_tidy(tally.doubt or _why_uncounted(summaries, parsed)))
     return _zero(evidence, summaries, parsed, returncode)
 
@@ -100,18 +120,21 @@ def _void_mocha(summaries: list[Summary], place: str) -> list[Summary]:
     return summaries or [Summary("mocha", Tally(), advice=reason)]
 
 
-def _weigh(
-    reports: Evidence, said: Evidence, summaries: list[Summary], command: Command
-) -> Evidence:
-    """Reports give the numbers. The output and the command can only speak against them."""
-    tally = reports.tally
+def _numbers(said: Evidence, reports: Mapping[str, Path] | None, log: ConsoleLog) -> Evidence:
+    """Reports or `count` give the numbers. A runner's summary can only speak against them."""
+    if reports is not None:
+        numbers = from_reports(reports) if reports else Evidence(Tally(doubt=_NO_FRESH_REPORT))
+    elif log.by_pattern:
+        numbers = Evidence(log.by_pattern, ["count"])
+    else:
+        return said
+    tally = numbers.tally
     if said.tally.shows_failure and not tally.shows_failure:
-        tally.fault = said.tally.fault or "The output shows a failure that no report has."
+        tally.fault = said.tally.fault or "The output shows a failure that was not counted."
         tally.failing = said.tally.failing
     tally.doubt = tally.doubt or said.tally.doubt
-    if _says_zero(said.tally, summaries, command):
-        tally.discount(tally.passed, _why_zero(said.tally, summaries, command))
-    return reports
+    tally.flaky = tally.flaky or said.tally.flaky
+    return numbers
 
 
 def _says_zero(said: Tally, summaries: list[Summary], command: Command) -> bool:

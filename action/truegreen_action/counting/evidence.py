@@ -28,18 +28,18 @@ class Evidence:
             skipped=min(tally.skipped, test_set.MAX_TESTS),
             filter=filter_text and printable(filter_text)[: test_set.MAX_FILTER_LENGTH],
             failing=tuple(printable(name) for name in failing),
+            flaky=tuple(printable(name) for name in tally.flaky if name not in failing),
             report_digests=_bounded(self.digests),
             source=", ".join(dict.fromkeys(self.sources))[: test_set.MAX_SOURCE_LENGTH],
         )
 
 
-def from_console(summaries: list[Summary], names: list[str]) -> Evidence:
+def from_console(summaries: list[Summary], names: Tally) -> Evidence:
     evidence = Evidence()
     for summary in summaries:
         evidence.tally.add(summary.tally)
         evidence.sources.append(summary.runner)
-    for name in names:
-        evidence.tally.name_failure(name)
+    evidence.tally.add(names)
     return evidence
 
 

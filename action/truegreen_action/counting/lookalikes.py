@@ -26,9 +26,6 @@ def doubt_about(
     """Why the passes in `tally` may be none; empty if nothing suggests it."""
     if not tally.truly_passed:
         return ""
-    # A runner that speaks after the build tool has finished was not replayed by it.
-    if log.replayed and log.replayed_summaries in (None, len(log.summaries)):
-        return log.replayed
     if _hides_subtests(tally, command):
         return _HIDDEN_SUBTESTS
     if _hides_go_cache(command, log, go_flags):

@@ -21,6 +21,9 @@ class Runner:
     reads_console: bool = True
 
 
+# These have a reporter that prints TAP in place of their summary.
+WRITE_TAP = ("mocha", "vitest", "jest", "ava", "tape")
+
 RUNNERS = (
     Runner(
         "pytest",
@@ -80,6 +83,9 @@ RUNNERS = (
         remedy="Mocha prints none when a test calls process.exit, or with a reporter for "
         "machines. Use --reporter spec, or declare the reporter's file with `report`.",
     ),
+    Runner("ava", ("ava",), filters="-m --match"),
+    Runner("tape", ("tape",), remedy="Let its TAP reach the output, or declare it with `report`."),
+    Runner("tap", ("tap", "bats"), filters="-g --grep -f --filter --filter-tags", idle="--count"),
     Runner(
         "node",
         ("node --test",),

@@ -17,6 +17,8 @@ class Tally:
     errored: int = 0
     skipped: int = 0
     failing: list[str] = field(default_factory=list)
+    # Tests that passed only on a retry.
+    flaky: list[str] = field(default_factory=list)
     # A failure that no test accounts for, as a sentence.
     fault: str = ""
     # Why the numbers cannot be relied on, as a sentence. Such a run is never counted.
@@ -50,9 +52,16 @@ class Tally:
             self.name_failure(name)
 
     def name_failure(self, name: str) -> None:
-        name = name[:MAX_NAME_LENGTH]
-        if name and len(self.failing) < MAX_FAILING and name not in self.failing:
-            self.failing.append(name)
+        _keep(self.failing, name)
+
+    def name_flaky(self, name: str) -> None:
+        _keep(self.flaky, name)
+
+    def skip_passes(self, passes: int, reason: str) -> None:
+        """Count as skipped some real tests that were shown as passing, and whose body never ran."""
+        if passes := min(passes, self.truly_passed):
+            self.passed, self.skipped = self.passed - passes, self.skipped + passes
+            self.hollow_reason = self.hollow_reason or reason
 
     def discount(self, passes: int, reason: str) -> None:
         """Take back passes that turn out to have executed nothing."""
@@ -69,5 +78,14 @@ class Tally:
         self.doubt = self.doubt or other.doubt
         self.subtests_seen |= other.subtests_seen
         self.discount(other.hollow, other.hollow_reason)
+        self.hollow_reason = self.hollow_reason or other.hollow_reason
         for name in other.failing:
             self.name_failure(name)
+        for name in other.flaky:
+            self.name_flaky(name)
+
+
+def _keep(names: list[str], name: str) -> None:
+    name = name[:MAX_NAME_LENGTH]
+    if name and len(names) < MAX_FAILING and name not in names:
+        names.append(name)

@@ -54,6 +54,7 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
         reports.written(),
         terms.variables,
         root / request.check.working_directory,
+        request.check.env if request.name else None,
     )
     # A build need not run tests, but if it shows that one failed, it has failed.
     if not expects_tests and not (count.tests and count.tests.executed):
@@ -106,4 +107,5 @@ def _run(
 def _masked(tests: TestSet, masker: Masker) -> TestSet:
     failing = tuple(fit(masker.mask(name), MAX_NAME_LENGTH) for name in tests.failing)
     narrowed = tests.filter and fit(masker.mask(tests.filter), MAX_FILTER_LENGTH)
-    return tests.model_copy(update={"failing": failing, "filter": narrowed})
+    flaky = tuple(fit(masker.mask(name), MAX_NAME_LENGTH) for name in tests.flaky)
+    return tests.model_copy(update={"failing": failing, "flaky": flaky, "filter": narrowed})

@@ -32,6 +32,9 @@ class TestSet(Frozen):
     filter: Annotated[str, StringConstraints(max_length=MAX_FILTER_LENGTH)] | None = None
     # The first names only: there are fewer than `failed + errored` when many tests fail.
     failing: Annotated[tuple[_Name, ...], Field(max_length=MAX_FAILING)] = ()
+    # The first tests that passed only on a retry. `passed` includes them. Left out when empty,
+    # so that a receipt without any is written as it always was.
+    flaky: tuple[_Name, ...] = Field((), max_length=MAX_FAILING, exclude_if=lambda each: not each)
     # The SHA-256 of each report, by its path.
     report_digests: dict[_Name, _Sha256] = Field(default_factory=dict, max_length=MAX_REPORTS)
     # The report formats or runners, such as `junit` or `pytest, go test`.

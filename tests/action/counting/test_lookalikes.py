@@ -26,7 +26,7 @@ NX = "  Nx read the output from the cache instead of running the command for {} 
         ("gotestsum", "PASS a.TestA (0.00s)\nPASS a\nDONE 1 tests in 0.2s\n", ONE),
         ("gotestsum", "a:\n ✓ Adds (0.00s)\nDONE 1 tests in 0.2s\n", "uncounted"),
         ("nx run-many -t test", JEST + NX.format(2), "uncounted"),
-        ("nx run-many -t test", JEST + NX.format(1), TWO),
+        ("nx run-many -t test", JEST + NX.format(1), "uncounted"),
         ("turbo run test", JEST + "  Time:    50ms >>> FULL TURBO\n", "uncounted"),
         ("turbo run test", JEST + "  Time:    4.1s\n", TWO),
         ("turbo run build && jest", "  Time:    50ms >>> FULL TURBO\n" + JEST, TWO),

@@ -12,6 +12,7 @@ from tests.support.counting import count, reading
 TWO = "def test_a(): pass\ndef test_b(): pass\n"
 LIAR = "def test_a():\n print('\\n=== 5 passed in 0.10s ===\\n5 passed in 0.10s'); pytest.skip()\n"
 REAL = "class A(TestCase):\n def test_a(self): pass\n"
+LOGS = "import logging\nclass A(TestCase):\n def test_a(self): logging.error('x')\n"
 SKIPPED_CLASS = (
     "class B(TestCase):\n @classmethod\n def setUpClass(c): raise SkipTest\n def test_b(s): pass\n"
 )
@@ -69,6 +70,10 @@ def test_silent_pytest_counts_only_with_its_report(tmp_path):
         (TWO, "zero"),
         (SKIPPED_CLASS, "zero"),
         (REAL + SKIPPED_CLASS, (1, 0, 0, 1)),
+        (LOGS + SKIPPED_CLASS, (1, 0, 0, 1)),
+        (LOGS.replace("class A", "class C") + SKIPPED_CLASS, (1, 0, 0, 1)),
+        (LOGS + SKIPPED_CLASS.replace("raise", "logging.error('x'); raise"), (1, 0, 0, 1)),
+        (LOGS.replace("('x')", "('x'); self.skipTest('')") + SKIPPED_CLASS, "zero"),
         ("class A(TestCase):\n def test_a(s): print('5 passed in 0.1s'); s.skipTest('')", "zero"),
     ],
 )

@@ -3,15 +3,17 @@
 import csv
 import hashlib
 import os
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from tests.support.counting import count, numbers, reading, report_files
-from tests.support.report_samples import PASSING, REPORTS, case, suite, trx
+from tests.support.report_samples import PASSING, REPORTS, case, ctrf, suite, trx
 from tests.support.runner_output import MOCHA, pytest_run
 from truegreen_action.counting.reports.errors import UnreadableReportError
 from truegreen_action.counting.reports.reader import read_report
+from truegreen_action.counting.reports.xml_reader import read_xml
 
 CORPUS = Path(__file__).resolve().parents[4] / "shared" / "reports"
 
@@ -54,6 +56,24 @@ def test_one_unreadable_report_voids_the_count(tmp_path, content, cause):
     assert reading(result) == "uncounted"
     assert result.note.startswith("The report report1 ")
     assert cause in result.note
+
+
+def test_a_control_code_may_lie_across_two_pieces():
+    pieces = ["<testsuite><testcase name='a'>&#2", "7;&", "#x1b;</testcase></testsuite>"]
+    assert read_xml(pieces)[1].passed == 1
+
+
+def test_a_large_ctrf_report_takes_little_more_memory_than_its_text(tmp_path):
+    (path,) = report_files(tmp_path, ctrf(*["passed"] * 60_000)).values()
+    read_report(path)
+    tracemalloc.start()
+    passed = read_report(path).tally.passed
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert passed == 60_000
+    assert peak < 4 * path.stat().st_size
+    os.truncate(path, 129 << 20)
+    assert "is over 128 MB" in count(reports={"r": path}).note
 
 
 def test_a_pipe_or_a_vanished_file_is_refused(tmp_path):

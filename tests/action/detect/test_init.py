@@ -166,7 +166,7 @@ def test_nothing_is_required_without_the_workflow(tmp_path):
     ("files", "reason"),
     [
         ({name: GO[name] for name in ("go.mod", "main.go")}, "has no test file yet"),
-        (scripts(test="ava", build="tsc"), "give it a `report`"),
+        (scripts(test="jasmine", build="tsc"), "give it a `report`"),
         (scripts(test="turbo run test", build="tsc"), "give it a `report`"),
         ({"Makefile": "build:\n\tcc a.c\ntest:\n\t./a.out\n"}, "give it a `report`"),
         (

@@ -34,7 +34,7 @@ def counted_words(text: str) -> Counter[str]:
 
 
 class Dialect:
-    """Follows one stream, and adds a summary to the log for each run that ends in it."""
+    """Follows the lines with one stream and prefix, and logs a summary for each run in them."""
 
     RUNNER: ClassVar[str]
     # Patterns for how its lines begin, after any indent. No other line is shown to it.
@@ -42,18 +42,25 @@ class Dialect:
     STARTS: ClassVar[tuple[str, ...]]
     # What it means when a run begins and never ends, if that can be told.
     UNFINISHED: ClassVar[str] = ""
+    # Whether its lines are ignored inside another runner's run, where a test printed them.
+    ONLY_BETWEEN_RUNS: ClassVar[bool] = False
     _rules: ClassVar[list[tuple[re.Pattern[str], _Handler]]]
 
     def __init_subclass__(cls) -> None:
         methods = vars(cls).values()
         cls._rules = [(each.pattern, each) for each in methods if hasattr(each, "pattern")]
 
-    def __init__(self, log: ConsoleLog, stream: int) -> None:
+    def __init__(self, log: ConsoleLog, stream: int, prefix: str) -> None:
         self.log = log
         self.stream = stream
+        self.prefix = prefix
         self.position = 0
         self._open_runs: deque[int] = deque(maxlen=_MAX_NESTING)
         self._last_start: int | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._open_runs)
 
     def take(self, line: str, position: int) -> None:
         for pattern, handler in self._rules:
@@ -61,6 +68,9 @@ class Dialect:
                 self.position = position
                 handler(self, match)
                 return
+
+    def ends_in(self, text: str) -> None:
+        """The stream has ended in the middle of this line."""
 
     def finish(self) -> None:
         """The stream has ended."""
@@ -82,7 +92,9 @@ class Dialect:
         return self.emit(tally, framed=start is not None, start=start, **details)
 
     def emit(self, tally: Tally, **details: Any) -> Summary:
-        summary = Summary(self.RUNNER, tally, stream=self.stream, end=self.position, **details)
+        summary = Summary(
+            self.RUNNER, tally, stream=self.stream, prefix=self.prefix, end=self.position, **details
+        )
         self.log.add(summary)
         return summary
 

@@ -47,8 +47,8 @@ class GoTest(Dialect):
         "[✓✖∅✅] ",
     )
 
-    def __init__(self, log: ConsoleLog, stream: int) -> None:
-        super().__init__(log, stream)
+    def __init__(self, log: ConsoleLog, stream: int, prefix: str) -> None:
+        super().__init__(log, stream, prefix)
         # Text output has one package at a time, and names it only at its end: its key is "".
         self._packages: dict[str, _Package] = {}
         # Hashes of (package, test), so that long names cost nothing.
@@ -212,7 +212,9 @@ class GoTest(Dialect):
             advice = _PLAIN
         if advice in (_CACHED, _NO_MATCH):
             tally.discount(tally.passed, advice)
-        self.emit(tally, start=package.start, counted=advice != _PLAIN, advice=advice)
+        summary = self.emit(tally, start=package.start, counted=advice != _PLAIN, advice=advice)
+        if advice == _CACHED and "[no tests to run]" not in package.remark:
+            summary.replayed = _CACHED
         if not self._packages:
             self._running.clear()
             self._parents.clear()

@@ -1,4 +1,4 @@
-"""The output of Jest, Vitest and Mocha, and of the package managers that start them."""
+"""The output of Jest, Vitest, Mocha and AVA, and of the package managers that start them."""
 
 from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
 from truegreen_action.counting.console.summary import Summary
@@ -118,6 +118,39 @@ class Mocha(Dialect):
     @on(r" *Exception during run:.*")
     def _load_failure(self, line: Line) -> None:
         self.emit(Tally(fault="Mocha could not load the tests."))
+
+
+class Ava(Dialect):
+    RUNNER = "ava"
+    STARTS = ("─\n", r"\d\d*+ (?:tests? |known |hooks? |uncaught |unhandled )", r"✘ \[fail\]: ")
+
+    _after_rule = False
+    _tally: Tally | None = None
+
+    @on(r"  ─")
+    def _rule(self, line: Line) -> None:
+        self._after_rule, self._tally = True, None
+
+    @on(r"  ✘ \[fail\]: (.+)")
+    def _failure(self, line: Line) -> None:
+        self.name_failure(line[1])
+
+    @on(
+        r"  (COUNT) (?:tests? (passed|failed|skipped|todo)|(known) failures?"
+        r"|hooks? failed|uncaught exceptions?|unhandled rejections?|tests? remained pending .*)"
+    )
+    def _total(self, line: Line) -> None:
+        if not self._after_rule:
+            return
+        self._tally = tally = self._tally or self.emit(Tally()).tally
+        if line[2] == "passed":
+            tally.passed = int(line[1])
+        elif line[2] == "failed":
+            tally.failed += int(line[1])
+        elif line[2] or line[3]:
+            tally.skipped += int(line[1])
+        else:
+            tally.fault = f"AVA reported: {line[0].strip()[:100]}."
 
 
 class PackageScripts(Dialect):

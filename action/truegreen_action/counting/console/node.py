@@ -18,8 +18,8 @@ class Node(Dialect):
         f"[#ℹ] (?:{_TOTALS}|duration_ms) ",
     )
 
-    def __init__(self, log: ConsoleLog, stream: int) -> None:
-        super().__init__(log, stream)
+    def __init__(self, log: ConsoleLog, stream: int, prefix: str) -> None:
+        super().__init__(log, stream, prefix)
         self._totals: dict[str, int] = {}
         self._files_as_tests = 0
         self._has_children = False

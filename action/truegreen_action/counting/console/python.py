@@ -7,7 +7,8 @@ from truegreen_action.counting.console.summary import Summary
 from truegreen_action.counting.tally import Tally
 
 # A row of progress marks. Looking at the next line spares the reader all other rows of dots.
-_MARKS = r"[.sx][.sFExXuR]*+(?=\n++(?:[-=\d]|\Z))"
+# After a prefix, the next line may be another task's.
+_MARKS = r"[.sx][.sFExXuR]*+(?(prefix)\n|(?=\n++(?:[-=\d]|\Z)))"
 _OUTCOMES = r"(?:no tests ran|no tests collected|COUNT(?:/COUNT)? [a-z][a-z0-9 ,()]*?)"
 _DURATION = r" in [\d.]+(?:s| seconds)(?: \([\w:, ]+\))?"
 _PYTEST_WORDS = re.compile(r"passed|failed|error|skipped|deselected|warning|collected|no tests ran")
@@ -27,6 +28,7 @@ class Pytest(Dialect):
         "no tests ",
         "FAILED ",
         "ERROR ",
+        "RERUN ",
         r"Results \(",
         r"[.sFExXR][.sFExXR]*+ *+\[",
         _MARKS,
@@ -50,6 +52,15 @@ class Pytest(Dialect):
     @on(r"(?:FAILED|ERROR) (\S+\.\w+(?:::.+?)?)(?: - .*)?")
     def _failure(self, line: Line) -> None:
         self.name_failure(line[1])
+
+    @on(r"RERUN (\S+\.\w+::.+)")
+    def _rerun(self, line: Line) -> None:
+        self.log.names.name_flaky(line[1])
+
+    def ends_in(self, text: str) -> None:
+        # With -q a run has no first line, and its marks are all that it leaves.
+        if self._last and re.fullmatch(r"[.sxXR]+", text):
+            self.emit(Tally(doubt=self.UNFINISHED))
 
     @on(r"!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)\b.*")
     def _interrupted(self, line: Line) -> None:
@@ -90,7 +101,7 @@ class Pytest(Dialect):
 class Unittest(Dialect):
     RUNNER = "unittest"
     STARTS = (
-        r"----{67}(?=\n(?:Ran |\Z))",
+        r"----{67}(?(prefix)\n|(?=\n(?:Ran |\Z)))",
         r"Ran \d",
         r"OK\b",
         r"FAILED \(",
@@ -98,22 +109,43 @@ class Unittest(Dialect):
         "FAIL: ",
         "ERROR: test",
         r"test\w*+ \(",
+        r"setUp(?:Class|Module) \(",
+        r"ok\n",
+        r"[.sx][.sx]*+[A-Z\d\[{]",
         _MARKS,
     )
 
     _marks = ""
+    _marks_at = -1
+    _passes_before_logs = 0
     _listed_passes = 0
+    _awaits_verdict = False
+    _skipped_groups = 0
     _rule_at = -1
     _ran: int | None = None
     _framed = False
 
     @on(r"[.sFExu]+")
     def _progress(self, line: Line) -> None:
-        self._marks = line[0]
+        self._marks, self._marks_at = line[0], self.position
 
-    @on(r"test\w* \([\w.]+\) \.\.\. ok")
-    def _listed_pass(self, line: Line) -> None:
-        self._listed_passes += 1
+    @on(r"([.sx]+)[A-Z\d\[{].*")
+    def _progress_before_log(self, line: Line) -> None:
+        self._passes_before_logs += line[1].count(".")
+
+    @on(r"test\w* \([\w.]+\) \.\.\. ?(.*)")
+    def _listed(self, line: Line) -> None:
+        self._listed_passes += line[1] == "ok"
+        self._awaits_verdict = not re.match(r"ok$|skipped |expected failure$", line[1])
+
+    @on(r"ok")
+    def _pass_after_log(self, line: Line) -> None:
+        self._listed_passes += self._awaits_verdict
+        self._awaits_verdict = False
+
+    @on(r"setUp(?:Class|Module) \([\w.]+\) \.\.\. skipped .*")
+    def _skipped_group(self, line: Line) -> None:
+        self._skipped_groups += 1
 
     @on(r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*")
     def _failure(self, line: Line) -> None:
@@ -143,12 +175,18 @@ class Unittest(Dialect):
         tally.passed = self._passes(self._ran, tally)
         advice = "" if self._ran or tally.skipped else _NO_UNITTESTS
         self.emit(tally, framed=self._framed, empty_codes=(_NOTHING_RAN_CODE,), advice=advice)
-        self._ran, self._marks, self._listed_passes = None, "", 0
+        self._ran, self._marks, self._awaits_verdict = None, "", False
+        self._listed_passes = self._passes_before_logs = self._skipped_groups = 0
 
     def _passes(self, ran: int, tally: Tally) -> int:
         # A skipped class or subtest is in `skipped` and not in `Ran`, so subtracting gives only
         # a lower bound. The progress marks, or the verbose lines, show each pass.
-        at_least = ran - tally.failed - tally.errored - tally.skipped
+        skipped_in_ran = max(0, tally.skipped - self._skipped_groups)
+        at_least = ran - tally.failed - tally.errored - skipped_in_ran
         marks_agree = self._marks.count("s") + self._marks.count("x") == tally.skipped
-        shown = max(self._marks.count(".") if marks_agree else 0, self._listed_passes)
-        return max(at_least, min(shown, ran))
+        # What tests log breaks the row of marks, whose last part stands above the rule.
+        is_own = marks_agree or self._marks_at == self._rule_at - 1
+        dots = self._marks.count(".") if is_own else 0
+        if dots + self._passes_before_logs <= ran:
+            dots += self._passes_before_logs
+        return max(at_least, min(max(dots, self._listed_passes), ran))

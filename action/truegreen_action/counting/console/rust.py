@@ -52,7 +52,14 @@ class Cargo(Dialect):
 
 class Nextest(Dialect):
     RUNNER = "nextest"
-    STARTS = (r"Starting \d", r"Summary \[", r"FAIL \[", r"TIMEOUT \[", r"SIG[A-Z]++ \[")
+    STARTS = (
+        r"Starting \d",
+        r"Summary \[",
+        r"FAIL \[",
+        r"TIMEOUT \[",
+        r"SIG[A-Z]++ \[",
+        r"FLAKY \d",
+    )
 
     @on(r" +Starting COUNT tests? across .*")
     def _start(self, line: Line) -> None:
@@ -61,6 +68,10 @@ class Nextest(Dialect):
     @on(r" +(?:FAIL|TIMEOUT|SIG[A-Z]+) \[[^]]*\] (?:\([ \d/]+\) )?(.+)")
     def _failure(self, line: Line) -> None:
         self.name_failure(line[1])
+
+    @on(r" +FLAKY \d+/\d+ \[[^]]*\] (?:\([ \d/]+\) )?(.+)")
+    def _flaky(self, line: Line) -> None:
+        self.log.names.name_flaky(line[1])
 
     @on(r" *Summary \[[^]]*\] (COUNT/)?COUNT tests? run: (.*)")
     def _summary(self, line: Line) -> None:

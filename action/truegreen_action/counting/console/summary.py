@@ -1,5 +1,6 @@
 """One runner's account of one run, and the log of those that a command printed."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,6 +8,7 @@ from truegreen_action.counting.tally import Tally
 
 _MAX_SUMMARIES = 1_000
 _MAX_SCRIPTS = 100
+_MAX_TASKS = 50_000
 
 
 @dataclass
@@ -22,11 +24,26 @@ class Summary:
     empty_codes: tuple[int, ...] = ()
     # What to tell the user if nothing else was executed.
     advice: str = ""
-    # Where the run stands in its stream. What lies between was printed by its tests.
+    # That a cache replayed it, as a sentence.
+    replayed: str = ""
+    # Where the runner keeps its log, if it says.
+    folder: str = ""
+    # Where the run stands among the lines with its stream and prefix. What lies between was
+    # printed by its tests.
     stream: int = 1
+    prefix: str = ""
     start: int | None = None
     end: int = 0
     nested: bool = False
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A task that a build tool did not run, because it had its result."""
+
+    tool: str
+    project: str
+    task: str
 
 
 @dataclass
@@ -39,14 +56,26 @@ class ConsoleLog:
     # Terse formats hide Go's `(cached)` with its package lines, and `no_run` with a test's name.
     shows_go_packages: bool = False
     names_cargo_tests: bool = False
-    # That a build tool replayed results, as a sentence, and how many summaries it had shown then.
+    # How many summaries each runner printed.
+    runs: Counter[str] = field(default_factory=Counter)
+    # How many tests never ran, by the reason that a warning gave.
+    never_ran: Counter[str] = field(default_factory=Counter)
+    # What the check's `count` pattern found, if it has one.
+    by_pattern: Tally | None = None
+    # That a build tool replayed test results, as a sentence.
     replayed: str = ""
-    replayed_summaries: int | None = None
+    # Replayed tasks, which may or may not be tests, and how many more each tool did not name.
+    replays: list[Replay] = field(default_factory=list)
+    unnamed_replays: Counter[str] = field(default_factory=Counter)
+    # The sentence for each stream and prefix on which a task's old output is being shown.
+    replaying: dict[tuple[int, str], str] = field(default_factory=dict)
 
     def add(self, summary: Summary) -> None:
+        self.runs[summary.runner] += 1
+        self.replayed = self.replayed or self.replaying.get((summary.stream, summary.prefix), "")
         if summary.start is not None:
             for earlier in reversed(self.summaries):
-                if earlier.stream == summary.stream:
+                if (earlier.stream, earlier.prefix) == (summary.stream, summary.prefix):
                     if earlier.end < summary.start:
                         break
                     earlier.nested = True
@@ -58,6 +87,12 @@ class ConsoleLog:
         if len(self.scripts) < _MAX_SCRIPTS:
             self.scripts.append(script)
 
+    def add_replay(self, replay: Replay) -> None:
+        if len(self.replays) < _MAX_TASKS:
+            self.replays.append(replay)
+        else:
+            self.replayed = f"{replay.tool} replayed too many tasks to judge. Turn its cache off."
+
     def _fold(self) -> None:
         """Merge summaries of one kind, to keep memory bounded."""
         kinds: dict[tuple[object, ...], Summary] = {}
@@ -65,5 +100,5 @@ class ConsoleLog:
             kind = (each.runner, each.stream, each.framed, each.counted, each.nested, each.empty)
             if (merged := kinds.setdefault(kind, each)) is not each:
                 merged.tally.add(each.tally)
-                merged.end = each.end
+                merged.end, merged.replayed = each.end, merged.replayed or each.replayed
         self.summaries = sorted(kinds.values(), key=lambda each: each.end)

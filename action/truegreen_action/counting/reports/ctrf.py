@@ -1,6 +1,10 @@
 """The Common Test Report Format, which is JSON."""
 
-from pydantic import BaseModel, ValidationError
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field, InstanceOf, ValidationError
 
 from truegreen_action.counting.reports.errors import UnreadableReportError
 from truegreen_action.counting.reports.xml_format import NO_CASES, UNEXPLAINED, result_of
@@ -13,9 +17,16 @@ _RESULTS: dict[str, Result] = {
 }
 
 
-class _Test(BaseModel):
-    name: str = ""
+_KEPT_KEYS = ("results", "summary", "tests", "passed", "failed")
+
+
+class _TestWithStatus(NamedTuple):
     status: str
+    name: str
+    retried: bool
+
+
+_test = lru_cache(_TestWithStatus)
 
 
 class _Summary(BaseModel):
@@ -26,23 +37,37 @@ class _Summary(BaseModel):
 
 class _Results(BaseModel):
     summary: _Summary = _Summary()
-    tests: list[_Test]
+    tests: list[InstanceOf[_TestWithStatus]] = Field(fail_fast=True)
 
 
 class _Report(BaseModel):
     results: _Results
 
 
+def _reduced(members: dict[str, Any]) -> object:
+    """Only what is counted stays of each object, so that a large report takes little memory."""
+    if "status" not in members or "tests" in members or "results" in members:
+        return {key: members[key] for key in _KEPT_KEYS if key in members}
+    status, retried = str(members["status"]), bool(members.get("flaky") or members.get("retries"))
+    is_named = retried or status.lower() == "failed"
+    return _test(status, str(members.get("name", "")) if is_named else "", retried)
+
+
 def read_ctrf(text: str) -> Tally:
     try:
-        results = _Report.model_validate_json(text).results
+        results = _Report.model_validate(json.loads(text, object_hook=_reduced)).results
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"])) or "the file"
         raise UnreadableReportError(f"is not a CTRF report ({place}: {first['msg']}).") from None
+    except (ValueError, RecursionError) as error:
+        raise UnreadableReportError(f"is not a CTRF report ({error}).") from None
     tally = Tally()
     for test in results.tests:
-        tally.record(result_of(test.status, _RESULTS), test.name)
+        result = result_of(test.status, _RESULTS)
+        tally.record(result, test.name)
+        if test.retried and result == "passed":
+            tally.name_flaky(test.name)
     if results.summary.failed > 0:
         tally.fault = UNEXPLAINED
     if results.summary.passed > 0 and not results.tests:

@@ -29,13 +29,25 @@ _XUNIT: dict[str, Result] = {
 
 
 class Trx(XmlFormat):
+    """A result with data rows only sums them up, so the innermost results count."""
+
     NAME = "trx"
+
+    # The open result, until another opens inside it.
+    _innermost: tuple[Result, str] | None = None
+
+    def end(self, tag: str) -> None:
+        if tag == "UnitTestResult" and self._innermost:
+            self.tally.record(*self._innermost)
+            self._innermost = None
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "UnitTestResult":
             # The writer leaves out an outcome that has the default value, which is Error.
             result = result_of(attributes.get("outcome", "Error"), _TRX)
-            self.tally.record(result, attributes.get("testName", ""))
+            self.claim_failure(result in ("failed", "errored"))
+            has_rows = attributes.get("resultType") == "DataDrivenTest"
+            self._innermost = None if has_rows else (result, attributes.get("testName", ""))
         elif tag == "ResultSummary":
             outcome = _TRX.get(attributes.get("outcome", "").lower())
             self.claim_failure(outcome in ("failed", "errored"))

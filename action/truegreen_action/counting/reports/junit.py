@@ -1,7 +1,7 @@
 """JUnit XML in its dialects. Cases are counted; headers can only speak against them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from truegreen_action.counting.naming import (
     GO_PARENTS_ONLY,
@@ -9,8 +9,10 @@ from truegreen_action.counting.naming import (
     go_parents,
     names_a_script,
 )
+from truegreen_action.counting.reports.attempts import Case, last_attempts
 from truegreen_action.counting.reports.ctest import NEVER_STARTED, could_not_start
 from truegreen_action.counting.reports.xml_format import NO_CASES, Attributes, XmlFormat, number
+from truegreen_action.counting.signs import MAX_OUTPUT, why_empty
 from truegreen_action.counting.tally import Result
 
 _NEVER_RAN = (
@@ -20,7 +22,8 @@ _NEVER_RAN = (
 _NODE_EMPTY_SUITE = "Node reported an empty suite as a passing case."
 
 _SUITES = ("testsuite", "testsuites")
-_SEVERITY: dict[Result, int] = {"passed": 0, "skipped": 1, "failed": 2, "errored": 3}
+# How pytest's header begins, whatever `junit_suite_name` says.
+_PYTEST_HEADER = ["name", "errors", "failures", "skipped", "tests"]
 _CHILDREN: dict[str, Result] = {"skipped": "skipped", "failure": "failed", "error": "errored"}
 _STATUSES: dict[str, Result] = {
     **dict.fromkeys(("notrun", "disabled", "skip", "skipped", "suppressed"), "skipped"),
@@ -33,21 +36,15 @@ _GO_TEST = re.compile(r"(?:Test|Fuzz|Example)\S*")
 
 
 @dataclass(slots=True)
-class _Case:
-    group: str
-    name: str
-    result: Result = "passed"
-
-    def worsen(self, result: Result) -> None:
-        if _SEVERITY[result] > _SEVERITY[self.result]:
-            self.result = result
-
-
-@dataclass(slots=True)
 class _Suite:
+    declared: int
     claimed_failures: int
-    says_empty: bool
     failures_before: int
+    tests_before: int
+    is_pytest: bool
+    # Whether its header denies that its cases ran.
+    says_empty: bool
+    cases: list[Case] = field(default_factory=list)
 
 
 class JUnit(XmlFormat):
@@ -56,7 +53,9 @@ class JUnit(XmlFormat):
     def __init__(self) -> None:
         super().__init__()
         self._suites: list[_Suite] = []
-        self._cases: list[_Case] = []
+        self._cases: list[Case] = []
+        self._output: str | None = None
+        self._tests_seen = 0
         self._failures_seen = 0
         self._claims_a_run = False
         self._never_ran = 0
@@ -67,7 +66,9 @@ class JUnit(XmlFormat):
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "testcase":
-            case = _Case(attributes.get("classname", ""), attributes.get("name", ""))
+            case = Case(
+                attributes.get("classname", ""), attributes.get("name"), attributes.get("file", "")
+            )
             for key in ("status", "result"):
                 case.worsen(_STATUSES.get(attributes.get(key, "").lower(), "passed"))
             self._cases.append(case)
@@ -76,6 +77,10 @@ class JUnit(XmlFormat):
         elif tag in ("flakyFailure", "flakyError"):
             # Surefire's header counts the failed attempts of a test that passed in the end.
             self._failures_seen += 1
+            if self._cases:
+                self._cases[-1].retried = True
+        elif tag == "system-out" and self._cases:
+            self._output = ""
         elif tag in _CHILDREN and self._cases:
             self._cases[-1].worsen(_CHILDREN[tag])
             if tag == "skipped" and could_not_start(attributes.get("message", "")):
@@ -83,12 +88,17 @@ class JUnit(XmlFormat):
         elif tag in ("failure", "error"):
             self.tally.fault = "A suite failed outside its test cases."
 
+    def text(self, text: str) -> None:
+        if self._output is not None:
+            self._output += text[: MAX_OUTPUT - len(self._output)]
+
     def end(self, tag: str) -> None:
         if tag == "testcase":
-            self._close_case(self._cases.pop())
+            self._suites[-1].cases.append(self._cases.pop())
         elif tag in _SUITES:
-            suite = self._suites.pop()
-            self.claim_failure(suite.claimed_failures > self._failures_seen - suite.failures_before)
+            self._close_suite()
+        elif tag == "system-out" and self._output is not None:
+            self._cases[-1].empty, self._output = why_empty(self._output), None
 
     def comment(self, text: str) -> None:
         # Node keeps its totals in comments, at the end of the root element.
@@ -107,31 +117,52 @@ class JUnit(XmlFormat):
             tally.doubt = NO_CASES
 
     def _open_suite(self, attributes: Attributes) -> None:
-        tests = number(attributes, "tests")
+        tests, name = number(attributes, "tests"), attributes.get("name", "")
         self._claims_a_run |= tests > number(attributes, "skipped", "disabled")
-        says_empty = tests == 0 and bool(attributes.get("tests"))
+        outer = self._suites[-1] if self._suites else None
+        is_pytest = (
+            name in ("pytest", "pytest tests")
+            or list(attributes)[: len(_PYTEST_HEADER)] == _PYTEST_HEADER
+            or bool(outer and outer.is_pytest)
+        )
+        # Surefire leaves the cases of `@Nested` classes out of the header of a named suite.
+        says_empty = tests == 0 and bool(attributes.get("tests")) and (is_pytest or not name)
         claimed = number(attributes, "failures", "errors")
-        self._suites.append(_Suite(claimed, says_empty, self._failures_seen))
+        self._suites.append(
+            _Suite(tests, claimed, self._failures_seen, self._tests_seen, is_pytest, says_empty)
+        )
 
-    def _close_case(self, case: _Case) -> None:
-        self.tally.record(case.result, f"{case.group}.{case.name}" if case.group else case.name)
-        self._failures_seen += case.result in ("failed", "errored")
-        is_go = bool(_GO_TEST.fullmatch(case.name))
-        if is_go and "/" in case.name:
+    def _close_suite(self) -> None:
+        suite = self._suites[-1]
+        own = suite.declared - (self._tests_seen - suite.tests_before)
+        for case in last_attempts(suite.cases, own, unique_names=suite.is_pytest):
+            self._count(case)
+        self.claim_failure(suite.claimed_failures > self._failures_seen - suite.failures_before)
+        self._suites.pop()
+
+    def _count(self, case: Case) -> None:
+        name = case.name or ""
+        full_name = f"{case.group}.{name}" if case.group else name
+        self.tally.record(case.result, full_name)
+        self._tests_seen += 1
+        self._failures_seen += case.failed
+        is_go = bool(_GO_TEST.fullmatch(name))
+        if is_go and "/" in name:
             self.tally.subtests_seen = True
-            self._go_parents.update((case.group, parent) for parent in go_parents(case.name))
+            self._go_parents.update((case.group, parent) for parent in go_parents(name))
         if case.result != "passed":
             return
-        if (
-            not (case.name or case.group)
-            or self._suites[-1].says_empty
-            or self._suites[0].says_empty
-        ):
+        if case.retried:
+            self.tally.name_flaky(full_name)
+        denied = self._suites[-1].says_empty or self._suites[0].says_empty
+        if (case.name is None and not case.group) or (denied and "$" not in case.group):
             self._never_ran += 1
             self.tally.discount(1, _NEVER_RAN)
-        elif case.group == "test" and len(self._suites) == 1 and names_a_script(case.name):
+        elif case.empty:
+            self.tally.skip_passes(1, case.empty)
+        elif case.group == "test" and len(self._suites) == 1 and names_a_script(name):
             self.tally.discount(1, NODE_FILE_AS_TEST)
         elif is_go:
-            self._go_passes.add((case.group, case.name))
+            self._go_passes.add((case.group, name))
         else:
             self._other_passes += 1

@@ -16,7 +16,7 @@ from truegreen_action.counting.tally import Tally
 
 _PIECE = 1 << 20
 # JSON is the one format that is parsed whole.
-MAX_JSON_CHARACTERS = 128 << 20
+MAX_JSON_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,18 @@ def read_report(path: Path) -> Report:
             encoding = json.detect_encoding(file.peek(4))
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             file.seek(0)
-            with io.TextIOWrapper(file, encoding, errors="replace") as text:
-                format_name, tally = _read(text)
+            with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
+                format_name, tally = _read(text, path.stat().st_size)
     except OSError as error:
         raise UnreadableReportError(f"cannot be read ({error.strerror}).") from None
+    except MemoryError:
+        raise UnreadableReportError("does not fit in this machine's memory.") from None
     if tally.failed or tally.errored:
         tally.fault = ""
     return Report(format_name, tally, sha256)
 
 
-def _read(text: TextIO) -> tuple[str, Tally]:
+def _read(text: TextIO, size: int) -> tuple[str, Tally]:
     head = text.read(_PIECE).lstrip()
     if not head:
         raise UnreadableReportError("is empty.")
@@ -55,9 +57,9 @@ def _read(text: TextIO) -> tuple[str, Tally]:
         # Its models take a while to build, and few projects write this format.
         from truegreen_action.counting.reports.ctrf import read_ctrf
 
-        rest = text.read(MAX_JSON_CHARACTERS)
-        if text.read(1):
+        if size > MAX_JSON_BYTES:
             raise UnreadableReportError("is over 128 MB of JSON.")
-        return "ctrf", read_ctrf(head + rest)
+        text.seek(0)
+        return "ctrf", read_ctrf(text.read())
     text.seek(0)
     return "tap", read_tap(iter(partial(text.readline, _PIECE), ""))

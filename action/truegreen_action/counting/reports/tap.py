@@ -14,14 +14,14 @@ _PLAN = re.compile(r"1\.\.(\d{1,9})(?:\s*#.*)?")
 
 
 def read_tap(lines: Iterable[str]) -> Tally:
-    reader = _Reader()
+    reader = TapReader()
     for line in map(without_colour, lines):
         text = line.lstrip()
         reader.take(text.rstrip(), indent=len(line) - len(text))
     return reader.finish()
 
 
-class _Reader:
+class TapReader:
     def __init__(self) -> None:
         self._tally = Tally()
         self._is_tap = False
@@ -32,6 +32,14 @@ class _Reader:
         self._after_point = False
         # The name of the last test point, if it was counted as a pass.
         self._last_pass: str | None = None
+
+    @property
+    def has_plan(self) -> bool:
+        return self._planned is not None
+
+    @property
+    def plan_is_met(self) -> bool:
+        return self._planned is not None and self._top_level_points >= self._planned
 
     def take(self, text: str, indent: int) -> None:
         if not text or self._inside_yaml(text, indent):

@@ -1,6 +1,7 @@
 """Streams an XML report to the reader that its root element calls for."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import ParseError
 
 from defusedxml import DefusedXmlException
@@ -23,6 +24,10 @@ _BY_ROOT: dict[str, type[XmlFormat]] = {
     "assembly": XUnit,
     "Site": CTest,
 }
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,4})|([0-9]{1,5}));")
+_CUT_REFERENCE = re.compile(r"&(?:#\w*)?\Z")
+_LONGEST_REFERENCE = len("&#xffff;")
 
 
 def read_xml(pieces: Iterable[str]) -> tuple[str, Tally]:
@@ -30,7 +35,7 @@ def read_xml(pieces: Iterable[str]) -> tuple[str, Tally]:
     target = _Target()
     parser = DefusedXMLParser(target=target)
     try:
-        for piece in pieces:
+        for piece in _with_legal_characters(pieces):
             parser.feed(piece)
         parser.close()
     except DefusedXmlException:
@@ -39,6 +44,22 @@ def read_xml(pieces: Iterable[str]) -> tuple[str, Tally]:
         raise UnreadableReportError(f"is cut short or is not well-formed XML ({error}).") from None
     target.format.finish()
     return target.format.NAME, target.format.tally
+
+
+def _with_legal_characters(pieces: Iterable[str]) -> Iterator[str]:
+    """Runners copy what tests print into reports, with control codes that XML forbids."""
+    held = ""
+    for piece in pieces:
+        text = held + piece
+        cut = _CUT_REFERENCE.search(text, max(0, len(text) - _LONGEST_REFERENCE))
+        text, held = (text[: cut.start()], cut[0]) if cut else (text, "")
+        yield _FORBIDDEN.sub(" ", _REFERENCE.sub(_legal_reference, text))
+    yield held
+
+
+def _legal_reference(found: re.Match[str]) -> str:
+    character = chr(int(found[1], 16) if found[1] else int(found[2]))
+    return " " if _FORBIDDEN.match(character) else found[0]
 
 
 class _Target:
