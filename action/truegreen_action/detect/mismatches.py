@@ -84,7 +84,7 @@ class Comparison:
             cause = f"Only `{check.workflow}` may produce `{name}`, and there is no such workflow."
             yield self._warn(line("workflow"), cause, "Correct the name, or remove the key.")
         if check.kind is CheckKind.TEST:
-            obstacle = obstacle_in(check.run, has_report=bool(check.report))
+            obstacle = obstacle_in(check.run, has_report=bool(check.report or check.count))
             reason, _, fix = obstacle.partition(": ")
             # A script may well start a runner that is known.
             if obstacle not in ("", UNKNOWN_RUNNER):

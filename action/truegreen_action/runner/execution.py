@@ -14,6 +14,7 @@ from truegreen_action.runner.reports import ReportWatch
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.shell import program_arguments, shell_arguments
 from truegreen_action.runner.tail import Tail
+from truegreen_core.policy.count_pattern import compile_count
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import fit
 from truegreen_core.receipts.test_set import MAX_FILTER_LENGTH, MAX_NAME_LENGTH, TestSet
@@ -38,7 +39,10 @@ class Execution:
 
 def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None) -> Execution:
     """`changed` holds the files that a format check scores, or is None for all."""
-    reports, console = ReportWatch(root, request.reports), cache(_console_reader)
+    reports, console = (
+        ReportWatch(root, request.reports),
+        cache(lambda: _console_reader(request.check.count)),
+    )
     ran = _run(root, request, terms, changed, lambda chunk, stream: console().feed(chunk, stream))
     if gofmt.checks_nothing(request.check.run) and ran.ended.returncode == 0:
         return replace(ran, shows_failure=True, note=gofmt.NO_PATH)
@@ -70,11 +74,11 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
     )
 
 
-def _console_reader() -> "ConsoleReader":
+def _console_reader(count: str | None) -> "ConsoleReader":
     # The readers of test output take long to import, and a silent build needs none.
     from truegreen_action.counting.console.reader import ConsoleReader
 
-    return ConsoleReader()
+    return ConsoleReader(compile_count(count) if count else None)
 
 
 def _run(

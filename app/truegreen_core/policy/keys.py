@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from truegreen_core.policy import policy
+from truegreen_core.policy.count_pattern import parse_count
 from truegreen_core.policy.durations import DURATION_PATTERN, parse_duration
 from truegreen_core.policy.globs import expand_glob, split_globs
 from truegreen_core.policy.selectors import WORKFLOWS_FOLDER, parse_selector
@@ -122,6 +123,10 @@ CHECK = Record(
         "run": Key(Text("a shell command"), "The shell command."),
         "kind": Key(Choice(tuple(kind.value for kind in policy.CheckKind)), "Default: test."),
         "report": Key(_GLOBS, "Test reports to read. Default: the runner's output."),
+        "count": Key(
+            Text("a regular expression", "Write it in single quotes.", parse=parse_count),
+            "A pattern for the output, with the groups passed, failed and skipped.",
+        ),
         "inputs": Key(_GLOBS, "The files it depends on. Default: the whole tree less no-impact."),
         "depends-on": Key(_TEXTS, "Checks whose inputs count as this one's too."),
         "proves": Key(_TEXTS, "The properties that a pass establishes."),

@@ -42,6 +42,8 @@ class Check(Frozen):
     run: str
     kind: CheckKind = CheckKind.TEST
     report: tuple[str, ...] = ()
+    # Left out when unset, so that a policy without it is stored as it always was.
+    count: str | None = Field(None, exclude_if=lambda pattern: pattern is None)
     # Empty means the whole tree less `no-impact`.
     inputs: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
@@ -82,6 +84,7 @@ _DEFINING_KEYS = {
     "run",
     "kind",
     "report",
+    "count",
     "working_directory",
     "env",
     "toolchain",

@@ -25,9 +25,13 @@ def faults(fields: Fields) -> Iterator[Fault]:
         if fields.get("tests") == "none" and is_test(check):
             cause = f"`tests: none` contradicts the test check `{name}`."
             yield Fault(("tests",), cause, "Remove `tests: none`, or give the check its `kind`.")
-        if "min_tests" in check and not is_test(check):
-            cause = f"`min-tests` has no effect on `{name}`, which is not a test check."
-            yield Fault(("checks", name, "min-tests"), cause, "Remove it, or use `kind: test`.")
+        for key in ("min-tests", "count"):
+            if key.replace("-", "_") in check and not is_test(check):
+                cause = f"`{key}` has no effect on `{name}`, which is not a test check."
+                yield Fault(("checks", name, key), cause, "Remove it, or use `kind: test`.")
+        if "count" in check and check.get("report"):
+            cause = f"`count` has no effect on `{name}`, which has a `report`."
+            yield Fault(("checks", name, "count"), cause, "Remove one of the two.")
 
 
 def is_test(check: Fields) -> bool:

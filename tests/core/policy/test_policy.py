@@ -65,6 +65,7 @@ def test_the_definition_is_a_stored_format():
 
 
 DEFINING = {
+    "count": "(?P<passed>1)",
     "run": "other",
     "kind": "lint",
     "report": ("r.xml",),

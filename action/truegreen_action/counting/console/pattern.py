@@ -42,6 +42,6 @@ class PatternCounter:
         if not _NUMBER.fullmatch(text):
             tally.doubt = f"The group `{group}` of `count` matched {text[:40]!r}. Match digits."
             return
-        tally.add(Tally(**{group: int(text.replace(",", ""))}))  # type: ignore[arg-type]
+        setattr(tally, group, getattr(tally, group) + int(text.replace(",", "")))
         if tally.doubt == NO_MATCH:
             tally.doubt = ""
