@@ -8,6 +8,7 @@ from truegreen_action.runner.environment import detect_confinement
 from truegreen_action.runner.masking import Masker
 from truegreen_action.step.files import set_outputs
 from truegreen_action.step.job import Job
+from truegreen_action.step.workflow_secrets import WorkflowSecrets
 from truegreen_core.exchange.reuse import Original
 from truegreen_core.exchange.submission import (
     ARTIFACT_FILE,
@@ -49,7 +50,7 @@ class Outbox:
         self._save([*self.receipts, self._failure(Cause.KILLED, note)])
 
     def add(self, receipt: RunReceipt) -> None:
-        self.receipts.append(receipt)
+        self.receipts.append(WorkflowSecrets(self._job).hidden_in(receipt))
         self.open()
 
     def add_failure(self, cause: Cause, note: str) -> None:

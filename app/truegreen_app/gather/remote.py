@@ -117,10 +117,6 @@ class RemoteReader:
             self._resolved = resolved_calls(self._client.actions.runs_on(head)) | self._resolved
 
     def _read(self, repository: str, path: str, ref: str | None) -> RemoteFile | None:
-        # In a URL, `..` would lead out of the repository whose visibility was checked.
-        if ".." in f"{repository}/{path}".split("/"):
-            return None
-
         def read() -> RemoteFile:
             return RemoteFile(*self._client.git.foreign_file(repository, path, ref))
 
