@@ -45,8 +45,12 @@ class Snapshot:
     commit: str | None  # None before the first commit
     tree: str
     changes: Changes = field(default_factory=dict)  # against the commit
-    sparse: bool = False
+    absent: tuple[str, ...] = ()  # the files that a sparse checkout leaves out
     has_links: bool = False  # or submodules; in the index
+
+    @property
+    def sparse(self) -> bool:
+        return bool(self.absent)
 
     @property
     def is_dirty(self) -> bool:
@@ -61,10 +65,10 @@ def take_snapshot(repository: Repository, is_scratch: IsScratch = lambda _: Fals
         index = _PrivateIndex(repository, Path(folder))
         index.reveal_hidden_files()
         if not index.follow_working_files(is_scratch):
-            return Snapshot(commit, committed_tree, sparse=index.sparse, has_links=index.has_links)
+            return Snapshot(commit, committed_tree, absent=index.absent, has_links=index.has_links)
         tree = index.git("write-tree", "--missing-ok").decode().strip()
         changes = parse_changes(index.git(*diff_arguments(committed_tree, tree)))
-        return Snapshot(commit, tree, changes, index.sparse, index.has_links)
+        return Snapshot(commit, tree, changes, index.absent, index.has_links)
 
 
 def listing_of(repository: Repository, snapshot: Snapshot) -> Listing:
@@ -89,7 +93,8 @@ class _PrivateIndex:
     def __init__(self, repository: Repository, folder: Path) -> None:
         self._repository = repository
         self._submodules: set[str] = set()
-        self.sparse = self.has_links = False
+        self.absent: tuple[str, ...] = ()
+        self.has_links = False
         index, objects = folder / "index", folder / "objects"
         # The copy keeps its time, by which git tells whether it may trust the files' times.
         if (repository.git_directory / "index").exists():
@@ -124,7 +129,7 @@ class _PrivateIndex:
                 skipped.append(path)
         if skipped and self._repository.ask("config", "--bool", "core.sparseCheckout") == "true":
             present = [path for path in skipped if os.path.lexists(self._repository.root / path)]
-            self.sparse, skipped = len(present) < len(skipped), present
+            self.absent, skipped = tuple(sorted({*skipped} - {*present})), present
         self._update(assumed, "--no-assume-unchanged")
         self._update(skipped, "--no-skip-worktree")
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,11 +11,12 @@ from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.installed import node, python
 from truegreen_action.installed.command import Command
 
+_INSTALLERS = frozenset({"install", "build", "uv", "tox", "nox", "hatch"})
 _BUILD_FOLDERS = ("build", "_build", "dist", "out", "target")
 
 
-def borrowed_code(command: Command) -> Iterator[str]:
-    """Each way in which the command would reach another checkout, with what to do."""
+def borrowed_code(command: Command, *, may_be_installed_first: bool) -> Iterator[str]:
+    """Each way in which the command would run other code than this tree, with what to do."""
     root = command.root
     if (sites := python.site_folders(command)) is not None:
         entries = filter(None, command.variables.get("PYTHONPATH", "").split(os.pathsep))
@@ -35,6 +35,13 @@ def borrowed_code(command: Command) -> Iterator[str]:
                 yield (
                     f"would import Python code from {path}, which is another checkout. Give this "
                     f"one its own virtual environment, or start PYTHONPATH with {own}."
+                )
+        for project in () if may_be_installed_first or command.names & _INSTALLERS else copied:
+            is_used = project.is_relative_to(root) and project / "src" not in ahead
+            if is_used and (file := next(python.outdated_copies(sites, project), None)):
+                yield (
+                    f"would import an installed copy of {file} that differs from it. "
+                    "Install the project again, best with `pip install -e`."
                 )
     linked = (each.resolve() for each in node.package_folders(command) or () if each.is_symlink())
     for path, _ in _sources_elsewhere(root, (p for p in linked if "node_modules" not in p.parts)):
@@ -72,6 +79,8 @@ def _uses_cargo(command: Command) -> bool:
 
 
 def _cargo_target(command: Command) -> Path | None:
+    import tomllib  # late, as only Cargo projects need it
+
     variables, folder = command.variables, command.folder
     if named := variables.get("CARGO_TARGET_DIR") or variables.get("CARGO_BUILD_TARGET_DIR"):
         return folder / named

@@ -74,6 +74,15 @@ def project_folders(sites: list[Path]) -> Iterator[Path]:
                     yield Path(path.lstrip("/") if os.name == "nt" else path)
 
 
+def outdated_copies(sites: list[Path], project: Path) -> Iterator[Path]:
+    """The files under a project's `src` that Python would import in another version."""
+    sources = project / "src"
+    for source in sources.rglob("*.py"):
+        for copy in (site / source.relative_to(sources) for site in sites):
+            if copy.is_file() and _text(copy) != _text(source):
+                yield source
+
+
 def _is_editable(metadata: Path) -> bool:
     return re.search(r'"editable": ?true', _text(metadata / "direct_url.json")) is not None
 

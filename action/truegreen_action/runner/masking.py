@@ -1,7 +1,10 @@
 """Hides secrets in the texts that a receipt keeps."""
 
+import json
 import re
-from collections.abc import Mapping
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, quote_plus
 
 MASK = "***"
 _SHORTEST_SECRET = 6  # masking a shorter value would deface ordinary words and numbers
@@ -26,6 +29,18 @@ _INTRODUCED_SECRET = re.compile(
 )
 
 
+def _forms(secret: str) -> Iterator[str]:
+    """The secret as it is, and as programs encode it in URLs, JSON and headers."""
+    raw = secret.encode(errors="replace")
+    yield from (secret, quote(raw), quote(raw, safe=""), quote_plus(raw), raw.hex())
+    yield from (json.dumps(secret)[1:-1], repr(secret)[1:-1])
+    for before in range(3):
+        # Base64 joins bytes in threes, so only these characters owe nothing to its neighbours.
+        own = slice((before * 8 + 5) // 6, (before + len(raw)) * 8 // 6)
+        for encode in (b64encode, urlsafe_b64encode):
+            yield encode(bytes(before) + raw).decode()[own]
+
+
 class Masker:
     def __init__(self, environment: Mapping[str, str]) -> None:
         lines = {
@@ -35,7 +50,8 @@ class Masker:
             for line in value.splitlines()
         }
         secrets = (line for line in lines if len(line) >= _SHORTEST_SECRET)
-        self._secrets = sorted(secrets, key=len, reverse=True)
+        forms = {form for each in secrets for form in _forms(each) if len(form) >= _SHORTEST_SECRET}
+        self._secrets = sorted(forms, key=len, reverse=True)
 
     @property
     def longest_secret(self) -> int:

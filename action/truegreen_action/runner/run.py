@@ -24,6 +24,7 @@ from truegreen_core.inputs.digest import whole_tree_digest
 from truegreen_core.policy.policy import Check, CheckKind
 from truegreen_core.receipts.baseline import unmeasured
 from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
+from truegreen_core.receipts.describe import describe_files
 from truegreen_core.receipts.outcome import Cause, Observation, Outcome, decide_outcome
 from truegreen_core.receipts.receipt import HOSTED_RUNNER, RunReceipt
 from truegreen_core.verdict.findings import quote_some
@@ -92,10 +93,19 @@ def _not_started(
     if terms.stop.is_set():
         return Execution(Ended(_NOT_STARTED, 0, Cause.KILLED), "", Findings())
     if builds := unbuilt(workspace, request.name, before):
-        said = f"Not started, as this has not passed on these files: {quote_some(builds)}.\n"
-        terms.output(said.encode(), STDERR)
-        return Execution(Ended(_NOT_STARTED, 0, Cause.NOT_BUILT), said, Findings())
+        return _refusal(terms, Cause.NOT_BUILT, f"Not built here: {quote_some(builds)}.\n")
+    # A job's sparse checkout is written in its workflow, which every input digest covers.
+    is_in_job = terms.variables.get("GITHUB_ACTIONS") == "true"
+    if request.name and before and before.absent and not is_in_job:
+        absent = FileList.of(workspace.absent_inputs(before, request.name))
+        if absent.count:
+            return _refusal(terms, Cause.SPARSE, f"Not checked out: {describe_files(absent)}.\n")
     return None
+
+
+def _refusal(terms: Terms, cause: Cause, said: str) -> Execution:
+    terms.output(said.encode(errors="replace"), STDERR)
+    return Execution(Ended(_NOT_STARTED, 0, cause), said, Findings())
 
 
 def _unshared(workspace: Workspace, request: Request, terms: Terms) -> Terms:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from truegreen_action.git.base import Trunk, current_branch, find_base, find_trunk, is_on_trunk
@@ -19,7 +19,7 @@ from truegreen_action.runner.policy_file import (
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.inputs.coverage import Coverage
+from truegreen_core.inputs.coverage import Coverage, Covered
 from truegreen_core.inputs.digest import PreparedDigests, input_digests_of_tree
 from truegreen_core.inputs.links import ReadLink
 from truegreen_core.inputs.listing import Listing
@@ -79,6 +79,23 @@ class Workspace:
             return snapshot, self.input_digests(snapshot, policy.checks)
         read_link = link_reader(repository, files, snapshot.changes)
         return snapshot, prepared.after(snapshot.changes, read_link)
+
+    def absent_inputs(self, snapshot: Snapshot, name: str) -> list[str]:
+        """The check's own files that a sparse checkout leaves out, tests perhaps among them."""
+        folder = PurePosixPath(self.policy.checks[name].working_directory)
+        reasons = Coverage(self.policy).reasons([name], snapshot.absent, {})[name]
+        return [
+            path
+            for path, why in reasons.items()
+            if not path.startswith(".github/")
+            and why.through is None
+            and (
+                why.covered is Covered.INPUT
+                or (
+                    why.covered is Covered.WHOLE_TREE and PurePosixPath(path).is_relative_to(folder)
+                )
+            )
+        ]
 
     def format_base(self, snapshot: Snapshot | None) -> str | None:
         """A commit of the trunk is its own merge base, from which every finding looks inherited."""

@@ -72,6 +72,10 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
         "It was not started, since a build under its `depends-on` did not pass on these files.",
         "Fix that build if it failed, then run this check again.",
     ),
+    Cause.SPARSE: (
+        "It was not started, since the sparse checkout leaves out some of its inputs.",
+        "Bring them in with `git sparse-checkout add`, or list only what it reads under `inputs`.",
+    ),
     Cause.TOO_FEW_TESTS: (
         "Fewer tests were executed than `min-tests` asks for.",
         "Find the tests that went missing, or lower `min-tests` if they were removed on purpose.",

@@ -31,6 +31,7 @@ class Cause(StrEnum):
     KILLED = "killed"
     UNRUNNABLE = "unrunnable"
     NOT_BUILT = "not_built"
+    SPARSE = "sparse_checkout"
     TOO_FEW_TESTS = "too_few_tests"
 
 

@@ -89,3 +89,14 @@ def test_a_read_only_git_directory_can_be_read_and_refuses_a_run(tmp_path):
     refused = run_apart(checkout, "run", "--", "touch", "ran", prefix=prefix)
     assert (refused.returncode, (tmp_path / "ran").exists()) == (2, False)
     assert "Allow writing" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("inputs", "cause"), [("[]", "sparse_checkout"), ("[a, b]", "sparse_checkout"), ("a", None)]
+)
+def test_a_check_whose_files_are_not_all_checked_out_does_not_pass(tmp_path, inputs, cause):
+    policy = f"checks:\n  unit: {{run: 'true', kind: lint, inputs: {inputs}}}\n"
+    checkout = Checkout.create(tmp_path, {POLICY: policy, "a/test": "", "b/test": ""})
+    checkout.git("sparse-checkout", "set", ".github", "a")
+    receipt = checkout.truegreen("run", "--json", "unit").receipt
+    assert (receipt["outcome"], receipt["cause"]) == ("error" if cause else "pass", cause)

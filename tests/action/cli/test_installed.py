@@ -113,3 +113,15 @@ def test_a_shared_cargo_target_folder_does_not_run_the_other_checkouts_tests(tmp
     shared = {"CARGO_TARGET_DIR": str(tmp_path / "target")}
     outcomes = [each.truegreen("run", "--json", **shared).receipt["outcome"] for each in (one, two)]
     assert outcomes == ["pass", "fail"]
+
+
+def test_an_installed_copy_that_the_sources_have_left_behind_is_refused(tmp_path):
+    test = "import shop, unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
+    checkout = Checkout.create(tmp_path, {**IGNORED, "src/shop.py": "", "test_shop.py": test})
+    origin = json.dumps({"url": tmp_path.as_uri(), "dir_info": {}})
+    site = Checkout(site_of(tmp_path / ".venv"))
+    site.write({"shop.py": "", "shop-1.dist-info/direct_url.json": origin})
+    command = ("run", "--", ".venv/bin/python", "-m", "unittest")
+    assert checkout.truegreen(*command).code == 0
+    checkout.commit({"src/shop.py": "broken"})
+    assert "an installed copy of" in checkout.truegreen(*command).stderr
