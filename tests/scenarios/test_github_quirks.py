@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scenarios import FAIL, PASS, matrix, workflow
+from tests.support.scenarios import FAIL, PASS, PAST_GRACE, matrix, workflow
 
 
 def test_a_posted_check_run_does_not_stand_for_a_skipped_job(open_pull, see):
@@ -48,3 +48,38 @@ def test_another_repositorys_workflow_does_not_stand_for_a_local_one(open_pull, 
 
     local.rerun().finish()
     see.proven(pull, "1 job passed")
+
+
+def test_a_job_that_never_concludes_blocks_after_a_while(gate, open_pull, see):
+    pull = open_pull()
+    run = pull.start_run("ci.yml", ["test"])
+    run.job("test").stick()
+    run.finish()
+    see.waiting(pull)
+
+    gate.advance(121)
+    check = see.blocked(pull, "test in ci.yml did not finish", "without a result")
+    check.press(check.actions[0]["identifier"])
+    gate.settle()
+    run.finish()
+    see.proven(pull)
+
+
+def test_a_refused_pull_request_target_run_is_a_note(open_pull, see):
+    pull = open_pull(workflow() | workflow("e2e.yml", on="pull_request_target"))
+    pull.start_run("e2e.yml", event="pull_request_target").fail_to_start()
+    pull.run("ci.yml", PASS)
+    see.proven(pull, "1 job passed", "GitHub did not start `e2e.yml`")
+
+    pull.run("e2e.yml", FAIL, event="pull_request_target")
+    see.blocked(pull, "test in e2e.yml failed")
+
+
+def test_a_run_that_could_not_be_built_explains_an_absent_workflow(gate, open_pull, see):
+    pull = open_pull()
+    unbuilt = pull.fail_to_build()
+    gate.advance(PAST_GRACE)
+    see.blocked(pull, "ci.yml never started", f"could not build run {unbuilt.id}")
+
+    pull.run("ci.yml", PASS)
+    see.proven(pull)

@@ -122,7 +122,8 @@ def _judged_runs(facts: CommitFacts) -> list[WorkflowRun]:
 def repeat_run(client: RepositoryClient, run: WorkflowRun) -> None:
     if _is_under_way(client, run.id, run.attempt):
         return
-    if any(job.attempt == run.attempt and job.conclusion not in _UNFAILED for job in run.jobs):
+    failures = {job.conclusion for job in run.jobs if job.attempt == run.attempt} - {*_UNFAILED}
+    if failures and None not in failures:  # To GitHub, a job that never concluded has not failed.
         client.actions.rerun_failed_jobs(run.id)
     else:
         client.actions.rerun(run.id)

@@ -15,6 +15,7 @@ _SKIP_MARKER = re.compile(
     r"\[(skip ci|ci skip|no ci|skip actions|actions skip)\]|^skip-checks: ?true\s*\Z",
     re.IGNORECASE | re.MULTILINE,
 )
+_BUILD_FAILED = "BuildFailed"  # the path of a run that GitHub could not build
 _DOUBTS = {Doubt.MANY_FILES: Silence.MANY_FILES, Doubt.RENAMED_OUT: Silence.RENAMED_OUT}
 
 
@@ -104,7 +105,11 @@ def _still_owed(expectation: Expectation, *, had_stale_runs: bool) -> Finding:
         return words.stale_base(file, scope.subject.base_ref)
     if scope.facts.now < until:
         return words.awaited(file, owed_jobs(expectation), until)
-    return words.never_started(file, _likely_cause(expectation), scope.policy.workflows.ignore)
+    cause = _likely_cause(expectation)
+    unbuilt = [run for run in scope.facts.runs if run.path == _BUILD_FAILED]
+    if unbuilt and cause is Silence.UNKNOWN:
+        return words.not_built(file, unbuilt[-1])
+    return words.never_started(file, cause, scope.policy.workflows.ignore)
 
 
 def _likely_cause(expectation: Expectation) -> Silence:

@@ -21,10 +21,11 @@ class Sighting:
 
     @property
     def conclusion(self) -> str | None:
-        """None while it runs. A job that was left unfinished in a run that is gone never ends."""
+        """None while it runs. A job that was left unfinished in a run that is over never ends."""
         if self.job.status == "completed" and self.job.conclusion:
             return "skipped" if self.did_nothing else self.job.conclusion
-        is_abandoned = self.run.deleted or self.job.attempt < self.run.attempt
+        run = self.run
+        is_abandoned = run.deleted or run.conclusion or self.job.attempt < run.attempt
         return "cancelled" if is_abandoned else None
 
     @cached_property

@@ -68,10 +68,18 @@ def _judge_readable(principal: Expectation) -> Report:
     report += Report(tuple(gained_must_run(principal, report)))
     for event in dict.fromkeys((scope.own_event, *SIDE_EVENTS)):
         side = Expectation(scope, principal.path, event)
-        if event != principal.event and (runs := _counted_runs(side)):
+        every_run = _counted_runs(side) if event != principal.event else ()
+        if refused := [run for run in every_run if _was_refused(run)]:
+            report += Report((words.run_refused(side.file, refused[-1]),))
+        if runs := [run for run in every_run if not _was_refused(run)]:
             found = with_ways_to_start(side, judge_runs(side, runs))
             report += found if event == scope.own_event else _of_side(side, found, runs, report)
     return report
+
+
+def _was_refused(run: WorkflowRun) -> bool:
+    """Its file is the default branch's, so nothing in the pull request made it fail."""
+    return (run.event, run.conclusion, run.jobs) == ("pull_request_target", "startup_failure", ())
 
 
 def _judge_principal(expectation: Expectation) -> Report:

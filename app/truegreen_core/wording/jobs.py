@@ -84,6 +84,8 @@ def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence
 
 def unfinished(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Finding:
     ending = "Its run was deleted first" if run.deleted else "It was cancelled"
+    if job.conclusion is None and not run.deleted:
+        ending = "GitHub ended its run without a result for it"
     return Finding(
         code="job-unfinished",
         effect=Effect.BLOCKS,

@@ -101,6 +101,31 @@ def never_started(file: str, silence: Silence, ignored: Sequence[str]) -> Findin
     )
 
 
+def not_built(file: str, run: WorkflowRun) -> Finding:
+    return Finding(
+        code="workflow-never-started",
+        effect=Effect.BLOCKS,
+        headline=f"{quote(file)} never started",
+        expected="A run for this commit.",
+        found=f"GitHub could not build run {run.id} and names no workflow for it: likely this one.",
+        remedy=(
+            "Open that run to read GitHub's error, such as a broken trigger or a billing block."
+            f" Fix it, then {START_A_RUN}."
+        ),
+        url=run.url,
+    )
+
+
+def run_refused(file: str, run: WorkflowRun) -> Finding:
+    return Finding(
+        code="run-refused",
+        effect=Effect.INFORMS,
+        headline=f"GitHub did not start {quote(file)} on `pull_request_target`",
+        found="A policy of the repository or of GitHub may forbid that event. The run says why.",
+        url=run.url,
+    )
+
+
 def stale_base(file: str, base_ref: str) -> Finding:
     return Finding(
         code="stale-base",
