@@ -59,8 +59,8 @@ class Snapshot:
 
 def take_snapshot(repository: Repository, is_scratch: IsScratch = lambda _: False) -> Snapshot:
     """`is_scratch` leaves out untracked files. It is never asked about a tracked one."""
-    commit = repository.head()
-    committed_tree = repository.tree_of(commit)
+    head = (repository.ask("rev-list", "-1", "--format=%T", "HEAD", "--") or "").split()
+    commit, committed_tree = (head[1], head[2]) if head else (None, repository.tree_of(None))
     with tempfile.TemporaryDirectory(prefix="truegreen-") as folder:
         index = _PrivateIndex(repository, Path(folder))
         index.reveal_hidden_files()
