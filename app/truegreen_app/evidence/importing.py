@@ -47,10 +47,21 @@ def import_artifacts(
         ours = [artifact for artifact in listed if artifact.name.startswith(ARTIFACT_PREFIX)]
         if ours and not run.jobs:
             run = run.model_copy(update={"jobs": jobs_of(client, run.id)})
-    except NotFoundError:  # the run or its commit is gone
-        return False
+    except NotFoundError:
+        if _is_gone(client, run):
+            return False
+        raise  # GitHub also answers 404 in passing, and an unread receipt may be red
     _Import(context, client, run, grounds, facts.head_sha if facts else None).take_all(ours)
     return True
+
+
+def _is_gone(client: RepositoryClient, run: WorkflowRun) -> bool:
+    try:
+        client.actions.run(run.id)
+        client.git.commit(run.head_sha)
+    except NotFoundError:
+        return True
+    return False
 
 
 def next_listing(ends: Iterable[datetime], now: datetime) -> datetime | None:

@@ -151,6 +151,10 @@ class Actions:
         """The repository's newest runs, by when they were created: a re-run does not move up."""
         return list(islice(self._runs(), limit))
 
+    def waiting_runs(self) -> list[Run]:
+        """Those that an environment's protection rule holds."""
+        return list(self._runs(status="waiting"))
+
     def push_runs(self, branch: str) -> Iterator[Run]:
         """Newest first, read page by page as far as the caller goes."""
         return self._runs(branch=branch, event="push")

@@ -42,7 +42,7 @@ def run_missing(order: Order) -> list[Outcome]:
 def rerun(order: Order) -> list[Outcome]:
     verdict, facts = _shown_at_the_click(order)
     try:
-        for run in facts.runs:
+        for run in (*facts.runs, *facts.other_runs):
             if run.id in verdict.runs_to_repeat:
                 repeat_run(order.client, run)
     except _REFUSALS as error:

@@ -1,5 +1,7 @@
 """Reads from GitHub and the store all that a release or deployment verdict rests on."""
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,19 +14,23 @@ from truegreen_app.evidence.lookup import as_facts
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.known import Announcement
 from truegreen_app.gather.runs import RunReader, progress
+from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.github.errors import NotFoundError
 from truegreen_app.jobs.context import Context
+from truegreen_app.stages.lineage import read_lineage
+from truegreen_app.stages.same_inputs import commits_with_same_inputs
 from truegreen_app.store.announcements import announcements_on
 from truegreen_app.store.artifacts import refused_receipts
 from truegreen_app.store.evidence import EvidenceRow, Identity, evidence_of_identities, evidence_on
 from truegreen_app.store.repositories import RepositoryRow
 from truegreen_app.store.reuses import reuses_on
 from truegreen_app.store.stage_gates import StageGateRow, Target, save_stage_needs
+from truegreen_app.store.stage_verdicts import latest_stage_facts, was_proven
 from truegreen_app.store.waiting_receipts import waiting_for
 from truegreen_app.sync.binding import Binder
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.facts.stages import LateGate, Lineage, StageFacts
+from truegreen_core.facts.stages import LateGate, StageFacts
 from truegreen_core.governance.revision import Revision
 from truegreen_core.stages.attempts import EVENTS_ON_THE_COMMIT
 from truegreen_core.stages.governing import Governing, governing, has_checks
@@ -33,9 +39,10 @@ from truegreen_core.stages.governing import Governing, governing, has_checks
 @dataclass(frozen=True)
 class Gathered:
     facts: StageFacts
-    announcements: tuple[Announcement, ...] = ()
-    api_lags: bool = False
-    run_ends: tuple[datetime, ...] = ()  # of those whose list of artifacts may still grow
+    asking: Mapping[int, WorkflowRun]  # the runs that await an answer, if GitHub shows them
+    announcements: tuple[Announcement, ...]
+    api_lags: bool
+    run_ends: tuple[datetime, ...]  # of those whose list of artifacts may still grow
 
     def is_outdated(self, session: Session, repository_id: int) -> bool:
         """Whether a run or a receipt was announced after these facts were read."""
@@ -45,35 +52,39 @@ class Gathered:
         return announced != self.announcements or any(row.id not in held for row in rows)
 
 
-def gather_stage(context: Context, client: RepositoryClient, gate: StageGateRow) -> Gathered | None:
+def gather_stage(
+    context: Context, client: RepositoryClient, gate: StageGateRow, asking_runs: Iterable[int]
+) -> Gathered | None:
     """None for a tag in a repository that has no checks, unless someone asked."""
     target, reader = Target.of(gate.target), DefinitionReader(client)
     with context.database.reading() as session:
         branch = session.get_one(RepositoryRow, client.id).default_branch
         announced = announcements_on(session, client.id, target.head_sha)
-    lineage = _lineage(client, reader, branch, target.head_sha)
-    if not (gate.is_wanted or gate.state or has_checks(lineage, reader.sources, target.gate)):
-        return None
-    ruling = governing(lineage, reader.sources, target.gate)
-    reusable = () if target.gate is LateGate.POST_DEPLOY else ruling.checks(target.gate)
-    runs, api_lags = _runs(context, client, target.head_sha, announced)
-    tags = (tag for tag in gate.tags[::-1] if client.releases.tagged_commit(tag) == gate.head_sha)
+        proven = was_proven(session, client.id, target)
     facts = StageFacts(
         **vars(target),
-        lineage=lineage,
+        lineage=read_lineage(client, reader, branch, target.head_sha),
         now=context.clock(),
         asked_at=gate.asked_at,
         start_grace_seconds=context.settings.start_grace_seconds,
-        tag=next(tags, None),
-        runs=runs,
+        was_proven=proven,
         waiters=tuple(gate.waiters),
-        digests=digests_at(client, ruling.policy, target.head_sha, reusable),
         sources=reader.sources,
     )
-    ends = tuple(filter(None, (_import(context, client, run) for run in runs)))
+    if not (gate.is_wanted or gate.state or has_checks(facts)):
+        return None
+    ruling = governing(facts, target.gate)
+    reusable = () if target.gate is LateGate.POST_DEPLOY else ruling.checks(target.gate)
+    tags = (tag for tag in gate.tags[::-1] if client.releases.tagged_commit(tag) == gate.head_sha)
+    digests = digests_at(client, ruling.policy, target.head_sha, reusable)
+    facts = facts.model_copy(update={"tag": next(tags, None), "digests": digests})
+    asking = list(_existing(client, asking_runs))
+    facts, api_lags = _with_runs(context, client, facts, ruling, asking, announced)
+    every_run = (*facts.runs, *facts.other_runs)
+    ends = tuple(filter(None, (_import(context, client, run) for run in every_run)))
     _bind_synced(context, client, facts, ruling)
     facts = _with_evidence(context, client, target, facts, ruling)
-    return Gathered(facts, announced, api_lags, ends)
+    return Gathered(facts, {run.id: run.as_fact() for run in asking}, announced, api_lags, ends)
 
 
 def is_on_the_commit(run: WorkflowRun, repository_id: int) -> bool:
@@ -85,39 +96,78 @@ def run_mark(run: WorkflowRun) -> str:
     return "{}/{}/{:d}".format(run.id, *progress(run))
 
 
-def _lineage(client: RepositoryClient, reader: DefinitionReader, branch: str, sha: str) -> Lineage:
-    tip, own = client.git.branch_tip(branch), reader.at(sha)
-    try:
-        base: str | None = sha if sha == tip else client.git.compare(tip, sha).merge_base_commit.sha
-    except (NotFoundError, RejectedError):  # they share no history
-        base = None
-    merge_base = reader.at(base) if base else None
-    return Lineage(branch=branch, tip=reader.at(tip), merge_base=merge_base, commit=own)
+def _existing(client: RepositoryClient, run_ids: Iterable[int]) -> Iterator[Run]:
+    for run_id in run_ids:
+        with suppress(NotFoundError):
+            yield client.actions.run(run_id)
+
+
+def _with_runs(
+    context: Context,
+    client: RepositoryClient,
+    facts: StageFacts,
+    ruling: Governing,
+    asking: Sequence[Run],
+    announced: tuple[Announcement, ...],
+) -> tuple[StageFacts, bool]:
+    """Also says whether GitHub has more to show."""
+    with context.database.reading() as session:
+        reusable = evidence_of_identities(session, client.id, _needs(facts))
+        target = Target(facts.gate, facts.head_sha, facts.deployment)
+        before = latest_stage_facts(session, client.id, target)
+    # Deleting a run that failed unblocks nothing.
+    judged = (
+        [run for run in (*before.runs, *before.other_runs) if run.is_finished] if before else []
+    )
+    same = commits_with_same_inputs(client, ruling.policy, facts.head_sha, facts.digests, reusable)
+    runs, api_lags = _runs(context, client, facts.head_sha, asking, judged, announced)
+    other_runs: list[WorkflowRun] = []
+    for commit in same:
+        with context.database.reading() as session:
+            announced_there = announcements_on(session, client.id, commit)
+        theirs, lags = _runs(context, client, commit, asking, judged, announced_there)
+        other_runs += theirs
+        api_lags |= lags
+    found = {"runs": runs, "same_inputs": same, "other_runs": tuple(other_runs)}
+    return facts.model_copy(update=found), api_lags
 
 
 def _runs(
-    context: Context, client: RepositoryClient, sha: str, announced: tuple[Announcement, ...]
+    context: Context,
+    client: RepositoryClient,
+    sha: str,
+    asking: Sequence[Run],
+    judged: Sequence[WorkflowRun],
+    announced: tuple[Announcement, ...],
 ) -> tuple[tuple[WorkflowRun, ...], bool]:
     grace = timedelta(seconds=context.settings.start_grace_seconds)
     reader = RunReader(client, context.clock(), grace, reread_jobs=True)
-    listed = client.actions.runs_on(sha)
+    listed = [*(run for run in asking if run.head_sha == sha), *client.actions.runs_on(sha)]
     known = [*(reply.as_fact() for reply in listed), *(news.run for news in announced if news.run)]
     others = {run.id for run in known if not is_on_the_commit(run, client.id)}
     runs = reader.read_all(
         (reply for reply in listed if reply.id not in others),
-        {},
+        {run.id: run for run in judged if run.head_sha == sha and run.event != "schedule"},
         {news.run_id: news for news in announced if news.run_id not in others},
     )
+    own = [run for run in runs if is_on_the_commit(run, client.id)]
     # The reader takes a young run that is not in progress to have no jobs. But one that waits for
-    # a deployment, or for a runner, may have finished some, and with a red receipt.
-    own = (run for run in runs if is_on_the_commit(run, client.id))
-    read = tuple(run if run.jobs or run.is_finished else reader.with_jobs(run) for run in own)
-    return read, reader.api_lags
+    # a deployment, or for a runner, may have finished some, and with a red receipt. It also leaves
+    # out those of scheduled runs: there can be hundreds, so each workflow's latest will do.
+    scheduled = {run.path: run.id for run in own if run.event == "schedule" and not run.deleted}
+    read = tuple(
+        reader.with_jobs(run)
+        if not run.jobs and (not run.is_finished or run.id in scheduled.values())
+        else run
+        for run in own
+    )
+    # A run that GitHub lists is not gone, even if its jobs answer 404.
+    is_unread = not {run.id for run in read if run.deleted}.isdisjoint(each.id for each in listed)
+    return read, reader.api_lags or is_unread
 
 
 def _import(context: Context, client: RepositoryClient, run: WorkflowRun) -> datetime | None:
     """Returns when the run ended, if it has, and if it could have artifacts."""
-    # A scheduled run has no jobs here: there can be hundreds, and each is imported as it ends.
     if run.jobs and import_artifacts(context, client, run, None) and run.is_finished:
         return max((job.completed_at for job in run.jobs if job.completed_at), default=None)
     return None
@@ -141,7 +191,7 @@ def _with_evidence(
         save_stage_needs(session, client.id, target, _needs(facts))
     with context.database.reading() as session:
         rows = _rows(session, client.id, facts)
-        reuses = reuses_on(session, client.id, facts.head_sha)
+        reuses = reuses_on(session, client.id, facts.head_sha, _other_run_ids(facts))
         refused = refused_receipts(session, client.id, [run.id for run in facts.runs])
     found = remeasured(client, ruling.policy, facts.digests, as_facts(context, client, rows))
     evidence = {each.receipt.id: each for each in found}
@@ -153,9 +203,13 @@ def _with_evidence(
 
 def _rows(session: Session, repository_id: int, facts: StageFacts) -> list[EvidenceRow]:
     return [
-        *evidence_on(session, repository_id, facts.head_sha),
+        *evidence_on(session, repository_id, facts.head_sha, _other_run_ids(facts)),
         *evidence_of_identities(session, repository_id, _needs(facts)),
     ]
+
+
+def _other_run_ids(facts: StageFacts) -> list[int]:
+    return [run.id for run in facts.other_runs]
 
 
 def _needs(facts: StageFacts) -> list[Identity]:

@@ -17,13 +17,16 @@ from truegreen_core.facts.runs import WorkflowRun
 # A repository's first listing cannot tell a missed tag from an old one. Its newest few are tried.
 FIRST_TAGS = 3
 MAX_NEW_TAGS = 20  # for one sweep
+RECENT_RUNS = 100
 _FIRST_NOTE = "Truegreen is looking at this commit's evidence."
 
 
 def reconcile_stages(context: Context, client: RepositoryClient) -> None:
     _reconcile_tags(context, client)
-    runs = [reply.as_fact() for reply in client.actions.recent_runs()]
-    for run in runs:
+    runs = [reply.as_fact() for reply in client.actions.recent_runs(RECENT_RUNS)]
+    # A re-run does not move up that list, and a deployment can be asked for weeks after the push.
+    is_cut = len(runs) == RECENT_RUNS
+    for run in (reply.as_fact() for reply in client.actions.waiting_runs()) if is_cut else runs:
         if run.status == "waiting":
             with suppress(ForbiddenError):  # the installation may not read deployments
                 _find_requests(context, client, run)

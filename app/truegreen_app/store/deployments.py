@@ -18,10 +18,10 @@ class DeploymentRow(SQLModel, table=True):
     id: int = Field(primary_key=True, sa_type=BigInteger)  # 0 if GitHub named no deployment
     head_sha: str
     notes: int = 0
-    decision: str | None = None  # committed before it is sent, and never changed
+    decision: str | None = None  # committed before it is sent, and taken back if it is refused
     comment: str = Field(default="", sa_type=UserText)  # of the decision, or of the last note
     decided_at: datetime | None = None
-    is_open: bool = True  # until GitHub has taken the decision, or says that it awaits none
+    is_open: bool = True  # until GitHub has taken the decision, or the run has gone on without it
 
     @property
     def key(self) -> tuple[int, int, str, int]:

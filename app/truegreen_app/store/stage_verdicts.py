@@ -11,7 +11,7 @@ from truegreen_app.store.stage_gates import Target
 from truegreen_app.store.verdicts import restore_facts, store_facts
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.history.stage_events import StageVerdictReached
-from truegreen_core.verdict.verdict import RULES_VERSION, Verdict
+from truegreen_core.verdict.verdict import RULES_VERSION, State, Verdict
 
 
 class StageVerdictRow(SQLModel, table=True):
@@ -42,6 +42,13 @@ def latest_stage_verdict(
     if as_of:
         query = query.where(StageVerdictRow.decided_at <= as_of)
     return session.exec(query.order_by(col(StageVerdictRow.sequence).desc()).limit(1)).first()
+
+
+def was_proven(session: Session, repository_id: int, target: Target) -> bool:
+    query = select(StageVerdictRow.sequence).filter_by(
+        repository_id=repository_id, target=target.key, state=State.PROVEN.value
+    )
+    return session.exec(query.limit(1)).first() is not None
 
 
 def record_stage_verdict(
@@ -83,6 +90,13 @@ def record_stage_verdict(
         )
     )
     return entry.sequence
+
+
+def latest_stage_facts(session: Session, repository_id: int, target: Target) -> StageFacts | None:
+    query = select(StageVerdictRow).filter_by(repository_id=repository_id, target=target.key)
+    query = query.where(col(StageVerdictRow.facts).is_not(None))
+    row = session.exec(query.order_by(col(StageVerdictRow.sequence).desc()).limit(1)).first()
+    return load_stage_facts(session, row) if row else None
 
 
 def load_stage_facts(session: Session, row: StageVerdictRow) -> StageFacts | None:

@@ -25,6 +25,9 @@ class Lineage(Frozen):
     # Their last common commit, which is the commit itself if it lies on the branch.
     merge_base: Definitions | None
     commit: Definitions
+    # The merge base was never the branch's tip, so no merge gate has seen its policy. It is looked
+    # up only where that policy differs from the tip's.
+    is_unreviewed: bool = False
 
 
 class StageFacts(Frozen):
@@ -41,6 +44,9 @@ class StageFacts(Frozen):
     tag: str | None = None  # the newest that still names the commit
     deployment: str | None = None  # as in `Evidence`
     runs: tuple[WorkflowRun, ...] = ()
+    same_inputs: dict[GitId, tuple[str, ...]] = {}  # other commits, and the checks that they share
+    other_runs: tuple[WorkflowRun, ...] = ()  # on those commits
+    was_proven: bool = False  # this gate has proven the commit before
     waiters: tuple[int, ...] = ()  # the check runs of the jobs that have asked for this verdict
     digests: dict[str, str | None] = {}
     evidence: tuple[Evidence, ...] = ()

@@ -31,7 +31,8 @@ class Execution:
         """A partial re-run lists the jobs that it kept under new ids, with their old start."""
         producer = evidence.producer
         return producer is not None and any(
-            job.id == producer.job_id and job.started_at == self.job.started_at
+            job.id == producer.job_id
+            and (job.name, job.started_at) == (self.job.name, self.job.started_at)
             for job in self.run.jobs
         )
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.facts.definitions import Definitions
-from truegreen_core.facts.stages import LateGate, Lineage
+from truegreen_core.facts.stages import LateGate, Lineage, StageFacts
 from truegreen_core.governance.revision import Revision, Sources
 from truegreen_core.policy.policy import Check, Policy
 from truegreen_core.policy.stages import Stage
@@ -36,32 +36,49 @@ def stage_of(gate: LateGate) -> Stage:
     return Stage.RELEASE if gate is LateGate.RELEASE else Stage.DEPLOYMENT
 
 
-def governing(lineage: Lineage, sources: Sources, gate: LateGate) -> Governing:
-    tip = _read(Source.TIP, lineage.tip, sources)
-    if lineage.merge_base is None:
+def governing(facts: StageFacts, gate: LateGate) -> Governing:
+    lineage = facts.lineage
+    tip = _read(Source.TIP, lineage.tip, facts.sources)
+    if lineage.merge_base is None or lineage.is_unreviewed:
         return tip
-    if lineage.merge_base.commit == lineage.commit.commit:
-        return _read(Source.OWN, lineage.commit, sources)
-    parted = _read(Source.MERGE_BASE, lineage.merge_base, sources)
-    # Whoever starts a branch chooses its merge base, and could go back to before a check came.
-    return tip if parted.problems or _asks_less(parted, tip, gate) else parted
+    is_on_branch = lineage.merge_base.commit == lineage.commit.commit
+    source = Source.OWN if is_on_branch else Source.MERGE_BASE
+    earlier = _read(source, lineage.merge_base, facts.sources)
+    if earlier.problems and is_on_branch:
+        return earlier
+    # Whoever tags or deploys chooses the commit, and could go back to before a check came.
+    # But an old commit cannot run a newer check, and what was proven must stay fit for a rollback.
+    lacks_checks = _lacks_checks(earlier, tip, gate) and not (is_on_branch and facts.was_proven)
+    is_laxer = lacks_checks or _waives_proof(earlier.policy, tip.policy)
+    return tip if earlier.problems or is_laxer else earlier
 
 
-def has_checks(lineage: Lineage, sources: Sources, gate: LateGate) -> bool:
+def has_checks(facts: StageFacts) -> bool:
     """A broken policy may have some."""
-    both = (governing(lineage, sources, gate), _read(Source.TIP, lineage.tip, sources))
+    both = (governing(facts, facts.gate), _read(Source.TIP, facts.lineage.tip, facts.sources))
     return any(each.policy.checks or each.problems for each in both)
 
 
-def _asks_less(earlier: Governing, tip: Governing, gate: LateGate) -> bool:
-    had, before, now = earlier.checks(gate), earlier.policy, tip.policy
-    return (
-        (before.mode, now.mode) == ("report", "enforce")
-        or (before.tests == "none" and now.tests is None)
-        or any(
-            name not in had or accepts_more(had[name], check)
-            for name, check in tip.checks(gate).items()
-        )
+def differs_from_tip(lineage: Lineage, sources: Sources) -> bool:
+    """Whether the merge base's policy does."""
+    tip, earlier = (
+        _read(Source.TIP, each, sources)
+        for each in (lineage.tip, lineage.merge_base or lineage.tip)
+    )
+    return (tip.policy, tip.problems) != (earlier.policy, earlier.problems)
+
+
+def _waives_proof(before: Policy, now: Policy) -> bool:
+    return (before.mode, now.mode) == ("report", "enforce") or (
+        before.tests == "none" and now.tests is None
+    )
+
+
+def _lacks_checks(earlier: Governing, tip: Governing, gate: LateGate) -> bool:
+    had = earlier.checks(gate)
+    return any(
+        name not in had or accepts_more(had[name], check)
+        for name, check in tip.checks(gate).items()
     )
 
 

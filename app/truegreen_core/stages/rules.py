@@ -18,6 +18,7 @@ from truegreen_core.planning.plan import Plan, PlannedCheck, plan_stage
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.policy.policy import Check
 from truegreen_core.stages.attempts import is_being_repeated, is_on_commit, is_replaced
+from truegreen_core.stages.debts import Debts
 from truegreen_core.stages.governing import Governing, governing, stage_of
 from truegreen_core.stages.producers import may_produce
 from truegreen_core.verdict.findings import Dispatch, Finding
@@ -28,9 +29,9 @@ from truegreen_core.wording import stages as words
 
 
 def decide_stage(facts: StageFacts) -> Verdict:
-    ruling = governing(facts.lineage, facts.sources, facts.gate)
+    ruling = governing(facts, facts.gate)
     policy, checks = ruling.policy, ruling.checks(facts.gate)
-    findings = [words.policy_source(ruling, facts.lineage.branch)]
+    findings = [words.policy_source(ruling, facts.lineage)]
     findings += (words.invalid_policy(problem, facts.lineage.branch) for problem in ruling.problems)
     if checks:
         findings += _Judge(facts, ruling).findings()
@@ -47,6 +48,7 @@ class _Judge:
         self._asker = Asker(
             stage_of(facts.gate), facts.now, is_own=self._is_own, deployment=facts.deployment
         )
+        self._debts = Debts(facts)
         self._own = [each for each in facts.evidence if self._is_own(each)]
 
     def findings(self) -> Iterator[Finding]:
@@ -54,7 +56,16 @@ class _Judge:
             if planned.name in self._checks:
                 for standing in planned.standings:
                     yield from self._of_standing(planned, standing)
+                if planned.worst.is_met and self._facts.gate is not LateGate.POST_DEPLOY:
+                    yield from self._of_debts(planned.name)
         yield from self._refusals()
+
+    def _of_debts(self, name: str) -> Iterator[Finding]:
+        for debt in self._debts.of(name, self._checks[name]):
+            if debt.ended:
+                yield words.job_unproven(name, debt.run, debt.ended, self._facts.head_sha)
+            else:
+                yield words.job_awaited(name, debt.run, debt.name, self._facts.head_sha)
 
     def _is_own(self, evidence: Evidence) -> bool:
         if self._facts.gate is LateGate.POST_DEPLOY:
@@ -88,10 +99,21 @@ class _Judge:
             "check-awaited": {"until": None if is_under_way else grace_ends},
             "check-missing": words.how_to_prove(
                 standing, facts, self._dispatch(need.check), self._withheld(need)
-            ),
+            )
+            | self._if_undefined(need),
             "check-failed": {"rerun": self._run_to_repeat(evidence)},
         }
         return [each.model_copy(update=changes.get(each.code)) for each in found]
+
+    def _if_undefined(self, need: Need) -> dict[str, str]:
+        """A job takes its checks from the commit's own policy, so it cannot run any other."""
+        try:
+            own = Revision(self._facts.lineage.commit, self._facts.sources).policy().checks
+        except InvalidFileError:
+            own = {}
+        if need.name in own and own[need.name].definition == need.check.definition:
+            return {}
+        return {"remedy": words.use_a_newer_commit(need.name, self._facts.lineage.branch)}
 
     def _withheld(self, need: Need) -> Evidence | None:
         """A pass that would count, were it not an unmerged pull request's or a fork's."""

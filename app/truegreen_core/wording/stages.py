@@ -1,8 +1,11 @@
 """Findings of the release and deployment gates, and the answer to a protection rule."""
 
+import posixpath
+
 from truegreen_core.errors import Problem
 from truegreen_core.facts.evidence import Evidence
-from truegreen_core.facts.stages import LateGate, StageFacts
+from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.facts.stages import LateGate, Lineage, StageFacts
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.standing import Standing
 from truegreen_core.stages.governing import Governing, Source, stage_of
@@ -13,24 +16,85 @@ from truegreen_core.wording import governance
 MAX_COMMENT_LENGTH = 1024
 _ROOM_FOR_THE_REST = 30
 _SOURCES = {
-    Source.OWN: ("this commit's own", "The commit lies on {}."),
-    Source.MERGE_BASE: ("that of the merge base", "The commit does not lie on {}."),
-    Source.TIP: (
-        "that of the default branch's tip",
-        "The commit does not lie on {}, and has no merge base whose policy asks as much.",
-    ),
+    Source.OWN: "this commit's own",
+    Source.MERGE_BASE: "that of the merge base",
+    Source.TIP: "that of the default branch's tip",
 }
 
 
-def policy_source(ruling: Governing, branch: str) -> Finding:
-    whose, why = _SOURCES[ruling.source]
+def policy_source(ruling: Governing, lineage: Lineage) -> Finding:
     # The tip moves, and naming it would rewrite the check each time.
     at = f" ({quote(ruling.commit[:7])})" if ruling.source is Source.MERGE_BASE else ""
     return Finding(
         code="policy-source",
         effect=Effect.INFORMS,
-        headline=f"The policy is {whose}{at}",
-        found=why.format(quote(branch)),
+        headline=f"The policy is {_SOURCES[ruling.source]}{at}",
+        found=_why_that_policy(ruling.source, lineage).format(quote(lineage.branch)),
+    )
+
+
+def _why_that_policy(source: Source, lineage: Lineage) -> str:
+    if source is Source.OWN:
+        return "The commit lies on {}."
+    if source is Source.MERGE_BASE:
+        return "The commit does not lie on {}."
+    if lineage.merge_base is None or lineage.merge_base.commit != lineage.commit.commit:
+        return "The commit does not lie on {}, and has no merge base whose policy can be used."
+    if lineage.is_unreviewed:
+        return "The commit was never the tip of {}."
+    return "The commit's own policy asks less than {} does now."
+
+
+def use_a_newer_commit(check: str, branch: str) -> str:
+    return (
+        f"This commit's policy does not define {quote(check)} as {quote(branch)} does, so no job"
+        f" can prove it here. Use a newer commit of {quote(branch)}, or add a commit that copies"
+        " the check and its job from there."
+    )
+
+
+def job_awaited(check: str, run: WorkflowRun, job: str, head_sha: str) -> Finding:
+    return Finding(
+        code="check-awaited",
+        effect=Effect.WAITS,
+        headline=f"{_job(run, job, head_sha)} has yet to finish {quote(check)}",
+        url=run.url,
+        check=check,
+    )
+
+
+def job_unproven(check: str, run: WorkflowRun, job: JobReceipt, head_sha: str) -> Finding:
+    can_be_repeated = run.is_finished and not run.deleted and job.conclusion != "success"
+    return Finding(
+        code="check-unproven-by-job",
+        effect=Effect.BLOCKS,
+        headline=f"{_job(run, job.name, head_sha)} has not passed {quote(check)}",
+        expected="A green receipt from each job that runs the check on these inputs.",
+        found=f"The job ended as {quote(job.conclusion or job.status)}, with no green receipt.",
+        remedy="Re-run that job, or run its workflow again on this commit.",
+        url=job.url or run.url,
+        check=check,
+        rerun=run.id if can_be_repeated else None,
+    )
+
+
+def _job(run: WorkflowRun, name: str, head_sha: str) -> str:
+    where = "" if run.head_sha == head_sha else f" on {quote(run.head_sha[:7])} (same inputs)"
+    return f"Job {quote(name)} of {quote(posixpath.basename(run.path))}{where}"
+
+
+def ships_unknown(run: WorkflowRun, cause: str) -> Finding:
+    return Finding(
+        code="deployed-commit-unknown",
+        effect=Effect.BLOCKS,
+        headline=f"Truegreen cannot tell which commit this {quote(run.event)} run ships",
+        expected="The run deploys the commit that GitHub names in its request.",
+        found=f"{cause}.",
+        remedy=(
+            "Switch Truegreen's rule off for this environment. Before the step that deploys, run"
+            " the Truegreen Action with `mode: wait` and `stage: deployment`, and set"
+            " `TRUEGREEN_COMMIT` in its `env` to the commit that ships."
+        ),
     )
 
 

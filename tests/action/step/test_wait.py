@@ -1,6 +1,7 @@
 """`mode: wait` against the real App, by its route and by its check run."""
 
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -113,3 +114,16 @@ def test_bad_input_names_its_cause(gate, repo, env, inputs, phrase):
     result = wait(repo.start_run("release.yml", ["gate"]).job("gate"), env, **inputs)
     assert not result.passed
     assert phrase in result.messages("error")[0]
+
+
+@pytest.mark.parametrize(
+    "event", [{"workflow_run": {"head_sha": "7" * 40}}, {"issue": {"pull_request": {"url": "u"}}}]
+)
+def test_an_event_about_other_code_has_to_name_the_commit(gate, repo, tmp_path, event):
+    merge_proven(gate, repo)
+    (tmp_path / "event.json").write_text(json.dumps(event))
+    job, env = waiting_job(gate, repo), {"GITHUB_EVENT_PATH": str(tmp_path / "event.json")}
+    result = wait(job, env, app_url=gate.url)
+    assert not result.passed
+    assert "Set `TRUEGREEN_COMMIT`" in result.messages("error")[0]
+    assert wait(job, env | {"TRUEGREEN_COMMIT": repo.tip()}, app_url=gate.url).passed

@@ -55,6 +55,12 @@ def _commit(job: Job) -> str:
     """A pull request's verdict is on its head, not on the merge that the job checks out."""
     named = job.variables.get("TRUEGREEN_COMMIT") or job.event("pull_request", "head", "sha")
     commit = str(named or job.variables.get("GITHUB_SHA", "")).strip().lower()
+    is_about_another = job.event("workflow_run", "head_sha") not in (None, commit)
+    if not named and (is_about_another or job.event("issue", "pull_request", "url")):
+        raise InvalidInputError(
+            "`GITHUB_SHA` is the default branch's tip here, but the event is about other code. "
+            "Set `TRUEGREEN_COMMIT` in the step's `env` to the commit that this run ships."
+        )
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", commit):
         raise InvalidInputError(
             f"{quote(commit)} is not a commit's full id. Set `TRUEGREEN_COMMIT` to one."
