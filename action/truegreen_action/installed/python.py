@@ -29,6 +29,12 @@ def site_folders(command: Command) -> list[Path] | None:
     is_managed = command.names & _MANAGERS
     if is_managed:
         environments += command.files(".venv")[:1]
+    # uv uses its project's environment, and makes it if need be, whichever one is active.
+    is_uv_run = {"uv", "run"} <= command.names and not {"--active", "--no-project"} & command.names
+    if is_uv_run and (projects := command.files("pyproject.toml")):
+        named = command.variables.get("UV_PROJECT_ENVIRONMENT")
+        own = projects[0].parent / (named or ".venv")
+        environments = [own] if named or not environments else environments
     if environments:  # they take the place of what is on PATH
         pythons = []
     elif not pythons and (is_managed or command.may_use(*_MANIFESTS)):

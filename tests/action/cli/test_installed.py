@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.repository import POLICY, Checkout
 from tests.support.tools import require_tool
+from truegreen_action.installed.command import Command
+from truegreen_action.installed.python import site_folders
 
 IGNORED = {".gitignore": ".venv\nnode_modules\nbuild\n"}
 
@@ -125,3 +127,11 @@ def test_an_installed_copy_that_the_sources_have_left_behind_is_refused(tmp_path
     assert checkout.truegreen(*command).code == 0
     checkout.commit({"src/shop.py": "broken"})
     assert "an installed copy of" in checkout.truegreen(*command).stderr
+
+
+@pytest.mark.parametrize(("text", "is_used"), [("uv run python", False), ("python", True)])
+def test_uv_does_not_use_the_active_environment(tmp_path, text, is_used):
+    active = site_of(tmp_path / "active").resolve()
+    (tmp_path / "pyproject.toml").touch()
+    command = Command(text, tmp_path, tmp_path, {"PATH": f"{tmp_path}/active/bin"})
+    assert site_folders(command) == ([active] if is_used else [])
