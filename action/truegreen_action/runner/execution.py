@@ -16,8 +16,7 @@ from truegreen_action.runner.shell import program_arguments, shell_arguments
 from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.count_pattern import compile_count
 from truegreen_core.policy.policy import CheckKind
-from truegreen_core.receipts.bounds import fit
-from truegreen_core.receipts.test_set import MAX_FILTER_LENGTH, MAX_NAME_LENGTH, TestSet
+from truegreen_core.receipts.test_set import TestSet
 
 if TYPE_CHECKING:
     from truegreen_action.counting.console.reader import ConsoleReader
@@ -66,7 +65,7 @@ def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None
     masker = Masker(terms.variables)
     return replace(
         ran,
-        tests=count.tests and _masked(count.tests, masker),
+        tests=count.tests and count.tests.masked(masker.mask),
         shows_failure=count.shows_failure,
         nothing_to_collect=count.nothing_to_collect,
         nothing_selected=count.nothing_selected,
@@ -106,10 +105,3 @@ def _run(
         stop=terms.stop,
     )
     return Execution(ended, tail.text(Masker(terms.variables)), formatter.findings())
-
-
-def _masked(tests: TestSet, masker: Masker) -> TestSet:
-    failing = tuple(fit(masker.mask(name), MAX_NAME_LENGTH) for name in tests.failing)
-    narrowed = tests.filter and fit(masker.mask(tests.filter), MAX_FILTER_LENGTH)
-    flaky = tuple(fit(masker.mask(name), MAX_NAME_LENGTH) for name in tests.flaky)
-    return tests.model_copy(update={"failing": failing, "flaky": flaky, "filter": narrowed})

@@ -30,8 +30,7 @@ class WorkflowSecrets:
         if self._written_command and receipt.check is None:
             hidden["command"] = fit(self._written_command, MAX_COMMAND)
         if tests := receipt.tests:
-            failing = tuple(map(self._mask, tests.failing))
-            hidden["tests"] = tests.model_copy(update={"failing": failing})
+            hidden["tests"] = tests.masked(self._mask)
         return receipt.model_copy(update=hidden)
 
 

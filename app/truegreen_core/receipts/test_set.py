@@ -1,10 +1,12 @@
 """The set of tests that a run executed."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
 from truegreen_core.model import Frozen
+from truegreen_core.receipts.bounds import fit
 
 # The App takes this value from senders that it does not trust, so every field has a limit.
 MAX_TESTS = 1_000_000_000
@@ -44,3 +46,12 @@ class TestSet(Frozen):
     def executed(self) -> int:
         """The number of tests that ran. A skipped test did not."""
         return self.passed + self.failed + self.errored
+
+    def masked(self, mask: Callable[[str], str]) -> "TestSet":
+        """With `mask` applied to each text that the tests or their command chose."""
+        texts = {
+            "failing": tuple(fit(mask(name), MAX_NAME_LENGTH) for name in self.failing),
+            "flaky": tuple(fit(mask(name), MAX_NAME_LENGTH) for name in self.flaky),
+            "filter": self.filter and fit(mask(self.filter), MAX_FILTER_LENGTH),
+        }
+        return self.model_copy(update=texts)

@@ -59,6 +59,12 @@ def test_the_output_names_a_test_that_passed_on_a_retry(out, name):
     assert (reading(result), result.tests.flaky) == (ONE, (name,))
 
 
+def test_a_secret_is_masked_in_every_text_of_a_set():
+    tests = TestSet(failing=("a[s3cret]",), flaky=("b[s3cret]",), filter="-k s3cret")
+    masked = tests.masked(lambda text: text.replace("s3cret", "***"))
+    assert masked == TestSet(failing=("a[***]",), flaky=("b[***]",), filter="-k ***")
+
+
 def test_a_set_without_retries_is_stored_as_before():
     assert "flaky" not in TestSet(passed=1).model_dump()
     assert TestSet.model_validate_json(TestSet(flaky=("t",)).model_dump_json()).flaky == ("t",)
