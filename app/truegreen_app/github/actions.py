@@ -14,8 +14,6 @@ from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
 
 # GitHub can answer 502 every time to a large page of jobs, so each 5xx earns a smaller one.
 JOBS_PAGE_SIZES = (50, 20)
-# A ruleset can require another repository's workflow, whose `path` may equal a local one's.
-REQUIRED_PREFIX = "required:"
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs?/")
 
 
@@ -50,10 +48,14 @@ class Run(Reply):
 
     def as_fact(self) -> WorkflowRun:
         """The run without its jobs."""
-        prefix = REQUIRED_PREFIX if "/actions/required_workflows/" in self.workflow_url else ""
+        path = _without_ref(self.path)
+        # A ruleset can require another repository's workflow, whose `path` may equal a local one's.
+        # GitHub sometimes gives only its file name, which no local workflow has as its path.
+        if "/actions/required_workflows/" in self.workflow_url:
+            path = path.rpartition("/")[2]
         return WorkflowRun(
             id=self.id,
-            path=prefix + _without_ref(self.path),
+            path=path,
             event=self.event,
             head_sha=self.head_sha,
             head_branch=self.head_branch,
