@@ -170,8 +170,9 @@ class Planner:
         if direct.state not in (CheckState.MISSING, CheckState.STALE):
             return direct
         # A job's reuse has the digest of the test merge, which the head need not have.
+        with_reuses = replace(asker, reused=frozenset(each.original for each in reuses))
         as_reused = (
-            assess(replace(need, digest=each.inputs_digest), evidence, asker)
+            assess(replace(need, digest=each.inputs_digest), evidence, with_reuses)
             for each in reuses
             if each.check == need.name and need.variant in (None, each.variant)
         )

@@ -17,12 +17,13 @@ from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.admission_events import VerificationRequested
 from truegreen_core.history.chain import Entry
 from truegreen_core.planning.requests import open_requests, request_key
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 
 if TYPE_CHECKING:
     from truegreen_core.exchange.bundle import Bundle
 
-# An older receipt reads as missing, which keeps a plan fast and errs towards running again.
+# An older pass reads as missing, which keeps a plan fast and errs towards running again.
 ENTRIES_CONSIDERED = 2_000
 
 
@@ -48,7 +49,7 @@ class Known:
 def gather(
     repository: Repository, change: Change, digests: Mapping[str, str], use: AppUse
 ) -> Known:
-    known = _from_ledger(repository, change)
+    known = _from_ledger(repository, change, digests)
     try:
         bundle = fetch_bundle(repository, change, digests, use)
     except TruegreenError as error:
@@ -67,15 +68,25 @@ def gather(
     )
 
 
-def _from_ledger(repository: Repository, change: Change) -> Known:
+def _from_ledger(repository: Repository, change: Change, digests: Mapping[str, str]) -> Known:
     ledger = Ledger.of(repository)
     recent = recent_entries(ledger)[::-1]
-    # A request stays open however old it is.
-    everything = recent if len(recent) < ENTRIES_CONSIDERED else ledger.entries()
+    is_whole = len(recent) < ENTRIES_CONSIDERED
+    older = () if is_whole else islice(ledger.entries(), recent[0].sequence - 1)
+    entries = [*(each for each in older if _never_ages(each, digests)), *recent]
     return Known(
-        from_here=tuple(map(_as_evidence, still_standing(ledger, receipts_in(recent)))),
-        requests=_requests_for(repository, change, everything),
+        from_here=tuple(map(_as_evidence, still_standing(ledger, receipts_in(entries)))),
+        requests=_requests_for(repository, change, entries),
     )
+
+
+def _never_ages(entry: Entry, digests: Mapping[str, str]) -> bool:
+    """A request stays open, and a failure on today's inputs makes a later pass flaky."""
+    receipt = entry.event.get("receipt")
+    if not isinstance(receipt, dict):
+        return event_of(entry, VerificationRequested) is not None
+    is_on_these_inputs = receipt.get("inputs_digest") in digests.values()
+    return is_on_these_inputs and receipt.get("outcome") == Outcome.FAIL
 
 
 def submit_request(repository: Repository, change: Change, request: Request) -> None:

@@ -18,6 +18,8 @@ from truegreen_core.policy.policy import Check
 from truegreen_core.receipts.bounds import MAX_LISTED, fit_name
 from truegreen_core.receipts.receipt import CONTAINER, HOSTED_RUNNER, UNCONFINED, Environment
 
+# What a receipt has in place of a secret's hash, which a guess could be tried against.
+SECRET_IS_SET = "0" * 64
 _TOOLCHAIN_SECONDS = 30
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv")
 _ARCHITECTURES = {"amd64": "x86_64", "aarch64": "arm64"}
@@ -52,6 +54,8 @@ def detect_confinement(variables: Mapping[str, str]) -> str:
 def _hash_of(name: str, variables: Mapping[str, str]) -> str | None:
     if name not in variables:
         return None
+    if Masker(variables).mask(variables[name]) != variables[name]:
+        return SECRET_IS_SET
     return hashlib.sha256(os.fsencode(f"{name}={variables[name]}")).hexdigest()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from truegreen_action.client.errors import RequestError
-from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.request import Request, Terms
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.context import Step
@@ -13,10 +12,12 @@ from truegreen_action.step.delivery import app_client
 from truegreen_action.step.inputs import Inputs
 from truegreen_action.step.job import Job
 from truegreen_action.step.outbox import Reused
+from truegreen_action.step.setups import Setups
 from truegreen_core.exchange.reuse import REUSE_ROUTE, Advice, Answer, Question, Wanted
 from truegreen_core.exchange.submission import MAX_ITEMS, ReuseClaim
 from truegreen_core.policy.stages import Stage
-from truegreen_core.receipts.bounds import fit_name
+from truegreen_core.receipts.bounds import fit, fit_name
+from truegreen_core.verdict.findings import quote
 
 _ASKED_FILE = "asked.jsonl"
 # Whoever starts one of these wants to see the commands run.
@@ -35,7 +36,7 @@ class Advised:
 
     def reuse_of(self, wanted: Wanted) -> Reused | None:
         advice = self.on(wanted)
-        if advice is None or advice.original is None:
+        if advice is None or advice.original is None or wanted.setup is None:
             return None
         claim = ReuseClaim(
             check=wanted.check,
@@ -43,6 +44,7 @@ class Advised:
             original=advice.original.id,
             commit=self.commit,
             environment=wanted.environment,
+            setup=wanted.setup,
         )
         return Reused(claim, advice.original)
 
@@ -94,21 +96,33 @@ def find_reuses(
     if why := why_no_reuse(step.job, inputs):
         step.log.say(f"Nothing is reused, as {why}.")
         return []
-    wanted = [
-        Wanted(
-            check=fit_name(name),
-            definition=check.definition,
-            variant=fit_name(terms.variant),
-            is_default_variant=not inputs.variant,
-            environment=measure_environment(check, workspace.root, terms.variables, terms.stop),
+    setups, wanted = Setups(step, workspace), []
+    for name, check in named.items():
+        measured = setups.own(check)
+        if measured.setup.digest is None:
+            step.log.say(f"{name} has to run. {_why_incomparable(measured.doubt)}")
+            continue
+        wanted.append(
+            Wanted(
+                check=fit_name(name),
+                definition=check.definition,
+                variant=fit_name(terms.variant),
+                is_default_variant=not inputs.variant,
+                environment=setups.environment(check),
+                setup=measured.setup.digest,
+            )
         )
-        for name, check in named.items()
-    ]
     advised = ask(step, inputs, workspace, wanted, None)
     for advice in advised.advice.values():
         if advice.original is None:
             step.log.say(f"{advice.check} has to run. {advice.explanation}")
     return list(filter(None, map(advised.reuse_of, wanted)))
+
+
+def _why_incomparable(doubt: str) -> str:
+    if doubt:
+        return f"Its job uses {quote(fit(doubt, 80))}, which may give another result in each run."
+    return "Its job is not written in this checkout, so its steps and variables cannot be compared."
 
 
 def _is_first(job: Job, name: str, terms: Terms) -> bool:

@@ -1,7 +1,7 @@
 """Tells a job which of its checks are proven already, or not needed, from GitHub's own trees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from truegreen_app.evidence.digests import digests_at, remeasured
@@ -39,13 +39,12 @@ class Adviser:
         if excuse := self._excuses.get(name):
             return Standing(Need(name, check, None), CheckState.NOT_REQUIRED, excuse)
         need = Need(name, check, self._digests[name], wanted.variant, wanted.environment)
+        need = replace(need, setup=wanted.setup)
         if wanted.definition != check.definition:
             return Standing(need, CheckState.STALE, Reason.DEFINITION)
         found = evidence_for(self.context, self.client, name, need.digest) if need.digest else []
         found = remeasured(self.client, self.ground.policy, self._digests, found)
-        number = self.ground.pull_number
-        # Whatever the stage, this is how the job's claim of a reuse will be judged.
-        asker = Asker(Stage.MERGE, self.context.clock(), frozenset([number] if number else ()))
+        asker = self.ground.asker(self.context.clock())
         return assess(need, [each for each in found if not self._is_doubtful(each, wanted)], asker)
 
     def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:

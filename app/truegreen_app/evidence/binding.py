@@ -25,10 +25,9 @@ from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.chain import canonical_digest
 from truegreen_core.inputs.digest import whole_tree_digest
-from truegreen_core.planning.acceptance import Asker, Need
+from truegreen_core.planning.acceptance import Need
 from truegreen_core.planning.standing import assess
 from truegreen_core.policy.policy import Check
-from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.bounds import MAX_COMMAND, fit
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.verdict.findings import quote
@@ -110,7 +109,7 @@ class _Binder:
             raise refusals.reuse_refused(claim.check, "its inputs cannot be listed")
         self._require_reusable(claim, digest, ground)
         return Reuse(
-            **dict(claim),
+            **{name: value for name, value in claim if name != "setup"},
             head_sha=self.sender.run.head_sha,
             inputs_digest=digest,
             producer=self.producer,
@@ -125,10 +124,10 @@ class _Binder:
             why = f"{quote(claim.original)} is no receipt of it with the same inputs"
             raise refusals.reuse_refused(claim.check, why)
         check = ground.policy.checks[claim.check]
-        need = Need(claim.check, check, digest, claim.variant or None, claim.environment)
-        pulls = frozenset([ground.pull_number] if ground.pull_number else ())
+        variant = claim.variant or None
+        need = Need(claim.check, check, digest, variant, claim.environment, setup=claim.setup)
         for evidence in (original, same_inputs):
-            standing = assess(need, evidence, Asker(Stage.MERGE, self.context.clock(), pulls))
+            standing = assess(need, evidence, ground.asker(self.context.clock()))
             if not standing.is_met:
                 why = f"{quote(claim.original)} may not serve this job ({quote(standing.reason)})"
                 raise refusals.reuse_refused(claim.check, why)
@@ -142,8 +141,10 @@ class _Binder:
             branch = session.get_one(RepositoryRow, self.client.id).default_branch
         if run.event != "pull_request" and run.head_branch == branch:
             # A tag of that name gives the same `head_branch`.
-            with suppress(NotFoundError):
+            try:
                 return lies_on(self.client, run.head_sha, self.client.git.branch_tip(branch))
+            except NotFoundError:  # stored as another branch's, a red receipt would bar nothing
+                raise refusals.not_shown_yet(f"the branch {quote(branch)}") from None
         return False
 
 
@@ -164,10 +165,11 @@ def ground_of_commit(
 
 
 def _parents(client: RepositoryClient, commit: str) -> list[str]:
-    try:
-        return [parent.sha for parent in client.git.commit(commit).parents]
-    except (NotFoundError, RejectedError):
-        return []
+    """A commit that the job made itself is unknown for good. One 404 does not show that."""
+    for _ in range(2):
+        with suppress(NotFoundError, RejectedError):
+            return [parent.sha for parent in client.git.commit(commit).parents]
+    return []
 
 
 def recomputed_digest(client: RepositoryClient, receipt: RunReceipt, ground: Ground) -> str | None:

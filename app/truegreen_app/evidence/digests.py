@@ -29,9 +29,11 @@ def digests_at(
     names = list(checks)
     known = [name for name in names if name in policy.checks]
     try:
-        found = _of_tree(client, policy, client.git.commit(commit).tree.sha, known) if known else {}
+        tree = client.git.commit(commit).tree.sha if known else None
     except (NotFoundError, RejectedError):
-        found = {}
+        tree = None
+    # A commit has its tree, so a 404 raises. Stored with no digest, a failure would bar no reuse.
+    found = _of_tree(client, policy, tree, known) if tree else {}
     return {name: found.get(name) for name in names}
 
 
@@ -71,7 +73,7 @@ def _of_tree(
             return input_digests_of_tree(
                 policy, tree, lambda: (_listing(client.git, tree), _link_reader(client.git)), checks
             )
-        except ListingCutError:
+        except (ListingCutError, RejectedError):
             return {}
 
     if all(map(Coverage(policy).covers_everything, names)):

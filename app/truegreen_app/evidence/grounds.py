@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
+from truegreen_app.evidence import refusals
 from truegreen_app.gather.commit import gather_subjects
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.github.client import RepositoryClient
@@ -17,7 +19,9 @@ from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import Subject
 from truegreen_core.gate.scope import settle_scope
 from truegreen_core.governance.revision import Revision
+from truegreen_core.planning.acceptance import Asker
 from truegreen_core.policy.policy import Policy
+from truegreen_core.policy.stages import Stage
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,12 @@ class Ground:
     revisions: tuple[Revision, ...]  # where the job may have got its workflow and its policy
     base_tip: str | None = None
     pull_number: int | None = None
+    base_ref: str | None = None
+
+    def asker(self, now: datetime) -> Asker:
+        """Whatever stage a job asks about, its claim of a reuse is judged as at the merge gate."""
+        pulls = frozenset([self.pull_number] if self.pull_number else ())
+        return Asker(Stage.MERGE, now, pulls, base=self.base_ref)
 
     @property
     def policies(self) -> tuple[Policy, ...]:
@@ -73,7 +83,9 @@ def policy_of(revision: Revision) -> Policy:
 def lies_on(client: RepositoryClient, commit: str, tip: str) -> bool:
     try:
         return commit == tip or client.git.compare(tip, commit).merge_base_commit.sha == commit
-    except (NotFoundError, RejectedError):  # they share no history, or one of them is gone
+    except NotFoundError:  # GitHub answers so while it lags, too: that is no "no"
+        raise refusals.not_shown_yet(f"how {commit[:7]} stands to {tip[:7]}") from None
+    except RejectedError:
         return False
 
 
@@ -93,6 +105,7 @@ def ground_of(facts: CommitFacts, subject: Subject) -> Ground:
         (revisions.base_tip, revisions.head, revisions.merge_base),
         subject.change.base_tip.commit,
         scope.pull.number if scope.pull else None,
+        subject.base_ref,
     )
 
 
@@ -102,6 +115,7 @@ def _of_former_heads(
     """A pull request that has moved on or closed still cannot judge itself."""
     for number in numbers:
         with suppress(NotFoundError):
-            tip = client.git.branch_tip(client.pulls.get(number).base.ref)
+            branch = client.pulls.get(number).base.ref
+            tip = client.git.branch_tip(branch)
             base = revision_at(client, tip)
-            yield Ground(policy_of(base), (base, own), tip, number)
+            yield Ground(policy_of(base), (base, own), tip, number, branch)

@@ -95,9 +95,9 @@ class _Import:
             sizes[artifact.id] = self._take(artifact)
 
     def _deserves_another_look(self, row: ArtifactRow) -> bool:
-        """The download and the list of jobs can lag too."""
+        """The download, the list of jobs and a comparison can lag too."""
         has_more_jobs = row.code == refusals.JOB_UNKNOWN and row.jobs_seen < self._jobs_seen
-        return has_more_jobs or row.code == refusals.ARTIFACT_MISSING
+        return has_more_jobs or row.code in (refusals.ARTIFACT_MISSING, refusals.GITHUB_BEHIND)
 
     @property
     def _jobs_seen(self) -> int:

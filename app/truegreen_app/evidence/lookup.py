@@ -9,12 +9,14 @@ from truegreen_app.settings import Settings
 from truegreen_app.store.evidence import EvidenceRow, evidence_of_identities
 from truegreen_app.store.pull_origins import (
     PullOriginRow,
+    base_of_queue,
     pull_origins,
     pulls_by_head,
-    queued_pulls,
+    queues_entered,
     save_pull_origin,
     stale_origins,
 )
+from truegreen_app.store.repositories import RepositoryRow
 from truegreen_core.facts.evidence import Evidence, Trust
 
 
@@ -41,16 +43,21 @@ def as_facts(
     numbers |= {number for each in stored for number in each.pulls}
     origins = _current_origins(context, client, numbers)
     with context.database.reading() as session:
-        landed = queued_pulls(session, client.id, numbers)
-    landed |= {origin.number for origin in origins.values() if origin.merged}
+        landed = queues_entered(session, client.id, numbers)
+        trunk = session.get_one(RepositoryRow, client.id).default_branch
+    for origin in origins.values():
+        landed[origin.number].update(filter(None, [origin.merged_into]))
     facts = []
     for row, evidence in zip(rows, stored, strict=True):
         had_head = (origins[n] for n in by_head.get(row.head_sha or "", ()) if n in origins)
         pulls = tuple(sorted({*evidence.pulls, *_pulls_of(row, evidence, had_head)}))
-        is_shared = row.is_mainline or not landed.isdisjoint(pulls)
+        branches = {branch for number in pulls for branch in landed[number]}
+        if row.is_mainline:
+            branches.add(base_of_queue(row.head_branch) or trunk)
         placed = {
             "pulls": pulls,
-            "shared": is_shared and evidence.trust is not Trust.FORK,
+            "shared": trunk in branches and evidence.trust is not Trust.FORK,
+            "landed_on": tuple(sorted(branches - {trunk})),
             "url": evidence_url(context.settings, client.id, evidence) or row.job_url,
         }
         facts.append(evidence.model_copy(update=placed))

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from truegreen_app.refusals import RefusedError, UnavailableError
 from truegreen_core.verdict.findings import quote
 
+GITHUB_BEHIND = "github-behind"
 JOB_UNKNOWN = "receipt-job-unknown"
 ARTIFACT_LIMIT = "artifact-limit"
 ARTIFACT_MISSING = "artifact-missing"
@@ -66,13 +67,9 @@ def not_installed() -> RefusedError:
     )
 
 
-def run_unknown(run_id: int) -> RefusedError:
-    cause = f"This repository has no run {run_id}."
-    return RefusedError("receipt-run-unknown", cause, "Start a new run.")
-
-
-def job_not_listed_yet() -> RefusedError:
-    return UnavailableError("github-behind", "GitHub's API does not list this job yet.")
+def not_shown_yet(what: str) -> RefusedError:
+    cause = f"GitHub's API does not show {what} yet."
+    return UnavailableError(GITHUB_BEHIND, cause, "Try again in a moment, or re-run the job.")
 
 
 def event_refused(event: str) -> RefusedError:

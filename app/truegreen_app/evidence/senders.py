@@ -78,7 +78,7 @@ def run_of_token(client: RepositoryClient, token: VerifiedClaims) -> WorkflowRun
             key, lambda: client.actions.run(token.run_id), lambda _: _BYTES_PER_JOB
         )
     except NotFoundError:
-        raise refusals.run_unknown(token.run_id) from None
+        raise refusals.not_shown_yet(f"run {token.run_id}") from None
     if about := _disagreement(client, token, reply):
         raise refusals.token_disagrees(about)
     return reply.as_fact()
@@ -112,7 +112,7 @@ def _is_commit_of(client: RepositoryClient, sha: str, run: WorkflowRun) -> bool:
     try:
         return [parent.sha for parent in client.git.commit(sha).parents[1:]] == [run.head_sha]
     except NotFoundError:
-        return False
+        raise refusals.not_shown_yet(f"the run's commit {sha[:7]}") from None
 
 
 def _require_same(what: str, claimed: int, actual: int) -> None:
@@ -130,7 +130,7 @@ def _job_of_check_run(
         for key, job in listed.items():
             client.memo.keep(("job", run_id, *key), job, _BYTES_PER_JOB)
         if (attempt, check_run_id) not in listed:
-            raise refusals.job_not_listed_yet()
+            raise refusals.not_shown_yet("this job")
         return listed[attempt, check_run_id]
 
     key = ("job", run_id, attempt, check_run_id)

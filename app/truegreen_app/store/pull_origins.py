@@ -7,12 +7,13 @@ from datetime import datetime
 from sqlalchemy import BigInteger
 from sqlmodel import Field, Session, SQLModel, col, select
 
+from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.github.pulls import Pull
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.subjects import HeadRow, MergeGroupRow, PullRequestRow
 
-_QUEUED_NUMBER = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+_QUEUE_ENTRY = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+$")
 
 
 class PullOriginRow(SQLModel, table=True):
@@ -23,6 +24,7 @@ class PullOriginRow(SQLModel, table=True):
     head_repository_id: int | None = Field(sa_type=BigInteger)
     head_ref: str = Field(sa_type=UserText)
     merged: bool = False
+    merged_into: str | None = Field(default=None, sa_type=UserText)
     closed_as_of: datetime | None = None  # its `updated_at` when it was last read as closed
 
 
@@ -36,6 +38,8 @@ def save_pull_origin(session: Session, repository_id: int, pull: Pull) -> None:
     )
     row = lock_or_add(session, new)
     row.merged = row.merged or pull.merged_at is not None
+    if pull.merged_at is not None:
+        row.merged_into = pull.base.ref
     row.closed_as_of = None if pull.is_open else pull.updated_at or pull.created_at
 
 
@@ -58,7 +62,7 @@ def stale_origins(session: Session, repository_id: int, numbers: Collection[int]
 
 
 def _is_stale(origin: PullOriginRow | None, pull: PullRequestRow) -> bool:
-    if origin is None:
+    if origin is None or (origin.merged and origin.merged_into is None):
         return True
     if origin.merged or pull.is_open:
         return False
@@ -77,8 +81,19 @@ def pulls_by_head(
     return found
 
 
-def queued_pulls(session: Session, repository_id: int, numbers: Collection[int]) -> set[int]:
-    """Those of them that have ever entered the merge queue."""
+def queues_entered(
+    session: Session, repository_id: int, numbers: Collection[int]
+) -> dict[int, set[str]]:
+    """For each of them, the branches whose merge queue it has ever entered."""
     query = select(MergeGroupRow.head_ref).filter_by(repository_id=repository_id)
-    entries = map(_QUEUED_NUMBER.search, session.exec(query) if numbers else ())
-    return {int(entry[1]) for entry in entries if entry}.intersection(numbers)
+    entered: dict[int, set[str]] = {number: set() for number in numbers}
+    for entry in map(_QUEUE_ENTRY.search, session.exec(query) if numbers else ()):
+        if entry and int(entry["number"]) in entered:
+            entered[int(entry["number"])].add(entry["base"])
+    return entered
+
+
+def base_of_queue(branch: str | None) -> str | None:
+    """None unless it is a merge group's branch."""
+    entry = _QUEUE_ENTRY.match(branch or "")
+    return entry["base"] if entry else None

@@ -6,7 +6,7 @@ from truegreen_core.exchange.refusal import Reply
 from truegreen_core.exchange.submission import MAX_ITEMS, JobClaim
 from truegreen_core.model import Frozen, GitId
 from truegreen_core.policy.stages import Stage
-from truegreen_core.receipts.bounds import Name
+from truegreen_core.receipts.bounds import Name, Sha256
 from truegreen_core.receipts.receipt import Environment
 
 REUSE_ROUTE = "/api/v1/reuse"
@@ -19,6 +19,7 @@ class Wanted(Frozen):
     # A reusable workflow gives all its callers one key, so a default variant needs the job's name.
     is_default_variant: bool = False
     environment: Environment | None = None
+    setup: Sha256 | None = None  # the digest of what the workflow would give the check
 
 
 class Question(Frozen):

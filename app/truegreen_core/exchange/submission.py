@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from truegreen_core.model import Frozen, GitId
-from truegreen_core.receipts.bounds import Amount, Name
+from truegreen_core.receipts.bounds import Amount, Name, Sha256
 from truegreen_core.receipts.receipt import Environment, RunReceipt
 
 RECEIPTS_ROUTE = "/api/v1/receipts"
@@ -34,6 +34,7 @@ class ReuseClaim(Frozen):
     original: Name  # a receipt's id
     commit: GitId
     environment: Environment | None = None
+    setup: Sha256 | None = None  # as it was asked for
 
 
 class Submission(Frozen):

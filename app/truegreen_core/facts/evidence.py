@@ -39,8 +39,9 @@ class Evidence(Frozen):
     producer: Producer | None = None
     user: str | None = None  # who synced a local receipt
     pulls: tuple[int, ...] = ()  # the pull requests whose evidence this is
-    # It serves others too: its pull request was queued or merged, or it ran on the default branch.
+    # It serves others too: it ran on the default branch, or was queued for or merged into it.
     shared: bool = False
+    landed_on: tuple[str, ...] = ()  # other such branches. It serves only changes into those
     deployment: str | None = None  # the environment and deployment of a post-deploy check
     url: str = ""
 

@@ -36,9 +36,19 @@ def merge_plan(scope: Scope, executed: Sequence[ExecutedJob]) -> Plan:
         scope.policy,
         scope.subject.inputs,
         facts.evidence,
-        Asker(Stage.MERGE, facts.now, frozenset([pull.number] if pull else ()), is_own),
+        replace(merge_asker(scope, reuses), is_own=is_own),
         pull.requests if pull else (),
         assess_with_reuses,
+    )
+
+
+def merge_asker(scope: Scope, reuses: Sequence[Reuse] = ()) -> Asker:
+    return Asker(
+        Stage.MERGE,
+        scope.facts.now,
+        frozenset([scope.pull.number] if scope.pull else ()),
+        base=scope.subject.base_ref,
+        reused=frozenset(each.original for each in reuses),
     )
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_core.planning.history import reads_history
 from truegreen_core.policy.policy import Check
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.outcome import Outcome
@@ -36,6 +37,8 @@ class Reason(StrEnum):
     PLATFORM = "platform-changed"
     TOOLCHAIN = "toolchain-changed"
     ENV = "env-changed"
+    SETUP = "setup-changed"
+    HISTORY = "reads-history"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ class Asker:
     deployment: str | None = None
     # A developer's environment is compared only with receipts from the same machine.
     compares_environment: Callable[[Evidence], bool] = lambda _: True
+    base: str | None = None  # the branch that its change goes into
+    # The passes that its own jobs reused, each having found its setup to be the same.
+    reused: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ class Need:
     variant: str | None = None  # None if any will do
     environment: Environment | None = None  # compared when the asker has one
     is_committed: bool = True  # false when only the working tree has this digest
+    setup: str | None = None  # known only to a job
 
 
 def may_serve(evidence: Evidence, asker: Asker) -> bool:
@@ -68,7 +75,8 @@ def may_serve(evidence: Evidence, asker: Asker) -> bool:
     # Findings that a format check excused as inherited may be another change's own.
     if asker.stage is Stage.MERGE and evidence.receipt.inherited.count:
         return False
-    return evidence.shared and evidence.trust is not Trust.FORK
+    has_landed = evidence.shared or asker.base in evidence.landed_on
+    return has_landed and evidence.trust is not Trust.FORK
 
 
 def accepts(check: Check, stage: Stage, trust: Trust) -> bool:
@@ -92,6 +100,21 @@ def why_unaccepted(evidence: Evidence, need: Need, asker: Asker) -> Reason | Non
         return Reason.CONFINEMENT
     wanted = need.environment if asker.compares_environment(evidence) else None
     return _environment_difference(receipt.environment, wanted)
+
+
+def why_not_reusable(evidence: Evidence, need: Need, asker: Asker) -> Reason | None:
+    """What keeps an accepted pass from standing for another run with the same input digest."""
+    setup = evidence.receipt.setup
+    if reads_history(need.check.run) or (setup and setup.reads_history):
+        return Reason.HISTORY
+    if evidence.trust is Trust.LOCAL or asker.stage in _BEFORE_MERGE:
+        return None
+    if need.setup:
+        return None if setup and setup.digest == need.setup else Reason.SETUP
+    if setup is None or setup.is_constant or evidence.receipt.id in asker.reused:
+        return None
+    # No job is there to compare. A release takes what the default branch or its queue ran.
+    return Reason.SETUP if asker.stage is Stage.MERGE or evidence.pulls else None
 
 
 def is_pass(evidence: Evidence) -> bool:

@@ -12,6 +12,7 @@ from truegreen_core.planning.acceptance import (
     expiry,
     is_pass,
     may_serve,
+    why_not_reusable,
     why_unaccepted,
 )
 from truegreen_core.policy.stages import Stage
@@ -114,11 +115,14 @@ def _by_digest(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standi
         return Standing(need, CheckState.MISSING, Reason.FLAKY, failures[-1])
     if passes and (unproven := _of_legs_without_a_pass(same)):
         return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, unproven[-1])
-    if fresh := [each for each in passes if not _has_expired(each, need, asker)]:
+    reusable = [each for each in passes if not why_not_reusable(each, need, asker)]
+    if fresh := [each for each in reusable if not _has_expired(each, need, asker)]:
         best = max(reversed(fresh), key=lambda each: each.trust is not Trust.LOCAL)
         return Standing(need, CheckState.PROVEN, Reason.REUSED, best)
     if passes:
-        return Standing(need, CheckState.STALE, Reason.EXPIRED, passes[-1])
+        nearest = (reusable or passes)[-1]
+        reason = why_not_reusable(nearest, need, asker) or Reason.EXPIRED
+        return Standing(need, CheckState.STALE, reason, nearest)
     return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, failures[-1]) if failures else None
 
 

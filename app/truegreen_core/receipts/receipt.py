@@ -55,6 +55,14 @@ class Environment(Frozen):
     env: dict[Name, Sha256 | None] = Field(default_factory=dict, max_length=MAX_LISTED)
 
 
+class Setup(Frozen):
+    """What its workflow gave a check: the job's steps and variables, as they came out."""
+
+    digest: Sha256 | None = None  # None if some of it cannot be known
+    is_constant: bool = False  # no event, setting or missing secret has a part in it
+    reads_history: bool = False  # the command was seen to read the checkout's history
+
+
 class RunReceipt(Frozen):
     version: Literal[1] = 1
     id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
@@ -98,6 +106,7 @@ class RunReceipt(Frozen):
     # The confinement.
     confinement: Name = UNCONFINED
     environment: Environment = Field(default_factory=Environment)
+    setup: Setup | None = None  # of a named check in the Action
 
     # Why it ran, and for which work.
     reason: Name | None = None

@@ -17,7 +17,12 @@ from truegreen_core.planning.findings import plan_findings
 from truegreen_core.planning.plan import Plan, PlannedCheck, plan_stage
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.policy.policy import Check
-from truegreen_core.stages.attempts import is_being_repeated, is_on_commit, is_replaced
+from truegreen_core.stages.attempts import (
+    EVENTS_ON_THE_COMMIT,
+    is_being_repeated,
+    is_on_commit,
+    is_replaced,
+)
 from truegreen_core.stages.debts import Debts
 from truegreen_core.stages.governing import Governing, governing, stage_of
 from truegreen_core.stages.producers import may_produce
@@ -46,7 +51,15 @@ class _Judge:
         self._ruling = ruling
         self._checks = ruling.checks(facts.gate)
         self._asker = Asker(
-            stage_of(facts.gate), facts.now, is_own=self._is_own, deployment=facts.deployment
+            stage_of(facts.gate),
+            facts.now,
+            is_own=self._is_own,
+            deployment=facts.deployment,
+            reused=frozenset(
+                each.original
+                for each in facts.reuses
+                if each.head_sha == facts.head_sha and each.producer.event in EVENTS_ON_THE_COMMIT
+            ),
         )
         self._debts = Debts(facts)
         self._own = [each for each in facts.evidence if self._is_own(each)]

@@ -26,6 +26,8 @@ _REASONS = {
     Reason.PLATFORM: "It passed on another platform.",
     Reason.TOOLCHAIN: "Its toolchain changed since it passed.",
     Reason.ENV: "A variable under its `env` changed since it passed.",
+    Reason.SETUP: "It passed with steps or variables that its workflow may not give it here.",
+    Reason.HISTORY: "It reads git's history, so a pass counts only for the commit that it ran on.",
 }
 
 

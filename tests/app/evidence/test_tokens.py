@@ -78,7 +78,7 @@ def test_a_run_of_another_repository_is_unknown(gate, job):
 
     reply = post(gate, job, submission(job, receipt_of(job), run_id=foreign), token)
 
-    assert answer(reply) == (422, "receipt-run-unknown")
+    assert answer(reply) == (503, "github-behind")
 
 
 def test_of_simultaneous_uses_of_a_token_one_counts_even_within_the_leeway(gate, job):

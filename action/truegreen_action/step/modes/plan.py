@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.request import named_requests
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import working_folder, workspace_of
@@ -15,6 +14,7 @@ from truegreen_action.step.outbox import Reused
 from truegreen_action.step.parent_policy import parent_reader
 from truegreen_action.step.results import tell_reuses
 from truegreen_action.step.reuse import NO_ADVICE, Advised, ask, why_no_reuse
+from truegreen_action.step.setups import Setups
 from truegreen_core.exchange.reuse import Wanted
 from truegreen_core.policy.stages import Stage
 from truegreen_core.verdict.findings import quote
@@ -50,7 +50,7 @@ def plan(step: Step, inputs: Inputs) -> bool:
 
 def _wanted(step: Step, inputs: Inputs, workspace: Workspace) -> Iterator[Wanted]:
     """All of the policy's checks, since a reviewer can require any."""
-    policy, variables = workspace.policy, step.job.command_variables
+    policy, setups = workspace.policy, Setups(step, workspace)
     named_requests(policy, inputs.checks)  # refuses an unknown name
     can_ask = app_client(step, inputs.app_url) is not None
     for name, check in policy.checks.items():
@@ -58,14 +58,15 @@ def _wanted(step: Step, inputs: Inputs, workspace: Workspace) -> Iterator[Wanted
             continue
         # This runner is not the check's. Only a check that pins its environment has it compared.
         is_compared = can_ask and (check.toolchain or check.env)
-        environment = (
-            measure_environment(check, workspace.root, variables, step.stop)
-            if is_compared
-            else None
-        )
+        environment = setups.environment(check) if is_compared else None
+        setup = setups.planned(name, check) if can_ask else None
         for variant in check.variants or [None]:
             yield Wanted(
-                check=name, definition=check.definition, variant=variant, environment=environment
+                check=name,
+                definition=check.definition,
+                variant=variant,
+                environment=environment,
+                setup=setup,
             )
 
 

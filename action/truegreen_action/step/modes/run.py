@@ -8,7 +8,7 @@ from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.preflight import preflight
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import Request, Terms
-from truegreen_action.runner.run import no_tests_receipt, run_request
+from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import remember_reports, working_folder, workspace_of
 from truegreen_action.step.context import Step
@@ -19,6 +19,7 @@ from truegreen_action.step.parent_policy import parent_reader
 from truegreen_action.step.results import lets_step_pass, publish
 from truegreen_action.step.reuse import find_reuses
 from truegreen_action.step.selection import cautions, select
+from truegreen_action.step.setups import Setups
 from truegreen_core.errors import TruegreenError
 from truegreen_core.receipts.outcome import Cause
 from truegreen_core.receipts.receipt import RunReceipt
@@ -99,7 +100,7 @@ def _run_one(step: Step, workspace: Workspace, request: Request, terms: Terms) -
     step.log.say(f"==> {request.name or 'ad hoc'}: {command}")
     outputs_before = _size_of_outputs(step)
     with step.log.fenced() as output:
-        receipt = run_request(workspace, request, replace(terms, output=output))
+        receipt = Setups(step, workspace).run(request, replace(terms, output=output))
     if _size_of_outputs(step) != outputs_before:
         lost = "The command wrote to GITHUB_OUTPUT, which later steps cannot read from an Action."
         step.log.annotate("warning", f"{lost} Write to GITHUB_ENV, and read it as `env.NAME`.")
