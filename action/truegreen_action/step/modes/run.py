@@ -105,9 +105,8 @@ def _run_one(step: Step, workspace: Workspace, request: Request, terms: Terms) -
         lost = "The command wrote to GITHUB_OUTPUT, which later steps cannot read from an Action."
         step.log.annotate("warning", f"{lost} Write to GITHUB_ENV, and read it as `env.NAME`.")
     # The runner hides what the command asked it to, but only in the log.
-    mask, tests = step.log.masker().mask, receipt.tests
-    if tests:
-        tests = tests.model_copy(update={"failing": tuple(map(mask, tests.failing))})
+    mask = step.log.masker().mask
+    tests = receipt.tests and receipt.tests.masked(mask)
     return receipt.model_copy(update={"output_tail": mask(receipt.output_tail), "tests": tests})
 
 
