@@ -1,5 +1,7 @@
 """The example workflow that plans first, and the whole way of a change from author to release."""
 
+import venv
+
 import pytest
 
 from tests.support.developer import Developer
@@ -116,3 +118,13 @@ def test_a_plan_compares_the_environment_that_a_check_pins(gate, open_pull):
     assert legs(Runner(gate, job).use({"mode": "plan"})) == []
     assert len(legs(Runner(gate, job, FLAVOUR="other").use({"mode": "plan"}))) == 1
     assert len(legs(Runner(gate, job).use({"mode": "plan", "reuse": "false"}))) == 1
+
+
+def test_a_plan_compares_the_packages_that_no_lock_file_pins(gate, open_pull, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    pull = open_pull(project({"cli": {"run": f"{tmp_path}/env/bin/python -V"}}), {"cli/a": "1"})
+    run_planned(gate, pull)
+    job = pull.start_run("planned.yml").start_job("plan")
+    assert legs(Runner(gate, job).use({"mode": "plan"})) == []
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "lib-2.dist-info").mkdir()
+    assert len(legs(Runner(gate, job).use({"mode": "plan"}))) == 1

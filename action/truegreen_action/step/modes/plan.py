@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from truegreen_action.installed.command import Command
+from truegreen_action.installed.unpinned import unpinned_packages
 from truegreen_action.runner.request import named_requests
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import working_folder, workspace_of
@@ -51,13 +53,15 @@ def plan(step: Step, inputs: Inputs) -> bool:
 def _wanted(step: Step, inputs: Inputs, workspace: Workspace) -> Iterator[Wanted]:
     """All of the policy's checks, since a reviewer can require any."""
     policy, setups = workspace.policy, Setups(step, workspace)
+    root, variables = workspace.root, step.job.command_variables
     named_requests(policy, inputs.checks)  # refuses an unknown name
     can_ask = app_client(step, inputs.app_url) is not None
     for name, check in policy.checks.items():
         if name not in (inputs.checks or [name]):
             continue
-        # This runner is not the check's. Only a check that pins its environment has it compared.
-        is_compared = can_ask and (check.toolchain or check.env)
+        # This runner is not the check's, so only what the check pins or no lock file does counts.
+        command = Command(check.run, root, root / check.working_directory, variables)
+        is_compared = can_ask and (check.toolchain or check.env or unpinned_packages(command))
         environment = setups.environment(check) if is_compared else None
         setup = setups.planned(name, check) if can_ask else None
         for variant in check.variants or [None]:
