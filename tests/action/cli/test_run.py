@@ -170,13 +170,13 @@ def test_the_environment_is_recorded_and_secrets_are_not(checkout):
     }
     with_policy(checkout, {"b": check})
     first, second = (
-        accepted(checkout.truegreen("run", "--json", API_TOKEN=f"made-up-{n}")) for n in (1, 2)
+        accepted(checkout.truegreen("run", "--json", "b", API_TOKEN=f"made-up-{n}")) for n in (1, 2)
     )
     checkout.truegreen(*BUILD, "--", "echo", "made-up-3", API_TOKEN="made-up-3")
     assert first.output_tail == "***\n"
     assert first.environment.toolchain == {"echo v1 >&2": "v1", "exit 3": "exit 3: "}
     assert first.environment.env["UNSET"] is None
-    assert first.environment.env["API_TOKEN"] != second.environment.env["API_TOKEN"]
+    assert first.environment.env["API_TOKEN"] == second.environment.env["API_TOKEN"] is not None
     assert "made-up" not in (checkout.root / ".git/truegreen/ledger.jsonl").read_text()
 
 
