@@ -315,3 +315,16 @@ def test_a_cancelled_run_is_not_answered_for_ever(gate, repo):
     gate.advance(600)
     assert not gate.github.calls.matching(RULE)
     assert not gate.events(repo, "deployment_decided")
+
+
+@pytest.mark.parametrize(("command", "answer"), [("pytest", "pending"), ("make docs", "approved")])
+def test_a_running_leg_that_gives_the_checks_command_is_awaited(gate, command, answer):
+    step = {"uses": ACTION, "with": {"run": command}}
+    repo = gate.repository(files(workflow("main.yml", on="push", test={"steps": [step]}), DEPLOY))
+    merge_proven(gate, repo)
+    job = repo.start_run("main.yml", ["test"]).job("test")
+    deployment = deploy(gate, repo)
+    assert deployment.state == answer
+    finish_with(job).finish()
+    gate.settle()
+    assert deployment.state == "approved"

@@ -42,13 +42,15 @@ class Debts:
             if "ci" in check.accept and check.workflow in (None, posixpath.basename(run.path))
         ]
         for latest in self._latest_executions(runs):
-            if self._is_unpaid(latest, name):
+            if self._is_unpaid(latest, name, check):
                 job = latest.job
                 is_over = job.status == "completed" or latest.run.is_finished
                 yield Debt(latest.run, job.name, job if is_over else None)
         for run in runs:
             if not run.is_finished and run.status != _BEHIND_ANOTHER:
-                yield from (Debt(run, each.leg.name.text) for each in self._yet_to_start(run, name))
+                yield from (
+                    Debt(run, each.leg.name.text) for each in self._yet_to_start(run, name, check)
+                )
 
     def _latest_executions(self, runs: Iterable[WorkflowRun]) -> Iterable[Execution]:
         """Of each job, preferring the commit's own. One that cannot go on replaces nothing."""
@@ -62,10 +64,10 @@ class Debts:
         ordered = sorted(executions, key=lambda e: (e.run.head_sha == head_sha, e.recency))
         return {(each.run.path, each.job.name): each for each in ordered}.values()
 
-    def _is_unpaid(self, latest: Execution, name: str) -> bool:
+    def _is_unpaid(self, latest: Execution, name: str, check: Check) -> bool:
         facts, run, job = self._facts, latest.run, latest.job
         legs = [each for each in self._legs(run) if each.leg.name.matches(job.name)]
-        steps = [(step, _runs(step, name)) for each in legs for step in self._steps(each)]
+        steps = [(step, _runs(step, name, check)) for each in legs for step in self._steps(each)]
         is_named = any(runs is Truth.TRUE for _, runs in steps)
         may_run = any(runs is not Truth.FALSE for _, runs in steps)
         if not (may_run or self._is_known_to_run(latest, name)):
@@ -82,7 +84,7 @@ class Debts:
             return not self._waits(run, job, legs)
         if job.conclusion == "success":
             # Several legs can have its name, and then it owes only what each of them does.
-            return bool(legs) and all(self._certainly_runs(each, name) for each in legs)
+            return bool(legs) and all(self._certainly_runs(each, name, check) for each in legs)
         return not any(each.leg.continue_on_error is Truth.TRUE for each in legs)
 
     def _is_known_to_run(self, latest: Execution, name: str) -> bool:
@@ -91,10 +93,12 @@ class Debts:
         producers = (each.producer for each in self._facts.evidence if each.receipt.check == name)
         return any(each and (each.workflow, each.event, each.job_name) == job for each in producers)
 
-    def _certainly_runs(self, written: WrittenLeg, name: str) -> bool:
-        return any(s.is_certain and _runs(s, name) is Truth.TRUE for s in self._steps(written))
+    def _certainly_runs(self, written: WrittenLeg, name: str, check: Check) -> bool:
+        return any(
+            s.is_certain and _runs(s, name, check) is Truth.TRUE for s in self._steps(written)
+        )
 
-    def _yet_to_start(self, run: WorkflowRun, name: str) -> Iterator[WrittenLeg]:
+    def _yet_to_start(self, run: WorkflowRun, name: str, check: Check) -> Iterator[WrittenLeg]:
         """GitHub lists a job only once those that it needs have ended."""
         legs = self._legs(run)
         listed = [job for job in run.jobs if job.attempt == run.attempt]
@@ -119,7 +123,7 @@ class Debts:
             if is_listed or not is_next or not held.isdisjoint(chain):
                 continue
             if each.job.should_run({}) is not Truth.FALSE and any(
-                _runs(step, name) is not Truth.FALSE for step in self._steps(each)
+                _runs(step, name, check) is not Truth.FALSE for step in self._steps(each)
             ):
                 yield each
 
@@ -149,11 +153,26 @@ class Debts:
         return self._written[key]
 
 
-def _runs(step: ActionStep, name: str) -> Truth:
+def _runs(step: ActionStep, name: str, check: Check) -> Truth:
     """A step that names no check and no command runs whatever its stage lacks."""
-    if step.mode != "run" or step.inputs.get("run"):
+    if step.mode != "run":
         return Truth.FALSE
+    if step.inputs.get("run"):
+        return _has_command_of(step, check)
     named = resolve(step.inputs.get("check", ""), step.context)
     if not isinstance(named, str) or not named:
         return Truth.UNKNOWN
     return Truth.of(name in named.replace(",", " ").split())
+
+
+def _has_command_of(step: ActionStep, check: Check) -> Truth:
+    """A step with a check's command, in its folder, is that check."""
+    command = resolve(step.inputs["run"], step.context)
+    if not isinstance(command, str):
+        return Truth.UNKNOWN
+    if command.strip() != check.run.strip():
+        return Truth.FALSE
+    # Another folder can be the same one, since the checkout may lie anywhere in the workspace.
+    folder = str(step.inputs.get("working-directory") or ".")
+    is_same = posixpath.normpath(folder) == posixpath.normpath(check.working_directory)
+    return Truth.TRUE if is_same else Truth.UNKNOWN
