@@ -1,6 +1,5 @@
 """What a run's receipts are measured against: a base branch, and the policy that governs there."""
 
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -55,17 +54,27 @@ def grounds_of(
     facts: CommitFacts | None,
     pull_number: int | None = None,
 ) -> list[Ground]:
-    """One for each subject that the run may belong to, and never none."""
-    if facts and (
-        grounds := [ground_of(facts, each) for each in facts.subjects if _owns(each, run)]
-    ):
+    """One for each subject that the run may belong to, and never none.
+
+    A token names the run's pull request, of which no webhook may have told yet.
+    """
+    grounds = [ground_of(facts, s) for s in facts.subjects if _owns(s, run)] if facts else []
+    if grounds := [each for each in grounds if pull_number in (None, each.pull_number)]:
         return grounds
     own = revision_at(client, run.head_sha)
     if run.event != "pull_request":
         return [Ground(policy_of(own), (own,))]
+    if pull_number:
+        try:
+            return [_of_pull(client, pull_number, own)]
+        except NotFoundError:
+            raise refusals.not_shown_yet(f"the base of pull request #{pull_number}") from None
     with context.database.reading() as session:
-        numbers = [pull_number] if pull_number else head_sightings(session, client.id, run.head_sha)
-    return list(_of_former_heads(client, numbers, own)) or [Ground(Policy(), (own,))]
+        numbers = head_sightings(session, client.id, run.head_sha)
+    for number in numbers:
+        with suppress(NotFoundError):
+            grounds.append(_of_pull(client, number, own))
+    return grounds or [Ground(Policy(), (own,))]
 
 
 def revision_at(client: RepositoryClient, commit: str) -> Revision:
@@ -109,13 +118,9 @@ def ground_of(facts: CommitFacts, subject: Subject) -> Ground:
     )
 
 
-def _of_former_heads(
-    client: RepositoryClient, numbers: Iterable[int], own: Revision
-) -> Iterator[Ground]:
-    """A pull request that has moved on or closed still cannot judge itself."""
-    for number in numbers:
-        with suppress(NotFoundError):
-            branch = client.pulls.get(number).base.ref
-            tip = client.git.branch_tip(branch)
-            base = revision_at(client, tip)
-            yield Ground(policy_of(base), (base, own), tip, number, branch)
+def _of_pull(client: RepositoryClient, number: int, own: Revision) -> Ground:
+    """A pull request that has moved on, closed or not been announced still cannot judge itself."""
+    branch = client.pulls.get(number).base.ref
+    tip = client.git.branch_tip(branch)
+    base = revision_at(client, tip)
+    return Ground(policy_of(base), (base, own), tip, number, branch)

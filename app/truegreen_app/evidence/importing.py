@@ -97,7 +97,10 @@ class _Import:
     def _deserves_another_look(self, row: ArtifactRow) -> bool:
         """The download, the list of jobs and a comparison can lag too."""
         has_more_jobs = row.code == refusals.JOB_UNKNOWN and row.jobs_seen < self._jobs_seen
-        return has_more_jobs or row.code in (refusals.ARTIFACT_MISSING, refusals.GITHUB_BEHIND)
+        # Its base may be that of a second pull request from the branch, which was not known then.
+        has_more_bases = row.code == refusals.OTHER_BASE and len(self.grounds) > 1
+        was_unread = row.code in (refusals.ARTIFACT_MISSING, refusals.GITHUB_BEHIND)
+        return has_more_jobs or has_more_bases or was_unread
 
     @property
     def _jobs_seen(self) -> int:

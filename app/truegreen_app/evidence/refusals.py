@@ -5,6 +5,7 @@ from http import HTTPStatus
 from truegreen_app.refusals import RefusedError, UnavailableError
 from truegreen_core.verdict.findings import quote
 
+OTHER_BASE = "receipt-other-base"
 GITHUB_BEHIND = "github-behind"
 JOB_UNKNOWN = "receipt-job-unknown"
 ARTIFACT_LIMIT = "artifact-limit"
@@ -98,7 +99,7 @@ def other_commit(commit: str, head_sha: str, *, may_be_merge: bool) -> RefusedEr
 
 def other_base(commit: str, parent: str) -> RefusedError:
     return RefusedError(
-        "receipt-other-base",
+        OTHER_BASE,
         f"The test merge {quote(commit[:12])} is built on {quote(parent[:12])},"
         " which is not on the pull request's base branch.",
         "Push a commit, or close and reopen the pull request. A re-run tests the same merge.",

@@ -6,7 +6,15 @@ import pytest
 
 from tests.support.scenarios import POLICY
 from tests.support.steps import Runner
-from tests.support.submissions import FILES, post, receipt_of, started_job, submission, tree_of
+from tests.support.submissions import (
+    FILES,
+    post,
+    receipt_of,
+    run_check,
+    started_job,
+    submission,
+    tree_of,
+)
 
 CHECKS = {"checks": {"unit": {"run": "true", "kind": "build"}}, "gates": {"merge": ["unit"]}}
 
@@ -47,3 +55,36 @@ def test_a_failure_is_not_stored_without_its_input_digest(gate):
     assert post(gate, job, sent).status_code == 503
     gate.github.faults.clear()
     assert post(gate, job, sent).status_code == 200
+
+
+def test_a_receipt_is_taken_from_a_twin_whose_webhook_has_not_come(gate):
+    repo = gate.repository(FILES)
+    repo.commit("next", {"src/next.py": "a = 1\n"})
+    first = repo.open_pull_request({"src/app.py": "a = 2\n"})
+    gate.settle()
+    with gate.github.webhooks.lost():
+        job = started_job(repo.open_pull_request(branch=first.branch, base="next"))
+    assert post(gate, job, submission(job, receipt_of(job, check="unit"))).status_code == 200
+
+
+def test_one_404_about_an_unannounced_pull_requests_base_is_no_refusal(gate):
+    repo = gate.repository(FILES)
+    with gate.github.webhooks.lost():
+        job = started_job(repo.open_pull_request({"src/app.py": "a = 2\n"}))
+    sent = submission(job, receipt_of(job, check="unit"))
+    gate.github.faults.inject(404, path="/git/ref/heads/main$")
+    assert post(gate, job, sent).status_code == 503
+    assert post(gate, job, sent).status_code == 200
+
+
+def test_a_twins_artifact_counts_once_the_twin_is_known(gate):
+    repo = gate.repository(FILES)
+    repo.commit("next", {"src/next.py": "a = 1\n"})
+    first = repo.open_pull_request({"src/app.py": "a = 2\n"})
+    run_check(first)
+    gate.advance(2)
+    with gate.github.webhooks.lost():
+        twin = repo.open_pull_request(branch=first.branch, base="next")
+    run_check(twin)
+    gate.sweep()
+    assert gate.check(twin).state == "success"
