@@ -113,7 +113,8 @@ class Schedule(World):
         name = self._dice.choice(CALL_FAULTS)
         if name != KILL:
             kind, options = faults.GITHUB_FAULTS[name]
-            if options is faults.WRITES if method == "GET" else name == "404":
+            is_for_other_calls = options is faults.WRITES if method == "GET" else name == "404"
+            if is_for_other_calls:
                 return None
             self.github.faults.inject(kind, **options | {"path": ""})
         elif not may_kill:
