@@ -16,15 +16,15 @@ from tests.support.evidence import evidence
 from tests.support.facts import HEAD, Story
 from tests.support.history import work
 from truegreen_app.store.columns import digest
-from truegreen_app.store.evidence import EvidenceRow, Origin
-from truegreen_app.store.figures import FigureRow
-from truegreen_app.store.labels import LabelRow
-from truegreen_app.store.ledger import LedgerHeadRow, LedgerRow
-from truegreen_app.store.repositories import RepositoryRow
-from truegreen_app.store.subjects import HeadRow
-from truegreen_app.store.synced import SyncedChainRow, SyncedEntryRow
-from truegreen_app.store.verdicts import SourceRow, VerdictRow
-from truegreen_core.gate.merge import decide
+from truegreen_app.store.evidence.evidence import EvidenceRow, Origin
+from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
+from truegreen_app.store.ledger.figures import FigureRow
+from truegreen_app.store.ledger.labels import LabelRow
+from truegreen_app.store.ledger.ledger import LedgerHeadRow, LedgerRow
+from truegreen_app.store.ledger.synced import SyncedChainRow, SyncedEntryRow
+from truegreen_app.store.subjects.repositories import RepositoryRow
+from truegreen_app.store.subjects.subjects import HeadRow
+from truegreen_core.gates.merge.decide import decide
 from truegreen_core.history.chain import GENESIS, Entry
 from truegreen_core.history.listing import labels_of, listed_commit, own_figures
 from truegreen_core.history.sync_events import happening

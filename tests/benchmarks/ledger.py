@@ -15,10 +15,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.benchmarks.large_history import build_history
-from truegreen_app.store import history
-from truegreen_app.store.checkpoints import chain_state
 from truegreen_app.store.database import Database
-from truegreen_app.store.figures import figures_by_day
+from truegreen_app.store.ledger.checkpoints import chain_state
+from truegreen_app.store.ledger.figures import figures_by_day
+from truegreen_app.store.views import history
 
 # The command reports its own peak. What `wait4` gives can be that of the parent before the exec.
 VERIFY = """

@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.benchmarks.runner import FILES, PACKAGES, measure, paths
 from tests.support.repository import POLICY, TRUEGREEN, Checkout
 from truegreen_action.runner.batch import record, run_requests
-from truegreen_action.runner.request import Terms, named_requests
+from truegreen_action.runner.request import RunOptions, named_requests
 from truegreen_action.runner.workspace import open_workspace
 
 CHECKS = {
@@ -34,7 +34,7 @@ def large_checkout(folder):
 def prove_all(checkout):
     """One real run, copied for the other checks: fifty runs would take a minute here."""
     workspace = open_workspace(checkout.root)
-    (receipt,) = run_requests(workspace, named_requests(workspace.policy, ["p0"]), Terms())
+    (receipt,) = run_requests(workspace, named_requests(workspace.policy, ["p0"]), RunOptions())
     digests = workspace.input_digests(workspace.snapshot(), CHECKS)
     for number, (name, digest) in enumerate(digests.items()):
         update = {"id": f"{number:032x}", "check": name, "inputs_digest": digest}

@@ -77,8 +77,8 @@ def large_tree(folder):
 
 def digests(folder):
     # Imported late: on Linux a child's peak memory starts from its parent's.
-    from truegreen_core.inputs.digest import input_digests
-    from truegreen_core.inputs.listing import TreeFile
+    from truegreen_core.policy.inputs.digest import input_digests
+    from truegreen_core.policy.inputs.listing import TreeFile
     from truegreen_core.policy.policy import Check, Policy
 
     checks = {

@@ -20,15 +20,15 @@ from tests.benchmarks.served import require_programs, served
 from tests.benchmarks.support import judge
 from tests.benchmarks.traffic import JOBS, WORKFLOWS, flood, have_passed, passing_pulls, project
 from tests.support.service import credentials_for, settings_for
-from truegreen_app.demo.environment import own_environment
-from truegreen_app.jobs.evaluate import evaluate
-from truegreen_app.jobs.job import Turn
-from truegreen_app.jobs.prompts import evaluation
+from truegreen_app.background.job import BackgroundRun
+from truegreen_app.background.triggers import evaluation
+from truegreen_app.cli.demo.environment import own_environment
+from truegreen_app.gates.merge.evaluate import evaluate
 from truegreen_app.logs import configure_logs
-from truegreen_app.service import Service
-from truegreen_app.store.gates import GateRow
-from truegreen_app.store.runs import RunRow
-from truegreen_app.store.subjects import HeadRow, PullRequestRow
+from truegreen_app.service.service import Service
+from truegreen_app.store.gates.gates import GateRow
+from truegreen_app.store.subjects.runs import RunRow
+from truegreen_app.store.subjects.subjects import HeadRow, PullRequestRow
 from truegreen_app.web.server import WebServer
 from truegreen_simulator.github import GitHub
 
@@ -60,7 +60,7 @@ def milliseconds(service, repository, workflows):
     (pull,), webhooks = passing_pulls(repository, 1, workflows)
     telling = [each for each in webhooks if each.event in ("pull_request", "workflow_run")]
     repository.github.webhooks.deliver(telling)
-    turn = Turn(evaluation(repository.id, pull.head), partial=False, failures=0)
+    turn = BackgroundRun(evaluation(repository.id, pull.head), partial=False, failures=0)
     started = time.thread_time()
     evaluate(service.context, turn)
     spent = time.thread_time() - started

@@ -13,9 +13,9 @@ from sqlmodel import select
 from tests.benchmarks.traffic import project
 from tests.support.replicas import Cluster, eventually
 from tests.support.service import database_url
-from truegreen_app.demo.environment import own_environment
+from truegreen_app.cli.demo.environment import own_environment
 from truegreen_app.settings import Settings
-from truegreen_app.store.deliveries import DeliveryRow
+from truegreen_app.store.background.deliveries import DeliveryRow
 from truegreen_simulator.github import GitHub
 
 LAYOUTS = {"one process": ("all",), "web and worker apart": ("web", "worker")}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from truegreen_app.demo import samples
+from truegreen_app.cli.demo import samples
 from truegreen_core.verdict.check_run import CHECK_NAME
 
 CONNECTIONS = 32

@@ -15,10 +15,10 @@ from truegreen_action.ledger.ledger import Ledger
 from truegreen_app.audit.replay import replay_ledger
 from truegreen_app.audit.verify import verify_ledger
 from truegreen_app.store.database import Database
-from truegreen_app.store.decisions import DecisionRow, decisions_on
-from truegreen_app.store.evidence import EvidenceRow
-from truegreen_app.store.ledger import LedgerHeadRow, ledger_entries
+from truegreen_app.store.evidence.evidence import EvidenceRow
+from truegreen_app.store.ledger.ledger import LedgerHeadRow, ledger_entries
 from truegreen_app.store.schema import METADATA
+from truegreen_app.store.subjects.decisions import DecisionRow, decisions_on
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.history.catalogue import CATALOGUE
 from truegreen_core.policy.load import load_policy

@@ -18,19 +18,19 @@ from tests.support.workflow_files import PATH, PULL_REQUEST
 from truegreen_action.agents.matching import matching_checks
 from truegreen_app.evidence.submissions import read_submission
 from truegreen_app.evidence.unpacking import unpack
-from truegreen_app.jobs.comments import MAX_COMMANDS, parse_commands
+from truegreen_app.gates.commands.comments import MAX_COMMANDS, parse_commands
 from truegreen_app.refusals import RefusedError
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.exchange.submission import ARTIFACT_FILE, MAX_SUBMISSION_BYTES
-from truegreen_core.expressions.conditions import decide
-from truegreen_core.expressions.templates import resolve
-from truegreen_core.expressions.values import Known, Truth
 from truegreen_core.policy.globs import GlobSet, InvalidGlobError
 from truegreen_core.policy.load import extends_reference, load_policy
 from truegreen_core.policy.policy import DEFAULT_PATH
 from truegreen_core.receipts.test_set import TestSet
 from truegreen_core.workflows.expected import expand
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.templates import resolve
+from truegreen_core.workflows.expressions.values import Known, Truth
 from truegreen_core.workflows.patterns import PatternList
 from truegreen_core.workflows.workflow import parse_workflow
 

@@ -10,7 +10,7 @@ from tests.support.scenarios import CODE, PAST_GRACE, workflow
 from tests.support.stages import ACTION, UNIT, ask, files, finish_with, merge_proven, policy
 from tests.support.submissions import post, receipt_of, run_check, submission
 from truegreen_app.audit.replay import replay_ledger
-from truegreen_app.stages.protection import MAX_NOTES
+from truegreen_app.gates.stages.protection import MAX_NOTES
 
 RULE = "/deployment_protection_rule"
 SMOKE = "  smoke: {run: pytest smoke, post-deploy: true}"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.scenarios import CODE, DOCS, FAIL, PASS, POLICY, workflow
-from truegreen_app.jobs import evaluate
+from truegreen_app.gates.merge import evaluate
 
 WEAKER = workflow(test={"steps": [{"run": "true"}]})
 SCANNED = workflow() | {POLICY: "external: [{name: scan, app: 7}]"}

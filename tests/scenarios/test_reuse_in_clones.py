@@ -13,7 +13,7 @@ from tests.support.service import CI, CI_PATH
 from tests.support.steps import Runner, executed
 from tests.support.submissions import FILES as WITH_UNIT
 from tests.support.submissions import digest_of, run_check
-from truegreen_action.client.errors import RefusedError
+from truegreen_action.remote.client.errors import RefusedError
 from truegreen_core.exchange.bundle import BUNDLE_ROUTE, PARENT_POLICY_ROUTE, Bundle
 
 EDIT = {"src/app.py": "a = 2\n"}

@@ -17,8 +17,9 @@ from tests.support.stages import (
     run_on,
 )
 from tests.support.submissions import post, receipt_of, run_check, submission
-from truegreen_app.stages import gather, sweep
-from truegreen_app.store.evidence import EvidenceRow
+from truegreen_app.gates.stages import gather
+from truegreen_app.service.sweep import stages as sweep
+from truegreen_app.store.evidence.evidence import EvidenceRow
 
 RULE = "/deployment_protection_rule"
 LEGS = ["test (a)", "test (b)"]

@@ -7,8 +7,8 @@ from sqlmodel import select
 from tests.soak.faults import KINDS
 from tests.soak.record import LETS_MERGE
 from tests.support.replicas import COMMAND
-from truegreen_app.store.deliveries import DeliveryRow
-from truegreen_app.store.evidence import EvidenceRow
+from truegreen_app.store.background.deliveries import DeliveryRow
+from truegreen_app.store.evidence.evidence import EvidenceRow
 
 ESSENTIAL_STEPS = (
     *("push", "re-run", "base change", "receipt by OIDC", "receipt by artifact"),

@@ -23,10 +23,10 @@ from sqlalchemy import event
 from sqlmodel import SQLModel
 
 from tests.support.service import credentials_for, database_url, settings_for
-from truegreen_app.cluster.timers import Timers
+from truegreen_app.background import queue
 from truegreen_app.github import wire
-from truegreen_app.jobs import queue
-from truegreen_app.service import Service
+from truegreen_app.service.service import Service
+from truegreen_app.service.timers import Timers
 from truegreen_app.web.routes import create_app
 from truegreen_simulator import webhooks
 from truegreen_simulator.github import GitHub

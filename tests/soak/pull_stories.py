@@ -1,16 +1,7 @@
 """What happens to a pull request: by itself, from a fork, beside a twin, or in the merge queue."""
 
 from tests.soak.ci import JOBS, Ci
-from tests.soak.record import (
-    BLOCKED,
-    CHECK,
-    EITHER,
-    PROVEN,
-    REVIEWS,
-    WAITING,
-    Condition,
-    Place,
-)
+from tests.soak.record import BLOCKED, CHECK, EITHER, PROVEN, REVIEWS, WAITING, Condition, Place
 from tests.soak.story import TICK, Story
 
 BASES = ("main", "next")

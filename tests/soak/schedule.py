@@ -17,7 +17,7 @@ from tests.soak import checks, faults
 from tests.soak.in_process import APP_URL
 from tests.soak.stories import story_for
 from tests.soak.world import World
-from truegreen_app.store.jobs import JobRow
+from truegreen_app.store.background.jobs import JobRow
 from truegreen_simulator.github import GitHub
 
 START = datetime(2026, 1, 5, tzinfo=UTC)

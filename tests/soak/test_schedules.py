@@ -7,8 +7,9 @@ import pytest
 from tests.soak.in_process import InProcess
 from tests.soak.schedule import breaches_of, play
 from tests.soak.stories import KINDS
-from truegreen_app.jobs import evaluate, runner
-from truegreen_app.jobs.job import Kind
+from truegreen_app.background.job import BackgroundKind
+from truegreen_app.gates.merge import evaluate
+from truegreen_app.service import handlers as runner
 
 ROUND = len(KINDS)
 
@@ -53,6 +54,6 @@ def test_a_gate_that_overlooks_base_changes_is_caught(host, monkeypatch):
 
 
 def test_a_gate_that_is_stuck_without_its_webhooks_is_caught(host, monkeypatch):
-    monkeypatch.setitem(runner.HANDLERS, Kind.RECONCILE, lambda _context, _turn: None)
+    monkeypatch.setitem(runner.HANDLERS, BackgroundKind.RECONCILE, lambda _context, _turn: None)
 
     assert is_broken("Every gate has its right verdict", host, range(0, 200, ROUND))

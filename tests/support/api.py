@@ -1,7 +1,7 @@
 """Calls to the running App's API as one user, through the command's own client."""
 
-from truegreen_action.client.http import Client
-from truegreen_action.sync.connection import Connection
+from truegreen_action.remote.client.http import Client
+from truegreen_action.remote.connection import Connection
 
 
 def connection_as(gate, repository, login="author", token=None):

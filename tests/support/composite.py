@@ -23,9 +23,9 @@ from urllib.parse import unquote
 from tests.support.repository import isolated_environment
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.exchange.submission import Submission
-from truegreen_core.expressions.conditions import decide
-from truegreen_core.expressions.templates import resolve
-from truegreen_core.expressions.values import Known, Truth, Unknown, to_text
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.templates import resolve
+from truegreen_core.workflows.expressions.values import Known, Truth, Unknown, to_text
 
 ROOT = Path(__file__).parents[2]
 SHELL = ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail"]

@@ -10,7 +10,7 @@ from truegreen_core.facts.decisions import Approval, Override
 from truegreen_core.facts.definitions import Change, ChangedFiles, Definitions
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
-from truegreen_core.gate.merge import decide
+from truegreen_core.gates.merge.decide import decide
 
 HEAD = "a" * 40
 REPOSITORY = Repository(id=1, full_name="acme/shop", default_branch="main")

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from truegreen_app.gather.commit import gather_commit
-from truegreen_app.gather.known import Announcement, Known, KnownGroup, KnownPull
+from truegreen_app.gather.stored_state import RunProgress, StoredGroup, StoredPull, StoredState
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import GitHubApp
 from truegreen_simulator.github import GitHub
@@ -58,14 +58,14 @@ class Watch:
         self.announcements = {}
         now = self.github.clock.now()
         if hasattr(subject, "number"):
-            about = {"pulls": (KnownPull(number=subject.number, seen_at=now),)}
+            about = {"pulls": (StoredPull(number=subject.number, seen_at=now),)}
         else:
-            group = KnownGroup(head_ref=subject.branch, base_ref=subject.base, seen_at=now)
+            group = StoredGroup(head_ref=subject.branch, base_ref=subject.base, seen_at=now)
             about = {"merge_group": group}
-        self.known = Known(head_sha=subject.head, **about)
+        self.known = StoredState(head_sha=subject.head, **about)
 
     def hear(self, run, *, job_event=False, job_failed=False):
-        self.announcements[run.id] = Announcement(
+        self.announcements[run.id] = RunProgress(
             run_id=run.id,
             attempt=run.attempt.number,
             announced_at=self.github.clock.now(),

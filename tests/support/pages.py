@@ -5,7 +5,7 @@ import re
 
 import httpx
 
-from truegreen_app.auth.web_flow import CALLBACK_PATH
+from truegreen_app.web.auth.web_flow import CALLBACK_PATH
 
 
 def allow_sign_in(gate):

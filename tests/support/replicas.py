@@ -22,8 +22,8 @@ from http.client import HTTPConnection, HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from truegreen_app.store.background.jobs import count_active_jobs
 from truegreen_app.store.database import Database
-from truegreen_app.store.jobs import count_active_jobs
 
 COMMAND = Path(sys.executable).with_name("truegreen-app")
 TAKEOVER_SECONDS = 3

@@ -16,14 +16,14 @@ from sqlalchemy import event
 from sqlmodel import delete, update
 
 from tests.support.postgres import shared_postgres
-from truegreen_app.jobs.evaluate import FAILURES_TO_EXPLAIN
-from truegreen_app.service import Service
+from truegreen_app.gates.merge.evaluate import FAILURES_TO_EXPLAIN
+from truegreen_app.service.service import Service
 from truegreen_app.settings import Credentials, Settings
-from truegreen_app.store.back_offs import BackOffRow
-from truegreen_app.store.jobs import JobRow
-from truegreen_app.store.ledger import ledger_entries
-from truegreen_app.store.repositories import InstallationRow, RepositoryRow
-from truegreen_app.store.verdicts import latest_verdict, load_facts
+from truegreen_app.store.background.back_offs import BackOffRow
+from truegreen_app.store.background.jobs import JobRow
+from truegreen_app.store.gates.verdicts import latest_verdict, load_facts
+from truegreen_app.store.ledger.ledger import ledger_entries
+from truegreen_app.store.subjects.repositories import InstallationRow, RepositoryRow
 from truegreen_app.web.server import WebServer
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_simulator.github import GitHub

@@ -19,8 +19,8 @@ from truegreen_core.exchange.submission import (
     ReuseClaim,
     Submission,
 )
-from truegreen_core.inputs.digest import input_digests, whole_tree_digest
-from truegreen_core.inputs.listing import TreeFile
+from truegreen_core.policy.inputs.digest import input_digests, whole_tree_digest
+from truegreen_core.policy.inputs.listing import TreeFile
 from truegreen_core.policy.load import load_policy
 from truegreen_core.policy.policy import DEFAULT_PATH, Check
 from truegreen_core.receipts.receipt import RunReceipt

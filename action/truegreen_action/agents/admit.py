@@ -7,9 +7,9 @@ from pathlib import Path
 
 from truegreen_action.agents.matching import catalogue_of, matching_checks
 from truegreen_action.planning.admission import Admission
-from truegreen_core.admission.decision import Answer, Decision, Ground
+from truegreen_core.planning.admission.decision import Answer, Decision, Ground
+from truegreen_core.planning.admission.words import describe_decision
 from truegreen_core.verdict.findings import quote
-from truegreen_core.wording.admission import describe_decision
 
 
 @dataclass(frozen=True)

@@ -41,13 +41,13 @@ def answer_hook(payload: Mapping[str, Any], *, is_stop: bool, base_ref: str | No
 
 def _before_a_check(command: str, folder: Path, base_ref: str | None, session: str | None) -> Reply:
     from truegreen_action.agents.admit import admit_command
+    from truegreen_action.ledger.work import WorkLabels
     from truegreen_action.planning.admission import Admission
-    from truegreen_action.runner.request import Work
     from truegreen_action.runner.workspace import open_workspace
-    from truegreen_core.admission.decision import Answer
+    from truegreen_core.planning.admission.decision import Answer
 
     workspace = open_workspace(folder, base_ref)
-    admission = Admission(workspace, "hook", Work(session_id=session), base_ref=base_ref)
+    admission = Admission(workspace, "hook", WorkLabels(session_id=session), base_ref=base_ref)
     ruling = admit_command(admission, command, folder)
     return Reply(ruling.deciding.answer is Answer.DENY, ruling.text, is_for_agent=True)
 

@@ -13,10 +13,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
+from truegreen_action import exit_codes
 from truegreen_action.agents.mcp_tools import TOOLS, Call, Result
-from truegreen_action.cli import exit_codes
 from truegreen_action.git.repository import Repository
-from truegreen_action.sync.presence import Presence
+from truegreen_action.remote.presence import Presence
 from truegreen_core.errors import TruegreenError
 
 _INSTRUCTIONS = (

@@ -13,15 +13,15 @@ from pydantic import Field, StringConstraints
 
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.remote.presence import Presence
+from truegreen_action.remote.record import record_work
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import STDOUT, run_process
 from truegreen_action.runner.tail import Tail
-from truegreen_action.sync.presence import Presence
-from truegreen_action.sync.record import record_work
-from truegreen_core.admission.decision import BroadReason
 from truegreen_core.errors import TruegreenError
 from truegreen_core.history.catalogue import RECORDABLE
 from truegreen_core.model import Frozen
+from truegreen_core.planning.admission.decision import BroadReason
 from truegreen_core.receipts.bounds import Name, Note
 
 # `-P` keeps a package in the checkout from standing in for this one.

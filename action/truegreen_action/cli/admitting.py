@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from truegreen_action.agents.matching import catalogue_of, matching_checks
 from truegreen_action.cli.run_options import work_from
-from truegreen_action.runner.request import Request
+from truegreen_action.runner.request import RunRequest
 from truegreen_action.runner.workspace import Workspace
-from truegreen_core.admission.decision import Answer, Decision
+from truegreen_core.planning.admission.decision import Answer, Decision
 from truegreen_core.policy.policy import Policy
 from truegreen_core.policy.stages import Stage
 
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 def admit_requests(
     arguments: argparse.Namespace,
     workspace: Workspace,
-    requests: Sequence[Request],
+    requests: Sequence[RunRequest],
     planner: "Planner | None",
-) -> tuple[list[Request], list[Decision]]:
+) -> tuple[list[RunRequest], list[Decision]]:
     """The requests, each with the reason that it was admitted for, and all the decisions."""
     # With no checkout there is no ledger to ask, and with no policy nothing to run instead.
     if workspace.repository is None or workspace.policy == Policy():
@@ -49,7 +49,7 @@ def admit_requests(
     return admitted, decisions
 
 
-def _broad_checks_in(workspace: Workspace, request: Request) -> list[str]:
+def _broad_checks_in(workspace: Workspace, request: RunRequest) -> list[str]:
     """Spelling out a broad check's command is no way around its admission."""
     policy, root = workspace.policy, workspace.root
     folder = root / request.check.working_directory

@@ -14,7 +14,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from truegreen_action.cli import commands, exit_codes
+from truegreen_action import exit_codes
+from truegreen_action.cli import commands
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_core.errors import InvalidFileError, TruegreenError
 

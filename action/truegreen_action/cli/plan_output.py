@@ -1,6 +1,6 @@
 """A plan as text for the terminal, and as an exit code."""
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.planning.report import Line, Report
 from truegreen_action.planning.verdict import GateVerdict

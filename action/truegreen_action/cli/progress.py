@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from truegreen_action.cli.output import print_text
-from truegreen_action.cli.receipt_text import receipt_text
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import STDOUT
-from truegreen_action.runner.request import Request
+from truegreen_action.runner.receipt_text import receipt_text
+from truegreen_action.runner.request import RunRequest
 from truegreen_core.receipts.receipt import RunReceipt
 
 
@@ -28,7 +28,7 @@ class Progress:
             target.buffer.write(chunk)
             target.buffer.flush()
 
-    def announce(self, request: Request, on_base: bool) -> None:
+    def announce(self, request: RunRequest, on_base: bool) -> None:
         place = " on the base commit" if on_base else ""
         command = Masker(os.environ).mask(request.check.run.strip())
         self.say(f"==> {request.name or 'ad hoc'}{place}: {command}")

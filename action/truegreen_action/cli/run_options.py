@@ -7,7 +7,8 @@ from pathlib import Path
 from threading import Event
 
 from truegreen_action.cli.progress import Progress
-from truegreen_action.runner.request import Request, Terms, Work, ad_hoc_request, named_requests
+from truegreen_action.ledger.work import WorkLabels
+from truegreen_action.runner.request import RunOptions, RunRequest, ad_hoc_request, named_requests
 from truegreen_action.runner.selection import default_checks
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.errors import TruegreenError
@@ -73,8 +74,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def terms_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -> Terms:
-    return Terms(
+def terms_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -> RunOptions:
+    return RunOptions(
         output=progress.output,
         variant=arguments.variant or "",
         confinement=arguments.confinement,
@@ -83,8 +84,8 @@ def terms_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -
     )
 
 
-def work_from(arguments: argparse.Namespace) -> Work:
-    return Work(
+def work_from(arguments: argparse.Namespace) -> WorkLabels:
+    return WorkLabels(
         reason=arguments.reason,
         task_ref=arguments.task_ref,
         session_id=arguments.session_id,
@@ -95,7 +96,7 @@ def work_from(arguments: argparse.Namespace) -> Work:
 
 def requests_from(
     arguments: argparse.Namespace, workspace: Workspace, folder: Path
-) -> list[Request]:
+) -> list[RunRequest]:
     """Empty only under `tests: none`."""
     if arguments.command:
         return [_ad_hoc(arguments, workspace, folder)]
@@ -113,7 +114,7 @@ def requests_from(
     return [replace(each, timeout=arguments.timeout or each.timeout) for each in requests]
 
 
-def _ad_hoc(arguments: argparse.Namespace, workspace: Workspace, folder: Path) -> Request:
+def _ad_hoc(arguments: argparse.Namespace, workspace: Workspace, folder: Path) -> RunRequest:
     if arguments.checks:
         raise TruegreenError("Name checks or give a command after `--`, but not both.")
     first, *rest = arguments.command

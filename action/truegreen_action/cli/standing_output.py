@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
-from truegreen_action.cli.receipt_text import receipt_name, receipt_text
+from truegreen_action import exit_codes
 from truegreen_action.git.repository import Repository
 from truegreen_action.planning.status import CheckStanding, Standing, State, local_standing
+from truegreen_action.runner.receipt_text import receipt_name, receipt_text
 from truegreen_action.runner.workspace import Workspace, read_policy
 from truegreen_core.receipts.describe import UNGATED
 

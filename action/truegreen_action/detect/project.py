@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from truegreen_action.git.repository import Repository
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.inputs.listing import path_text
+from truegreen_core.policy.inputs.listing import path_text
 
 _MAX_DEPTH = 3
 # What lies in these is not the repository's own code, or not code that it tests.

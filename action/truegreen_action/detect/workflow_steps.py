@@ -7,12 +7,7 @@ from posixpath import normpath
 from typing import Any
 
 from truegreen_action.detect.candidate import Candidate, Step
-from truegreen_action.detect.countable import (
-    obstacle_in,
-    report_of,
-    runner_in,
-    with_counting_flags,
-)
+from truegreen_action.detect.countable import obstacle_in, report_of, runner_in, with_counting_flags
 from truegreen_action.detect.project import table
 from truegreen_action.detect.workflow_files import WorkflowFiles
 from truegreen_core.policy.policy import CheckKind

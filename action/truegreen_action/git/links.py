@@ -4,8 +4,8 @@ from functools import cache
 from io import BytesIO
 
 from truegreen_action.git.repository import Changes, Repository
-from truegreen_core.inputs.links import LINK_MODE, ReadLink
-from truegreen_core.inputs.listing import TreeFile, path_text
+from truegreen_core.policy.inputs.links import LINK_MODE, ReadLink
+from truegreen_core.policy.inputs.listing import TreeFile, path_text
 
 
 def link_reader(repository: Repository, files: list[TreeFile], uncommitted: Changes) -> ReadLink:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from truegreen_core.errors import TruegreenError
-from truegreen_core.inputs.listing import TreeFile, path_text
+from truegreen_core.policy.inputs.listing import TreeFile, path_text
 
 # Git sets these for its hooks. They would point every command at the hook's repository and index.
 _LOCATING_VARIABLES = frozenset(

@@ -16,8 +16,8 @@ from truegreen_action.git.repository import (
     parse_changes,
     run_git,
 )
-from truegreen_core.inputs.links import INDIRECT_MODES, SUBMODULE_MODE
-from truegreen_core.inputs.listing import Listing, path_bytes, path_text
+from truegreen_core.policy.inputs.links import INDIRECT_MODES, SUBMODULE_MODE
+from truegreen_core.policy.inputs.listing import Listing, path_bytes, path_text
 
 # Git's shortcuts that would hide an edit, or write beside the real index.
 _SETTINGS = (

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from truegreen_action.git.repository import Repository, output_of, run_git
-from truegreen_core.inputs.listing import path_text
+from truegreen_core.policy.inputs.listing import path_text
 
 # The merge commit is thrown away, so it needs neither the user's name nor their signing key.
 _MERGER = {

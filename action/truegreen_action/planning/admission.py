@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 
 from truegreen_action.ledger.events import receipts_in
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.ledger.work import WorkLabels
 from truegreen_action.planning.selection import can_serve
 from truegreen_action.runner.masking import Masker
-from truegreen_action.runner.request import Work
 from truegreen_action.runner.workspace import Workspace
-from truegreen_core.admission.decision import Decision
-from truegreen_core.admission.rules import BUDGET_PERIOD, admit_ad_hoc, admit_check
 from truegreen_core.history.admission_events import AdmissionDecided
 from truegreen_core.history.chain import Entry
+from truegreen_core.planning.admission.decision import Decision
+from truegreen_core.planning.admission.rules import BUDGET_PERIOD, admit_ad_hoc, admit_check
 from truegreen_core.planning.standing import Standing
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.bounds import MAX_COMMAND, fit, fit_name
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 class Admission:
     workspace: Workspace
     via: Literal["run", "admit", "hook"]
-    work: Work = field(default_factory=Work)
+    work: WorkLabels = field(default_factory=WorkLabels)
     variant: str = ""
     base_ref: str | None = None
     stage: Stage | None = None  # the gate to name as the reason, if several lack a check

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from truegreen_action.git.repository import GitError
 from truegreen_action.planning.planner import Planner
-from truegreen_core.inputs.coverage import Covered
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.standing import CheckState, Standing
+from truegreen_core.planning.words import explain
+from truegreen_core.policy.inputs.coverage import Covered
 from truegreen_core.receipts.bounds import FileList
 from truegreen_core.receipts.describe import describe_files
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.verdict.findings import quote
-from truegreen_core.wording.checks import explain
 
 
 @dataclass(frozen=True)

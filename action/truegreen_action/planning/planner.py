@@ -12,18 +12,18 @@ from truegreen_action.git.repository import GitError, NoCheckoutError
 from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.planning.change import find_change, paths_since
 from truegreen_action.planning.remote import AppUse
-from truegreen_action.planning.sources import Known, gather
+from truegreen_action.planning.sources import AvailableEvidence, gather
 from truegreen_action.runner.environment import measure_environment
+from truegreen_action.runner.extends import parent_reader
 from truegreen_action.runner.workspace import Workspace, open_workspace
-from truegreen_action.sync.parent_policy import parent_reader
 from truegreen_core.facts.evidence import CheckInputs, Evidence
-from truegreen_core.inputs.coverage import Coverage, Covered, Reason
-from truegreen_core.inputs.links import INDIRECT_MODES, linked_paths
-from truegreen_core.inputs.listing import TreeFile
 from truegreen_core.planning.acceptance import Asker, Need
 from truegreen_core.planning.acceptance import Reason as Because
 from truegreen_core.planning.plan import Plan, plan_stage, redefined_checks
 from truegreen_core.planning.standing import CheckState, Standing, assess
+from truegreen_core.policy.inputs.coverage import Coverage, Covered, Reason
+from truegreen_core.policy.inputs.links import INDIRECT_MODES, linked_paths
+from truegreen_core.policy.inputs.listing import TreeFile
 from truegreen_core.policy.policy import Check
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.receipt import Environment, RunReceipt
@@ -74,7 +74,7 @@ class Planner:
         return plan_stage(self.policy, inputs, evidence, asker, known.requests, self._assess)
 
     @cached_property
-    def known(self) -> Known:
+    def known(self) -> AvailableEvidence:
         return gather(self.repository, self.change, self.digests, self.app)
 
     @cached_property

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from truegreen_action.git.repository import Repository
 from truegreen_action.planning.change import Change
-from truegreen_action.sync.address import is_offline
-from truegreen_action.sync.connection import Connection, connect
+from truegreen_action.remote.address import is_offline
+from truegreen_action.remote.connection import Connection, connect
 from truegreen_core.facts.decisions import Request
 
 if TYPE_CHECKING:

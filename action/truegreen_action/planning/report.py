@@ -10,14 +10,14 @@ from truegreen_action.planning.published import is_published_as_proven, objectio
 from truegreen_action.planning.selection import next_step
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_core.facts.decisions import Request
-from truegreen_core.inputs.coverage import Covered
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.plan import Plan, PlannedCheck, needs_only_affected
 from truegreen_core.planning.standing import CheckState, Standing
+from truegreen_core.planning.words import describe_duration, describe_evidence, explain
+from truegreen_core.policy.inputs.coverage import Covered
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.describe import UNGATED
 from truegreen_core.verdict.findings import quote
-from truegreen_core.wording.checks import describe_duration, describe_evidence, explain
 
 _HOW_COVERED = {
     Covered.INPUT: "is among its inputs",

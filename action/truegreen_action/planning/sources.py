@@ -28,7 +28,7 @@ ENTRIES_CONSIDERED = 2_000
 
 
 @dataclass(frozen=True)
-class Known:
+class AvailableEvidence:
     from_here: tuple[Evidence, ...] = ()  # oldest first
     # From other machines, so never compared with this machine's environment.
     from_elsewhere: tuple[Evidence, ...] = ()
@@ -48,7 +48,7 @@ class Known:
 
 def gather(
     repository: Repository, change: Change, digests: Mapping[str, str], use: AppUse
-) -> Known:
+) -> AvailableEvidence:
     known = _from_ledger(repository, change, digests)
     try:
         bundle = fetch_bundle(repository, change, digests, use)
@@ -68,13 +68,15 @@ def gather(
     )
 
 
-def _from_ledger(repository: Repository, change: Change, digests: Mapping[str, str]) -> Known:
+def _from_ledger(
+    repository: Repository, change: Change, digests: Mapping[str, str]
+) -> AvailableEvidence:
     ledger = Ledger.of(repository)
     recent = recent_entries(ledger)[::-1]
     is_whole = len(recent) < ENTRIES_CONSIDERED
     older = () if is_whole else islice(ledger.entries(), recent[0].sequence - 1)
     entries = [*(each for each in older if _never_ages(each, digests)), *recent]
-    return Known(
+    return AvailableEvidence(
         from_here=tuple(map(_as_evidence, still_standing(ledger, receipts_in(entries)))),
         requests=_requests_for(repository, change, entries),
     )

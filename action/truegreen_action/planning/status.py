@@ -21,11 +21,11 @@ from truegreen_core.history.admission_events import VerificationPlanned
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.standing import CheckState
 from truegreen_core.planning.standing import Standing as Planned
+from truegreen_core.planning.words import explain
 from truegreen_core.receipts.bounds import fit_name
 from truegreen_core.receipts.describe import short
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
-from truegreen_core.wording.checks import explain
 
 # A check, and its variant or None.
 _Key = tuple[str | None, str | None]

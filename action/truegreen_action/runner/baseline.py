@@ -7,7 +7,7 @@ from truegreen_action.git.worktrees import copy_submodules, detached_worktree
 from truegreen_action.runner.preflight import PreflightError, preflight
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import variables_for
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.receipts.baseline import compare_with_base, unmeasured
@@ -16,7 +16,7 @@ from truegreen_core.receipts.receipt import Baseline, RunReceipt
 
 
 def measure_baseline(
-    workspace: Workspace, request: Request, terms: Terms, failed: RunReceipt
+    workspace: Workspace, request: RunRequest, terms: RunOptions, failed: RunReceipt
 ) -> Baseline:
     """What cannot be measured stays unverified, with a note that says why."""
     repository, base = workspace.repository, workspace.base

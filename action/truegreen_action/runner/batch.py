@@ -6,7 +6,7 @@ from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
 from truegreen_action.runner.preflight import preflight
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.errors import TruegreenError
@@ -16,13 +16,13 @@ from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 
 # Told of each command as it starts, and whether that is on the base commit.
-Announce = Callable[[Request, bool], None]
+Announce = Callable[[RunRequest, bool], None]
 
 
 def run_requests(
     workspace: Workspace,
-    requests: Sequence[Request],
-    terms: Terms,
+    requests: Sequence[RunRequest],
+    terms: RunOptions,
     *,
     baseline: bool = False,
     announce: Announce = lambda request, on_base: None,
@@ -44,7 +44,7 @@ def run_requests(
         yield receipt
 
 
-def prepare_to_record(workspace: Workspace, requests: Sequence[Request]) -> None:
+def prepare_to_record(workspace: Workspace, requests: Sequence[RunRequest]) -> None:
     """Raises UnwritableLedgerError, so that nothing runs whose result would be lost."""
     if workspace.repository and requests:
         names = [each.name and fit_name(each.name) for each in requests]

@@ -11,7 +11,7 @@ from truegreen_action.runner.formatting import Findings, FormatReader
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import Ended, Output, run_process
 from truegreen_action.runner.reports import ReportWatch
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.shell import program_arguments, shell_arguments
 from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.count_pattern import compile_count
@@ -36,7 +36,9 @@ class Execution:
     note: str = ""
 
 
-def execute(root: Path, request: Request, terms: Terms, changed: Set[str] | None) -> Execution:
+def execute(
+    root: Path, request: RunRequest, terms: RunOptions, changed: Set[str] | None
+) -> Execution:
     """`changed` holds the files that a format check scores, or is None for all."""
     reports, console = (
         ReportWatch(root, request.reports),
@@ -81,7 +83,7 @@ def _console_reader(count: str | None) -> "ConsoleReader":
 
 
 def _run(
-    root: Path, request: Request, terms: Terms, changed: Set[str] | None, *readers: Output
+    root: Path, request: RunRequest, terms: RunOptions, changed: Set[str] | None, *readers: Output
 ) -> Execution:
     check, tail = request.check, Tail()
     folder = root / check.working_directory

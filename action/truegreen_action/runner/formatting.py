@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from truegreen_action.runner.process import STDOUT
 from truegreen_action.runner.tail import plain_text
-from truegreen_core.inputs.listing import path_text
+from truegreen_core.policy.inputs.listing import path_text
 
 _LONGEST_LINE = 8_192
 _MOST_UNKNOWN_FILES = 10_000

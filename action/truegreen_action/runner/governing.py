@@ -4,7 +4,7 @@ The checks are the working tree's, so that an edited command can be tried. What 
 check may be left out is never looser than the trunk's policy, nor than the edited one.
 """
 
-from truegreen_core.changes.policy import with_additions
+from truegreen_core.governance.changes.policy import with_additions
 from truegreen_core.policy.policy import Check, Policy
 from truegreen_core.policy.stages import Stage
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from truegreen_action.installed.command import Command
 from truegreen_action.installed.other_checkouts import borrowed_code
-from truegreen_action.runner.request import Request
+from truegreen_action.runner.request import RunRequest
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import MAX_LISTED
@@ -18,7 +18,7 @@ class PreflightError(TruegreenError):
         self.problems = problems
 
 
-def preflight(root: Path, requests: Iterable[Request], variables: Mapping[str, str]) -> None:
+def preflight(root: Path, requests: Iterable[RunRequest], variables: Mapping[str, str]) -> None:
     """Raises PreflightError with every problem of every request."""
     problems = [
         f"`{request.name or request.check.run}` {problem}"
@@ -29,7 +29,7 @@ def preflight(root: Path, requests: Iterable[Request], variables: Mapping[str, s
         raise PreflightError(problems)
 
 
-def _problems(root: Path, request: Request, variables: Mapping[str, str]) -> Iterator[str]:
+def _problems(root: Path, request: RunRequest, variables: Mapping[str, str]) -> Iterator[str]:
     check = request.check
     if not (root / check.working_directory).is_dir():
         yield f"runs in `{check.working_directory}`, which is no folder. Create or correct it."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.runner.environment import measure_environment
-from truegreen_action.runner.request import Request, Terms, named_requests
+from truegreen_action.runner.request import RunOptions, RunRequest, named_requests
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.policy import CheckKind, Policy
 from truegreen_core.receipts.outcome import Outcome
@@ -28,7 +28,9 @@ def builds_of(policy: Policy, name: str | None) -> list[str]:
     return [e for e in below(name) if policy.checks[e].kind is CheckKind.BUILD] if name else []
 
 
-def with_builds(workspace: Workspace, requests: Sequence[Request], terms: Terms) -> list[Request]:
+def with_builds(
+    workspace: Workspace, requests: Sequence[RunRequest], terms: RunOptions
+) -> list[RunRequest]:
     """The requests, each after those of its builds that were requested too or are out of date."""
     policy, asked = workspace.policy, {each.name: each for each in requests}
     needed = {build for each in requests for build in builds_of(policy, each.name)}
@@ -53,13 +55,13 @@ def unbuilt(workspace: Workspace, name: str | None, snapshot: Snapshot | None) -
     return [each for each, digest in digests.items() if digest not in _last_run(workspace, each)]
 
 
-def forget_build(workspace: Workspace, request: Request) -> None:
+def forget_build(workspace: Workspace, request: RunRequest) -> None:
     """Before it starts, since a build that fails or is killed leaves its output half made."""
     if request.check.kind is CheckKind.BUILD and (path := _record(workspace, request.name)):
         path.unlink(missing_ok=True)
 
 
-def remember_build(workspace: Workspace, request: Request, receipt: RunReceipt) -> None:
+def remember_build(workspace: Workspace, request: RunRequest, receipt: RunReceipt) -> None:
     is_built = receipt.outcome in (Outcome.PASS, Outcome.PASS_DIRTY)
     if is_built and receipt.kind is CheckKind.BUILD and (path := _record(workspace, request.name)):
         lines = _lines(request.check.definition, receipt.inputs_digest, receipt.environment)

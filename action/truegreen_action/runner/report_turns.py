@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truegreen_action.runner.process import STDERR
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.globs import expand_glob
 
@@ -22,7 +22,9 @@ _Shapes = list[tuple[str, str]]
 
 
 @contextmanager
-def turn_for_reports(workspace: Workspace, request: Request, terms: Terms) -> Iterator[Terms]:
+def turn_for_reports(
+    workspace: Workspace, request: RunRequest, terms: RunOptions
+) -> Iterator[RunOptions]:
     """Waits for the turn, or until `terms.stop` is set. Gives the terms to run on."""
     if not (request.reports and workspace.repository):
         yield terms

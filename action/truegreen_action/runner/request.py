@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from threading import Event
 
+from truegreen_action.ledger.work import WorkLabels
 from truegreen_action.runner.process import Output
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.globs import expand_glob
@@ -15,7 +16,7 @@ from truegreen_core.policy.policy import Check, CheckKind, Policy
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class RunRequest:
     """One command. It has a `name` if it is the policy's check, and is ad hoc otherwise."""
 
     check: Check
@@ -27,38 +28,27 @@ class Request:
     reason: str | None = None  # what it was admitted for, in place of the work's reason
 
 
-@dataclass(frozen=True, kw_only=True)
-class Work:
-    """Why a run took place, and for which work."""
-
-    reason: str | None = None
-    task_ref: str | None = None
-    session_id: str | None = None
-    plan_name: str | None = None
-    plan_wave: int | None = None
-
-
 def discard(chunk: bytes, stream: int) -> None:
     """An `Output` that shows nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class RunOptions:
     output: Output = discard
     variables: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
     variant: str = ""
     confinement: str | None = None  # None detects it
-    work: Work = field(default_factory=Work)
+    work: WorkLabels = field(default_factory=WorkLabels)
     stop: Event = field(default_factory=Event)  # set it to end the run with a receipt
 
 
-def named_requests(policy: Policy, names: Sequence[str]) -> list[Request]:
+def named_requests(policy: Policy, names: Sequence[str]) -> list[RunRequest]:
     """The named checks, in the policy's order. Raises TruegreenError for an unknown name."""
     for name in names:
         if name not in policy.checks:
             raise TruegreenError(f"The policy has no check `{name}`. {_way_out(policy, name)}")
     return [
-        Request(name=name, check=check, timeout=check.timeout, reports=reports_of(check))
+        RunRequest(name=name, check=check, timeout=check.timeout, reports=reports_of(check))
         for name, check in policy.checks.items()
         if name in names
     ]
@@ -77,7 +67,7 @@ def ad_hoc_request(
     kind: CheckKind = CheckKind.TEST,
     reports: Sequence[str] = (),
     timeout: float | None,
-) -> Request:
+) -> RunRequest:
     """A string is shell text, and a list is a program's words. Reports start at `folder`."""
     folder = folder.resolve()
     if not folder.is_relative_to(root):
@@ -86,7 +76,7 @@ def ad_hoc_request(
     check = Check.model_construct(
         run=text, kind=kind, working_directory=folder.relative_to(root).as_posix()
     )
-    return Request(
+    return RunRequest(
         check=check,
         timeout=timeout,
         reports=tuple(_from_root(pattern, root, folder) for pattern in reports),

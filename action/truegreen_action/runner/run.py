@@ -17,10 +17,10 @@ from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
 from truegreen_action.runner.process import STDERR, Ended
 from truegreen_action.runner.report_turns import turn_for_reports
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.undone_edits import EditWatch
 from truegreen_action.runner.workspace import Workspace
-from truegreen_core.inputs.digest import whole_tree_digest
+from truegreen_core.policy.inputs.digest import whole_tree_digest
 from truegreen_core.policy.policy import Check, CheckKind
 from truegreen_core.receipts.baseline import unmeasured
 from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
@@ -43,7 +43,7 @@ class _Aftermath:
     note: str = ""
 
 
-def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
+def run_request(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunReceipt:
     """Call `preflight` first. Whatever the command then does, there is a receipt."""
     with turn_for_reports(workspace, request, terms) as in_turn:
         forget_build(workspace, request)
@@ -52,7 +52,9 @@ def run_request(workspace: Workspace, request: Request, terms: Terms) -> RunRece
     return receipt
 
 
-def _run_between_snapshots(workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
+def _run_between_snapshots(
+    workspace: Workspace, request: RunRequest, terms: RunOptions
+) -> RunReceipt:
     environment = measure_environment(request.check, workspace.root, terms.variables, terms.stop)
     before = workspace.snapshot(request.reports)
     known_before = {**_identity(request, terms), **_reference(workspace, request.name, before)}
@@ -88,7 +90,7 @@ def _run_between_snapshots(workspace: Workspace, request: Request, terms: Terms)
 
 
 def _not_started(
-    workspace: Workspace, request: Request, terms: Terms, before: Snapshot | None
+    workspace: Workspace, request: RunRequest, terms: RunOptions, before: Snapshot | None
 ) -> Execution | None:
     if terms.stop.is_set():
         return Execution(Ended(_NOT_STARTED, 0, Cause.KILLED), "", Findings())
@@ -103,12 +105,12 @@ def _not_started(
     return None
 
 
-def _refusal(terms: Terms, cause: Cause, said: str) -> Execution:
+def _refusal(terms: RunOptions, cause: Cause, said: str) -> Execution:
     terms.output(said.encode(errors="replace"), STDERR)
     return Execution(Ended(_NOT_STARTED, 0, cause), said, Findings())
 
 
-def _unshared(workspace: Workspace, request: Request, terms: Terms) -> Terms:
+def _unshared(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunOptions:
     # A hosted runner has no other checkout, and its later steps expect the build where they set it.
     if not workspace.repository or detect_confinement(terms.variables) == HOSTED_RUNNER:
         return terms
@@ -121,9 +123,9 @@ def _unshared(workspace: Workspace, request: Request, terms: Terms) -> Terms:
     return replace(terms, variables={**terms.variables, "CARGO_TARGET_DIR": str(target)})
 
 
-def no_tests_receipt(workspace: Workspace, terms: Terms) -> RunReceipt:
+def no_tests_receipt(workspace: Workspace, terms: RunOptions) -> RunReceipt:
     """What a run leaves under `tests: none`."""
-    request, state = Request(check=Check(run=""), timeout=None), workspace.snapshot()
+    request, state = RunRequest(check=Check(run=""), timeout=None), workspace.snapshot()
     return RunReceipt(
         **_identity(request, terms),
         **_reference(workspace, None, state),
@@ -136,7 +138,7 @@ def no_tests_receipt(workspace: Workspace, terms: Terms) -> RunReceipt:
     )
 
 
-def _identity(request: Request, terms: Terms) -> dict[str, Any]:
+def _identity(request: RunRequest, terms: RunOptions) -> dict[str, Any]:
     check, work = request.check, replace(terms.work, reason=request.reason or terms.work.reason)
     return {
         "id": os.urandom(16).hex(),
@@ -172,7 +174,7 @@ def _reference(workspace: Workspace, check: str | None, state: Snapshot | None) 
 
 
 def _aftermath(
-    workspace: Workspace, request: Request, before: Snapshot | None, watch: EditWatch | None
+    workspace: Workspace, request: RunRequest, before: Snapshot | None, watch: EditWatch | None
 ) -> _Aftermath:
     try:
         after = workspace.snapshot(request.reports)

@@ -11,7 +11,7 @@ from threading import Event, Thread
 
 from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.snapshot import Snapshot
-from truegreen_core.inputs.listing import path_text
+from truegreen_core.policy.inputs.listing import path_text
 
 _LOOK_SECONDS = 0.02
 _REST_PER_LOOK = 30  # a look is followed by this many times its length, so it slows no run

@@ -9,7 +9,7 @@ from truegreen_action.git.worktrees import copy_submodules, detached_worktree, m
 from truegreen_action.runner.batch import Announce, run_requests
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import variables_for
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace, read_policy
 from truegreen_core.history.run_events import UnionVerdict, UnionVerified
 from truegreen_core.receipts.bounds import FileList, fit_name
@@ -19,8 +19,8 @@ from truegreen_core.receipts.receipt import RunReceipt
 def run_union(
     repository: Repository,
     trunk: Trunk,
-    choose: Callable[[Workspace], Sequence[Request]],
-    terms: Terms,
+    choose: Callable[[Workspace], Sequence[RunRequest]],
+    terms: RunOptions,
     announce: Announce = lambda request, on_base: None,
 ) -> UnionVerified:
     """`choose` picks what to run, under the merged tree's policy. It records nothing."""

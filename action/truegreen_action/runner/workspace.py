@@ -11,23 +11,19 @@ from truegreen_action.git.base import Trunk, current_branch, find_base, find_tru
 from truegreen_action.git.links import link_reader
 from truegreen_action.git.repository import Repository
 from truegreen_action.git.snapshot import Snapshot, listing_of, take_snapshot
-from truegreen_action.runner.policy_file import (
-    PolicyFile,
-    find_policy_file,
-    policy_file_in,
-)
+from truegreen_action.runner.policy_file import PolicyFile, find_policy_file, policy_file_in
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.inputs.coverage import Coverage, Covered
-from truegreen_core.inputs.digest import PreparedDigests, input_digests_of_tree
-from truegreen_core.inputs.links import ReadLink
-from truegreen_core.inputs.listing import Listing
 from truegreen_core.policy.globs import GlobSet
+from truegreen_core.policy.inputs.coverage import Coverage, Covered
+from truegreen_core.policy.inputs.digest import PreparedDigests, input_digests_of_tree
+from truegreen_core.policy.inputs.links import ReadLink
+from truegreen_core.policy.inputs.listing import Listing
 from truegreen_core.policy.policy import Policy
 
 if TYPE_CHECKING:
-    from truegreen_action.runner.parent_policy import ParentReader
+    from truegreen_action.runner.extends import ParentReader
 
 
 @dataclass(frozen=True)
@@ -136,14 +132,14 @@ def read_policy(root: Path, parents: "ParentReader | None" = None) -> Policy:
 
 
 def _load(file: PolicyFile, parents: "ParentReader") -> Policy:
-    from truegreen_action.runner.parent_policy import parent_of
+    from truegreen_action.runner.extends import parent_of
     from truegreen_core.policy.load import load_policy
 
     return load_policy(*file, parent_of(*file, parents))
 
 
 def _from_app(folder: Path) -> "ParentReader":
-    from truegreen_action.sync.parent_policy import parent_reader
+    from truegreen_action.runner.extends import parent_reader
 
     return parent_reader(folder)
 
@@ -158,7 +154,7 @@ def _governed(
     if edited == before == at_tip:
         return workspace
     from truegreen_action.runner.governing import local_policy
-    from truegreen_core.changes.policy import policy_weakenings
+    from truegreen_core.governance.changes.policy import policy_weakenings
 
     after, earlier = workspace.policy, _load_or_default(before, parents)
     tip_policy = _load_or_default(at_tip, parents)

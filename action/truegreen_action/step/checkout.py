@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from truegreen_action.git.repository import Repository
-from truegreen_action.runner.parent_policy import ParentReader
+from truegreen_action.runner.extends import ParentReader
 from truegreen_action.runner.reports import is_outside
-from truegreen_action.runner.request import Request
+from truegreen_action.runner.request import RunRequest
 from truegreen_action.runner.workspace import Workspace, open_workspace, read_policy
 from truegreen_action.step.inputs import Inputs, InvalidInputError
 from truegreen_action.step.job import Job
@@ -46,7 +46,7 @@ def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
     return replace(workspace, scratch=_earlier_reports(job, workspace.root), builds_folder=builds)
 
 
-def remember_reports(job: Job, root: Path, requests: Iterable[Request]) -> None:
+def remember_reports(job: Job, root: Path, requests: Iterable[RunRequest]) -> None:
     """So that this step's reports do not make the tree dirty for the job's later steps."""
     with (job.private_folder / _REPORTS_FILE).open("a") as file:
         for request in requests:

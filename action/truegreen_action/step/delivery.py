@@ -1,11 +1,11 @@
 """Sends the receipts straight to the App where it can. Otherwise their artifact stands."""
 
-from truegreen_action.client.errors import RefusedError, RequestError, UnavailableError
-from truegreen_action.client.http import Client
-from truegreen_action.client.oidc import can_request_token, request_token
+from truegreen_action.remote.client.errors import RefusedError, RequestError, UnavailableError
+from truegreen_action.remote.client.http import Client
+from truegreen_action.remote.client.oidc import can_request_token, request_token
+from truegreen_action.remote.connection import Connection
+from truegreen_action.remote.presence import Presence
 from truegreen_action.step.context import Step
-from truegreen_action.sync.connection import Connection
-from truegreen_action.sync.presence import Presence
 from truegreen_core.errors import TruegreenError
 from truegreen_core.exchange.refusal import Reply
 from truegreen_core.exchange.submission import RECEIPTS_ROUTE, Submission

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from truegreen_action.client.errors import InvalidAddressError
-from truegreen_action.client.http import checked_address
+from truegreen_action.remote.client.errors import InvalidAddressError
+from truegreen_action.remote.client.http import checked_address
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.durations import InvalidDurationError, parse_duration
 from truegreen_core.policy.policy import CheckKind

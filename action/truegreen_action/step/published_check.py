@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from urllib.parse import quote as percent_encode
 
-from truegreen_action.client.errors import RefusedError
-from truegreen_action.client.http import Client
+from truegreen_action.remote.client.errors import RefusedError
+from truegreen_action.remote.client.http import Client
 from truegreen_action.step.inputs import InvalidInputError
 from truegreen_action.step.job import Job
 from truegreen_core.exchange.gates import GateVerdict, ShownFinding

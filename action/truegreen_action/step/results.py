@@ -8,12 +8,12 @@ from urllib.parse import quote as quote_url
 from truegreen_action.step.context import Step
 from truegreen_action.step.files import add_summary, set_outputs
 from truegreen_action.step.outbox import STEP_COMMAND, Reused
+from truegreen_core.planning.words import describe_duration
 from truegreen_core.receipts import describe
 from truegreen_core.receipts.bounds import fit
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.verdict.findings import quote
-from truegreen_core.wording.checks import describe_duration
 
 _COUNTS = ("passed", "failed", "errored", "skipped")
 _SHOWN_COMMAND = 80

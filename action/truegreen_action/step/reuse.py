@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from truegreen_action.client.errors import RequestError
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.remote.client.errors import RequestError
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.context import Step
 from truegreen_action.step.delivery import app_client
@@ -83,7 +83,11 @@ def ask(
 
 
 def find_reuses(
-    step: Step, inputs: Inputs, workspace: Workspace, requests: Sequence[Request], terms: Terms
+    step: Step,
+    inputs: Inputs,
+    workspace: Workspace,
+    requests: Sequence[RunRequest],
+    terms: RunOptions,
 ) -> list[Reused]:
     """For those of a step's commands that need not run."""
     named = {
@@ -125,7 +129,7 @@ def _why_incomparable(doubt: str) -> str:
     return "Its job is not written in this checkout, so its steps and variables cannot be compared."
 
 
-def _is_first(job: Job, name: str, terms: Terms) -> bool:
+def _is_first(job: Job, name: str, terms: RunOptions) -> bool:
     """A job that runs a check twice has changed something between that no receipt shows."""
     path, line = job.private_folder / _ASKED_FILE, json.dumps([name, terms.variant])
     earlier = path.read_text().splitlines() if path.exists() else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from truegreen_action.runner.request import Request, ad_hoc_request, named_requests
+from truegreen_action.runner.request import RunRequest, ad_hoc_request, named_requests
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.inputs import Inputs, InvalidInputError
 from truegreen_core.exchange.submission import MAX_ITEMS
@@ -16,7 +16,7 @@ from truegreen_core.verdict.findings import quote, quote_some
 _MAX_CHECKS = MAX_ITEMS - 2
 
 
-def select(inputs: Inputs, workspace: Workspace, folder: Path) -> list[Request]:
+def select(inputs: Inputs, workspace: Workspace, folder: Path) -> list[RunRequest]:
     """Empty only under `tests: none`."""
     requests = _of_run(inputs, workspace, folder) if inputs.run else _of_checks(inputs, workspace)
     if len(requests) > _MAX_CHECKS:
@@ -25,7 +25,7 @@ def select(inputs: Inputs, workspace: Workspace, folder: Path) -> list[Request]:
 
 
 def cautions(
-    inputs: Inputs, workspace: Workspace, requests: Sequence[Request], variant: str
+    inputs: Inputs, workspace: Workspace, requests: Sequence[RunRequest], variant: str
 ) -> Iterator[str]:
     """Each way in which a run will prove less than its author is likely to expect."""
     for request in requests:
@@ -56,7 +56,7 @@ def cautions(
             )
 
 
-def _of_run(inputs: Inputs, workspace: Workspace, folder: Path) -> list[Request]:
+def _of_run(inputs: Inputs, workspace: Workspace, folder: Path) -> list[RunRequest]:
     policy = workspace.policy
     same = _with_command(policy, inputs.run)
     if inputs.checks:
@@ -88,7 +88,7 @@ def _of_run(inputs: Inputs, workspace: Workspace, folder: Path) -> list[Request]
     ]
 
 
-def _of_checks(inputs: Inputs, workspace: Workspace) -> list[Request]:
+def _of_checks(inputs: Inputs, workspace: Workspace) -> list[RunRequest]:
     policy = workspace.policy
     if inputs.kind or inputs.reports:
         raise InvalidInputError(

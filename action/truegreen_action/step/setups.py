@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from truegreen_action.runner.environment import SECRET_IS_SET, measure_environment
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.context import Step
 from truegreen_action.step.git_trace import GitTrace
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.expressions.values import Known
 from truegreen_core.planning.job_steps import Data, WrittenJob, written_jobs
 from truegreen_core.planning.setups import ALL_SECRETS, Measured, measure_setup
 from truegreen_core.policy.policy import Check
 from truegreen_core.receipts.receipt import Environment, RunReceipt
+from truegreen_core.workflows.expressions.values import Known
 
 _FROM_VARIABLES = (
     *("event_name", "ref", "ref_name", "ref_type", "ref_protected", "head_ref", "base_ref", "sha"),
@@ -47,7 +47,7 @@ class Setups:
         found = measure_environment(check, self._workspace.root, self._variables, self._step.stop)
         return self._without_secrets(found, check)
 
-    def run(self, request: Request, terms: Terms) -> RunReceipt:
+    def run(self, request: RunRequest, terms: RunOptions) -> RunReceipt:
         """Runs a command. A named check's receipt also gets its setup."""
         if request.name is None:
             return run_request(self._workspace, request, terms)

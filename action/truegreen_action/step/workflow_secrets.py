@@ -8,10 +8,10 @@ from truegreen_action.runner.masking import Masker
 from truegreen_action.step.job import Job
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.expressions.templates import parse_template
-from truegreen_core.facts.definitions import WORKFLOW_FOLDER
 from truegreen_core.receipts.bounds import MAX_COMMAND, fit
 from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.workflows.expressions.templates import parse_template
+from truegreen_core.workflows.paths import WORKFLOW_FOLDER
 
 
 class WorkflowSecrets:

@@ -10,13 +10,13 @@ from sqlmodel import Session, col, select
 from truegreen_app.audit.decisions import DECIDING, missing_decisions
 from truegreen_app.audit.problems import Problem
 from truegreen_app.store.columns import digest
-from truegreen_app.store.evidence import EvidenceRow, Origin
-from truegreen_app.store.labels import labelled
-from truegreen_app.store.reuses import ReuseRow
-from truegreen_app.store.runs import RunRow
-from truegreen_app.store.stage_verdicts import StageVerdictRow
-from truegreen_app.store.synced import SyncedEntryRow
-from truegreen_app.store.verdicts import SourceRow, VerdictRow
+from truegreen_app.store.evidence.evidence import EvidenceRow, Origin
+from truegreen_app.store.evidence.reuses import ReuseRow
+from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
+from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
+from truegreen_app.store.ledger.labels import labelled
+from truegreen_app.store.ledger.synced import SyncedEntryRow
+from truegreen_app.store.subjects.runs import RunRow
 from truegreen_core.facts.evidence import Reuse
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.chain import BrokenChainError, ChainHead, Entry, verify_chain

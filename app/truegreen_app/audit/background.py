@@ -8,11 +8,11 @@ from sqlmodel import Session
 from truegreen_app.audit.entries import verify_stretch
 from truegreen_app.audit.problems import Problem
 from truegreen_app.audit.verify import check_anchor, checkpoint_anchor
-from truegreen_app.jobs.context import Context
-from truegreen_app.jobs.job import Turn
-from truegreen_app.store.checkpoints import CheckpointRow
+from truegreen_app.background.context import Context
+from truegreen_app.background.job import BackgroundRun
 from truegreen_app.store.database import Database, lock_or_add
-from truegreen_app.store.ledger import ledger_head
+from truegreen_app.store.ledger.checkpoints import CheckpointRow
+from truegreen_app.store.ledger.ledger import ledger_head
 from truegreen_core.history.chain import GENESIS, ChainHead
 
 log = structlog.get_logger()
@@ -28,7 +28,7 @@ def is_check_due(session: Session, repository_id: int, now: datetime) -> bool:
     return head != checkpoint_anchor(row).head or (row.sequence > 0 and _is_pass_due(row, now))
 
 
-def check_ledger(context: Context, turn: Turn) -> None:
+def check_ledger(context: Context, turn: BackgroundRun) -> None:
     advance_checkpoint(context.database, turn.job.owner_id, context.clock())
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from truegreen_app.audit.problems import Problem
-from truegreen_app.store.decisions import DecisionRow
-from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.ledger.ledger import LedgerRow
+from truegreen_app.store.subjects.decisions import DecisionRow
 from truegreen_core.history.chain import Entry, canonical_digest
 
 # The kind of decision that each event vouches for, and the fields that the two have in common.

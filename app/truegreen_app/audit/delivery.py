@@ -9,7 +9,7 @@ from truegreen_app.github.landings import EndedPull, ListedCommit, Span
 from truegreen_core.history.merge_events import (
     MAX_LISTED_COMMITS,
     DeliveredCommit,
-    Delivery,
+    LandedChange,
     MergeMethod,
 )
 from truegreen_core.receipts.bounds import MAX_NAME, fit
@@ -84,7 +84,7 @@ def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommi
 
 def delivery_of(
     base_sha: str | None, merge_sha: str | None, span: Span | None, pull: EndedPull | None = None
-) -> Delivery:
+) -> LandedChange:
     """Where the comparison is missing or cut, the pull request's own line counts stand in."""
     figures: dict[str, object] = {"base_sha": base_sha, "merge_sha": merge_sha}
     if span:
@@ -106,7 +106,7 @@ def delivery_of(
             "insertions": pull.additions,
             "deletions": pull.deletions,
         }
-    return Delivery.model_validate(figures)
+    return LandedChange.model_validate(figures)
 
 
 def _delivered(listed: ListedCommit) -> DeliveredCommit:

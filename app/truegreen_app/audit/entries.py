@@ -14,9 +14,9 @@ from sqlmodel import Session, col
 
 from truegreen_app.audit.attachments import check_attachments
 from truegreen_app.audit.problems import Problem
-from truegreen_app.store.labels import LabelRow
-from truegreen_app.store.ledger import LedgerRow
-from truegreen_app.store.subjects import HeadRow
+from truegreen_app.store.ledger.labels import LabelRow
+from truegreen_app.store.ledger.ledger import LedgerRow
+from truegreen_app.store.subjects.subjects import HeadRow
 from truegreen_core.history.chain import BrokenChainError, ChainHead, Entry, verify_chain
 from truegreen_core.history.listing import labels_of, listed_commit, named_pull_requests
 from truegreen_core.history.sync_events import happening
@@ -105,12 +105,12 @@ def _check_listing(
         col(HeadRow.repository_id) == repository_id,
         col(HeadRow.head_sha).in_({row.commit_sha for row, _ in sound if row.pull_request}),
     )
-    sightings = set(map(tuple, session.connection().execute(heads)))
+    observed_jobs = set(map(tuple, session.connection().execute(heads)))
     for row, entry in sound:
         seen = happening(entry)
         named = named_pull_requests(seen.event)
         # An event that names no pull request is listed under one that had its commit.
-        had_commit = row.pull_request is None or (row.commit_sha, row.pull_request) in sightings
+        had_commit = row.pull_request is None or (row.commit_sha, row.pull_request) in observed_jobs
         agrees = {
             "type": row.type == seen.type,
             "time": abs(row.at - datetime.fromisoformat(entry.recorded_at)) < _MILLISECOND,

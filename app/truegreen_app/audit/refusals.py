@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlmodel import Session
 
 from truegreen_app.audit.shown import queued_number
-from truegreen_app.store.landings import mark
-from truegreen_app.store.ledger import append_event, ledger_head
+from truegreen_app.store.ledger.landings import mark
+from truegreen_app.store.ledger.ledger import append_event, ledger_head
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.history.merge_events import UnverifiedMergeBlocked

@@ -8,12 +8,12 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.audit.entries import UNREADABLE
 from truegreen_app.store.database import Database
-from truegreen_app.store.ledger import LedgerRow
-from truegreen_app.store.stage_verdicts import StageVerdictRow, load_stage_facts
-from truegreen_app.store.verdicts import VerdictRow, load_facts
+from truegreen_app.store.gates.stage_verdicts import StageVerdictRow, load_stage_facts
+from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
+from truegreen_app.store.ledger.ledger import LedgerRow
 from truegreen_core.facts.stages import LateGate
-from truegreen_core.gate.merge import decide
-from truegreen_core.stages.rules import decide_stage
+from truegreen_core.gates.merge.decide import decide
+from truegreen_core.gates.stages.rules import decide_stage
 from truegreen_core.verdict.verdict import Verdict
 
 MAX_LISTED = 50

@@ -10,15 +10,15 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, select
 
 from truegreen_app.audit.footers import published_head
+from truegreen_app.background.context import Context
+from truegreen_app.background.job import NotYetError
 from truegreen_app.github.checks import CheckRun
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.landings import EndedPull
-from truegreen_app.jobs.context import Context
-from truegreen_app.jobs.job import NotYetError
-from truegreen_app.store.ledger import LedgerRow
-from truegreen_app.store.subjects import MergeGroupRow, PullRequestRow
-from truegreen_app.store.verdicts import VerdictRow, load_facts
+from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
+from truegreen_app.store.ledger.ledger import LedgerRow
+from truegreen_app.store.subjects.subjects import MergeGroupRow, PullRequestRow
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.history.merge_events import CitedVerdict, MergeStanding
 from truegreen_core.verdict.check_run import CHECK_NAME

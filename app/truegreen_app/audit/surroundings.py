@@ -9,13 +9,13 @@ from sqlmodel import Session, and_, col, or_, select
 
 from truegreen_app.audit.decisions import unvouched_decisions
 from truegreen_app.audit.problems import Problem
-from truegreen_app.store.evidence import EvidenceRow
-from truegreen_app.store.labels import LabelRow, labelled
-from truegreen_app.store.ledger import LedgerHeadRow, LedgerRow
-from truegreen_app.store.reuses import ReuseRow
-from truegreen_app.store.runs import RunRow
-from truegreen_app.store.synced import SyncedChainRow, SyncedEntryRow
-from truegreen_app.store.verdicts import SourceRow, VerdictRow
+from truegreen_app.store.evidence.evidence import EvidenceRow
+from truegreen_app.store.evidence.reuses import ReuseRow
+from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
+from truegreen_app.store.ledger.labels import LabelRow, labelled
+from truegreen_app.store.ledger.ledger import LedgerHeadRow, LedgerRow
+from truegreen_app.store.ledger.synced import SyncedChainRow, SyncedEntryRow
+from truegreen_app.store.subjects.runs import RunRow
 from truegreen_core.history.chain import ChainHead
 from truegreen_core.history.listing import Label, reuse_label
 

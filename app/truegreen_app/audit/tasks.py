@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from truegreen_app.store.evidence import EvidenceRow
-from truegreen_app.store.history import rows_at
-from truegreen_app.store.labels import labelled
-from truegreen_app.store.ledger import LedgerRow
+from truegreen_app.store.evidence.evidence import EvidenceRow
+from truegreen_app.store.ledger.labels import labelled
+from truegreen_app.store.ledger.ledger import LedgerRow
+from truegreen_app.store.views.history import rows_at
 from truegreen_core.history.listing import Label
 from truegreen_core.history.merge_events import Task
 from truegreen_core.history.sync_events import happening

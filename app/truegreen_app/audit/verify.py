@@ -10,10 +10,10 @@ from sqlmodel import Session, col, select
 from truegreen_app.audit.entries import UNREADABLE, verify_stretch
 from truegreen_app.audit.problems import Problem
 from truegreen_app.audit.surroundings import check_surroundings
-from truegreen_app.store.checkpoints import CheckpointRow
 from truegreen_app.store.database import Database
-from truegreen_app.store.figures import FigureRow
-from truegreen_app.store.ledger import LedgerRow, ledger_head
+from truegreen_app.store.ledger.checkpoints import CheckpointRow
+from truegreen_app.store.ledger.figures import FigureRow
+from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
 from truegreen_core.history.chain import GENESIS, ChainHead
 from truegreen_core.history.listing import Figure, day_of, own_figures
 from truegreen_core.history.sync_events import happening

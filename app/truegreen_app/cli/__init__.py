@@ -1,1 +1,1 @@
-"""The `truegreen-app` command: a module for each sub-command."""
+"""The `truegreen-app` command."""

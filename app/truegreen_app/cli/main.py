@@ -1,4 +1,4 @@
-"""The `truegreen-app` command. Every other module here is a sub-command of its name.
+"""The `truegreen-app` command. Each module of `commands` is a sub-command of its name.
 
 A sub-command has `SUMMARY`, `add_arguments(parser)` and `run(arguments) -> int`.
 """
@@ -38,7 +38,7 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     names = _command_names()
     # Only help needs them all, so a command does not pay for the others' imports.
     for name in [wanted] if wanted in names else names:
-        module = import_module(f"{__package__}.{name}")
+        module = import_module(f"{__package__}.commands.{name}")
         command = commands.add_parser(str(name), help=module.SUMMARY, description=module.SUMMARY)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -46,5 +46,5 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
 
 
 def _command_names() -> list[str]:
-    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    return sorted(found.name for found in modules if found.name != "main" and found.name[0] != "_")
+    modules = pkgutil.iter_modules([str(Path(__file__).with_name("commands"))])
+    return sorted(found.name for found in modules)

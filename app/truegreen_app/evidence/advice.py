@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from truegreen_app.evidence.digests import digests_at, remeasured
-from truegreen_app.evidence.grounds import Ground
+from truegreen_app.background.context import Context
 from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.evidence.policy_context import PolicyContext
 from truegreen_app.evidence.senders import Sender
-from truegreen_app.evidence.subject_inputs import inputs_of_checks
+from truegreen_app.gather.digests import digests_at, remeasured
+from truegreen_app.gather.subject_inputs import inputs_of_checks
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.jobs.context import Context
-from truegreen_core.completeness.expectations import Scope
 from truegreen_core.exchange.reuse import Advice, Original, Question, Wanted
 from truegreen_core.facts.evidence import Evidence
+from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.planning.acceptance import Asker, Need, Reason, is_pass
 from truegreen_core.planning.plan import plan_stage
 from truegreen_core.planning.standing import CheckState, Standing, assess
+from truegreen_core.planning.words import describe_evidence, explain
 from truegreen_core.policy.stages import Stage
-from truegreen_core.wording.checks import describe_evidence, explain
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Adviser:
     context: Context
     client: RepositoryClient
     sender: Sender
-    ground: Ground
+    ground: PolicyContext
     scopes: Sequence[Scope]  # of every subject with the run's head, since they share one check
     question: Question
 

@@ -9,24 +9,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from truegreen_app.background.context import Context
 from truegreen_app.evidence import refusals
 from truegreen_app.evidence.deployments import deployment_of
-from truegreen_app.evidence.digests import coverage_of, digests_at, remeasured
-from truegreen_app.evidence.grounds import Ground, lies_on
 from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.evidence.policy_context import PolicyContext, lies_on
 from truegreen_app.evidence.senders import Sender
+from truegreen_app.gather.digests import coverage_of, digests_at, remeasured
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
-from truegreen_app.jobs.context import Context
-from truegreen_app.store.evidence import Origin
-from truegreen_app.store.repositories import RepositoryRow
+from truegreen_app.store.evidence.evidence import Origin
+from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_core.exchange.submission import ReuseClaim, Submission
 from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.history.chain import canonical_digest
-from truegreen_core.inputs.digest import whole_tree_digest
 from truegreen_core.planning.acceptance import Need
 from truegreen_core.planning.standing import assess
+from truegreen_core.policy.inputs.digest import whole_tree_digest
 from truegreen_core.policy.policy import Check
 from truegreen_core.receipts.bounds import MAX_COMMAND, fit
 from truegreen_core.receipts.receipt import RunReceipt
@@ -47,7 +47,7 @@ def bind(
     client: RepositoryClient,
     submission: Submission,
     sender: Sender,
-    grounds: Sequence[Ground],
+    grounds: Sequence[PolicyContext],
 ) -> Bound:
     producer = sender.producer.model_copy(update={"step": _step_of(submission)})
     binder = _Binder(context, client, sender, grounds, producer)
@@ -67,7 +67,7 @@ class _Binder:
     context: Context
     client: RepositoryClient
     sender: Sender
-    grounds: Sequence[Ground]
+    grounds: Sequence[PolicyContext]
     producer: Producer
 
     def origin(self) -> Origin:
@@ -92,7 +92,7 @@ class _Binder:
             deployment=self._deployment_of(receipt, ground),
         )
 
-    def _deployment_of(self, receipt: RunReceipt, ground: Ground) -> str | None:
+    def _deployment_of(self, receipt: RunReceipt, ground: PolicyContext) -> str | None:
         checks = (policy.checks.get(receipt.check or "") for policy in ground.policies)
         is_own_run = self.sender.run.head_repository_id == self.client.id
         if is_own_run and any(check and check.post_deploy for check in checks):
@@ -115,7 +115,7 @@ class _Binder:
             producer=self.producer,
         )
 
-    def _require_reusable(self, claim: ReuseClaim, digest: str, ground: Ground) -> None:
+    def _require_reusable(self, claim: ReuseClaim, digest: str, ground: PolicyContext) -> None:
         """The gate judges only its own checks again, yet any reuse stands for an owed receipt."""
         found = evidence_for(self.context, self.client, claim.check, digest)
         same_inputs = remeasured(self.client, ground.policy, {claim.check: digest}, found)
@@ -132,7 +132,7 @@ class _Binder:
                 why = f"{quote(claim.original)} may not serve this job ({quote(standing.reason)})"
                 raise refusals.reuse_refused(claim.check, why)
 
-    def _ground_of(self, commit: str) -> Ground:
+    def _ground_of(self, commit: str) -> PolicyContext:
         return ground_of_commit(self.client, self.sender.run, self.grounds, commit)
 
     def _ran_on_default_branch(self) -> bool:
@@ -149,8 +149,8 @@ class _Binder:
 
 
 def ground_of_commit(
-    client: RepositoryClient, run: WorkflowRun, grounds: Sequence[Ground], commit: str
-) -> Ground:
+    client: RepositoryClient, run: WorkflowRun, grounds: Sequence[PolicyContext], commit: str
+) -> PolicyContext:
     """Refuses a commit that is neither the run's head nor a test merge of it."""
     if commit == run.head_sha:
         return grounds[0]
@@ -172,7 +172,9 @@ def _parents(client: RepositoryClient, commit: str) -> list[str]:
     return []
 
 
-def recomputed_digest(client: RepositoryClient, receipt: RunReceipt, ground: Ground) -> str | None:
+def recomputed_digest(
+    client: RepositoryClient, receipt: RunReceipt, ground: PolicyContext
+) -> str | None:
     """Refuses a tree that is not the commit's. GitHub cannot know a dirty one."""
     if receipt.commit is None or receipt.is_dirty:
         return None
@@ -185,7 +187,7 @@ def recomputed_digest(client: RepositoryClient, receipt: RunReceipt, ground: Gro
     return digests[receipt.check]
 
 
-def has_known_definition(receipt: RunReceipt, ground: Ground) -> bool:
+def has_known_definition(receipt: RunReceipt, ground: PolicyContext) -> bool:
     """Refuses a receipt that has a check's definition, but describes another command."""
     for policy in ground.policies:
         for name, check in policy.checks.items():

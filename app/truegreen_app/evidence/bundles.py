@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from sqlmodel import Session, col, or_, select
 
+from truegreen_app.background.context import Context
 from truegreen_app.evidence.lookup import as_facts
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.pulls import Pull
-from truegreen_app.jobs.context import Context
-from truegreen_app.store.decisions import decisions_on
-from truegreen_app.store.evidence import EvidenceRow, evidence_of_identities, evidence_on
-from truegreen_app.store.needs import needs_of
-from truegreen_app.store.repositories import RepositoryRow
-from truegreen_app.store.reuses import reuses_on
-from truegreen_app.store.subjects import HeadRow, head_sightings, open_pull_requests
-from truegreen_app.store.verdicts import latest_verdict
+from truegreen_app.store.evidence.evidence import EvidenceRow, evidence_of_identities, evidence_on
+from truegreen_app.store.evidence.reuses import reuses_on
+from truegreen_app.store.gates.needs import needs_of
+from truegreen_app.store.gates.verdicts import latest_verdict
+from truegreen_app.store.subjects.decisions import decisions_on
+from truegreen_app.store.subjects.repositories import RepositoryRow
+from truegreen_app.store.subjects.subjects import HeadRow, open_pull_requests, pulls_that_had_head
 from truegreen_core.exchange.bundle import Bundle, BundleQuery, PullStanding
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.planning.acceptance import Asker, may_serve
@@ -56,7 +56,7 @@ def _pulls_meant(context: Context, client: RepositoryClient, query: BundleQuery)
     with context.database.reading() as session:
         trunk = session.get_one(RepositoryRow, client.id).default_branch
         named = open_pull_requests(session, client.id, head_ref=query.branch or "")
-        sighted = head_sightings(session, client.id, query.commit or "")
+        sighted = pulls_that_had_head(session, client.id, query.commit or "")
         numbers = {row.number for row in named} | {
             row.number for row in open_pull_requests(session, client.id) if row.number in sighted
         }

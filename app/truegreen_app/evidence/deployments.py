@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
+from truegreen_app.background.context import Context
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.releases import Deployment
-from truegreen_app.jobs.context import Context
-from truegreen_app.store.deployments import deployments_on
+from truegreen_app.store.gates.deployments import deployments_on
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import deployment_name
 

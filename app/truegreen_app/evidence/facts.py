@@ -5,29 +5,29 @@ from datetime import datetime
 
 from sqlmodel import Session
 
-from truegreen_app.evidence.digests import remeasured
+from truegreen_app.background.context import Context
 from truegreen_app.evidence.importing import import_artifacts, next_listing
 from truegreen_app.evidence.lookup import as_facts
-from truegreen_app.evidence.subject_inputs import inputs_of, invalidating_file, requested_checks
+from truegreen_app.evidence.synced.binding import bind_synced_receipts
+from truegreen_app.gather.digests import remeasured
 from truegreen_app.gather.runs import progress
+from truegreen_app.gather.subject_inputs import inputs_of, invalidating_file, requested_checks
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.jobs.context import Context
-from truegreen_app.store.artifacts import refused_receipts
-from truegreen_app.store.evidence import (
+from truegreen_app.store.evidence.artifacts import refused_receipts
+from truegreen_app.store.evidence.evidence import (
     EvidenceRow,
     Identity,
     earlier_passes,
     evidence_of_identities,
     evidence_on,
 )
-from truegreen_app.store.needs import needs_of, save_needs
-from truegreen_app.store.reuses import reuses_on
-from truegreen_app.sync.binding import bind_synced_receipts
-from truegreen_core.completeness.expectations import Scope
+from truegreen_app.store.evidence.reuses import reuses_on
+from truegreen_app.store.gates.needs import needs_of, save_needs
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import CheckInputs, Evidence, Reuse
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.gate.scope import settle_scope
+from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.merge.scope import settle_scope
 from truegreen_core.planning.acceptance import Asker, is_pass, may_serve
 from truegreen_core.policy.stages import Stage
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from truegreen_app.background.context import Context
 from truegreen_app.evidence import refusals
 from truegreen_app.evidence.binding import bind
-from truegreen_app.evidence.grounds import Ground, grounds_of
-from truegreen_app.evidence.recording import append, prompt_affected, record_submission
+from truegreen_app.evidence.policy_context import PolicyContext, grounds_of
+from truegreen_app.evidence.recording import append, enqueue_affected, record_submission
 from truegreen_app.evidence.senders import jobs_of, require_own_commit, sender_of_artifact
 from truegreen_app.evidence.submissions import read_submission
 from truegreen_app.evidence.unpacking import download, unpack
@@ -15,9 +16,8 @@ from truegreen_app.evidence.usage import could_use_action
 from truegreen_app.github.artifacts import Artifact
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
-from truegreen_app.jobs.context import Context
 from truegreen_app.refusals import RefusedError
-from truegreen_app.store.artifacts import ArtifactRow, imported_artifacts, save_artifact
+from truegreen_app.store.evidence.artifacts import ArtifactRow, imported_artifacts, save_artifact
 from truegreen_core.exchange.submission import ARTIFACT_PREFIX
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import RefusedReceipt
@@ -75,7 +75,7 @@ class _Import:
     context: Context
     client: RepositoryClient
     run: WorkflowRun
-    grounds: Sequence[Ground]
+    grounds: Sequence[PolicyContext]
     judged: str | None
 
     def take_all(self, artifacts: Sequence[Artifact]) -> None:
@@ -132,7 +132,7 @@ class _Import:
         with context.queue.work() as work:
             save_artifact(work.session, self._row(artifact, size))
             news = record_submission(work, client.id, bound, via="artifact")
-            prompt_affected(work, client.id, news, judged=self.judged)
+            enqueue_affected(work, client.id, news, skip_head=self.judged)
 
     def _refuse(self, artifact: Artifact, size: int, error: RefusedError) -> None:
         run = self.run

@@ -8,8 +8,8 @@ import structlog
 from jwt import PyJWK, PyJWKSet, PyJWTError
 from pydantic import BaseModel
 
+from truegreen_app.background.job import Clock
 from truegreen_app.evidence import refusals
-from truegreen_app.jobs.job import Clock
 
 log = structlog.get_logger()
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from truegreen_app.background.context import Context
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
-from truegreen_app.jobs.context import Context
 from truegreen_app.settings import Settings
-from truegreen_app.store.evidence import EvidenceRow, evidence_of_identities
-from truegreen_app.store.pull_origins import (
+from truegreen_app.store.evidence.evidence import EvidenceRow, evidence_of_identities
+from truegreen_app.store.subjects.pull_origins import (
     PullOriginRow,
     base_of_queue,
     pull_origins,
@@ -16,7 +16,7 @@ from truegreen_app.store.pull_origins import (
     save_pull_origin,
     stale_origins,
 )
-from truegreen_app.store.repositories import RepositoryRow
+from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_core.facts.evidence import Evidence, Trust
 
 

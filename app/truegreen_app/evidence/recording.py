@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 
+from truegreen_app.background.job import Transaction
+from truegreen_app.background.stage_triggers import enqueue_stages_for
+from truegreen_app.background.triggers import evaluation
 from truegreen_app.evidence import refusals
 from truegreen_app.evidence.binding import Bound
-from truegreen_app.jobs.job import Work
-from truegreen_app.jobs.prompts import evaluation
-from truegreen_app.stages.prompts import prompt_stages_for
 from truegreen_app.store.columns import digest
-from truegreen_app.store.evidence import EvidenceRow, add_evidence
-from truegreen_app.store.ledger import append_event
-from truegreen_app.store.needs import heads_that_need
-from truegreen_app.store.reuses import add_reuse
-from truegreen_app.store.subjects import head_sightings, open_heads
+from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
+from truegreen_app.store.evidence.reuses import add_reuse
+from truegreen_app.store.gates.needs import heads_that_need
+from truegreen_app.store.ledger.ledger import append_event
+from truegreen_app.store.subjects.subjects import open_heads, pulls_that_had_head
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.chain import Event
 from truegreen_core.history.evidence_events import JobRun, ReceiptAccepted, ReuseAccepted
 
 
-def record_submission(work: Work, repository_id: int, bound: Bound, *, via: str) -> Bound:
+def record_submission(work: Transaction, repository_id: int, bound: Bound, *, via: str) -> Bound:
     """Returns what was new. If it raises, the transaction must not commit."""
     evidence = []
     for each in bound.evidence:
@@ -37,23 +37,23 @@ def record_submission(work: Work, repository_id: int, bound: Bound, *, via: str)
     return replace(bound, evidence=tuple(evidence), reuses=tuple(reuses))
 
 
-def prompt_affected(
-    work: Work, repository_id: int, news: Bound, *, judged: str | None = None
+def enqueue_affected(
+    work: Transaction, repository_id: int, news: Bound, *, skip_head: str | None = None
 ) -> None:
-    """`judged` is a commit whose evaluation brought the news, and so needs no prompt."""
+    """`skip_head` is a commit whose evaluation brought the news, and so needs no prompt."""
     heads = {each.head_sha for each in news.evidence} | {each.head_sha for each in news.reuses}
     for each in news.evidence:
         if each.receipt.check and each.inputs_digest:
             identity = (each.receipt.check, each.inputs_digest)
             heads |= heads_that_need(work.session, repository_id, identity)
-    for head_sha in sorted(open_heads(work.session, repository_id) & heads - {judged}):
+    for head_sha in sorted(open_heads(work.session, repository_id) & heads - {skip_head}):
         # A quick look reads the evidence afresh too, and gives way for any verdict but waiting.
-        work.prompt(evaluation(repository_id, head_sha), partial=True)
-    prompt_stages_for(work, repository_id, news.evidence)
+        work.enqueue(evaluation(repository_id, head_sha), partial=True)
+    enqueue_stages_for(work, repository_id, news.evidence)
 
 
-def append(work: Work, repository_id: int, head_sha: str | None, event: Event) -> None:
-    numbers = head_sightings(work.session, repository_id, head_sha) if head_sha else {}
+def append(work: Transaction, repository_id: int, head_sha: str | None, event: Event) -> None:
+    numbers = pulls_that_had_head(work.session, repository_id, head_sha) if head_sha else {}
     first = min(numbers, default=None)
     append_event(
         work.session, repository_id, event, work.now, pull_request=first, commit_sha=head_sha

@@ -12,7 +12,7 @@ from truegreen_app.github.errors import NotFoundError
 from truegreen_core.exchange.submission import JobClaim
 from truegreen_core.facts.evidence import Producer
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.stages.attempts import EVENTS_ON_THE_COMMIT
+from truegreen_core.gates.stages.attempts import EVENTS_ON_THE_COMMIT
 
 # The others, such as `pull_request_target`, `workflow_run` and `issue_comment`, belong to the
 # default branch's commit while they commonly run another's code.

@@ -2,15 +2,15 @@
 
 import posixpath
 
-from truegreen_app.evidence.grounds import Ground
+from truegreen_app.evidence.policy_context import PolicyContext
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.governance.references import ACTION_FILES, references
 from truegreen_core.governance.revision import Revision
+from truegreen_core.workflows.used_files import ACTION_FILES, references
 
 _NAME = b"truegreen"
 
 
-def could_use_action(workflow: str, ground: Ground) -> bool:
+def could_use_action(workflow: str, ground: PolicyContext) -> bool:
     """Errs towards yes. With named checks, even another repository's action may wrap it."""
     return any(policy.checks for policy in ground.policies) or any(
         _names_it(revision, workflow) for revision in ground.revisions

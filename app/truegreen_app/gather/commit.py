@@ -6,22 +6,22 @@ from datetime import datetime, timedelta
 
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.earlier_pushes import earlier_push_runs
-from truegreen_app.gather.known import Known, KnownGroup, KnownPull
+from truegreen_app.gather.incremental import advance
 from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.remote import resolved_calls
 from truegreen_app.gather.runs import RunReader, matters
-from truegreen_app.gather.shortcut import advance
 from truegreen_app.gather.siblings import siblings_of
+from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
 from truegreen_app.gather.subjects import SubjectReader, branch_name
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.pulls import Pull
 from truegreen_core.facts.commit import CommitFacts, Repository
-from truegreen_core.facts.definitions import is_workflow_path
 from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
 from truegreen_core.facts.subjects import Subject
-from truegreen_core.gate import wants
+from truegreen_core.gates.merge import extra_facts as wants
+from truegreen_core.workflows.paths import is_workflow_path
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Gathered:
 
 
 def gather_commit(
-    client: RepositoryClient, known: Known, now: datetime, start_grace_seconds: float
+    client: RepositoryClient, known: StoredState, now: datetime, start_grace_seconds: float
 ) -> Gathered:
     grace = timedelta(seconds=start_grace_seconds)
     runs = RunReader(client, now, grace, reread_jobs=known.reread_jobs)
@@ -63,7 +63,7 @@ def gather_commit(
 
 
 def gather_subjects(
-    client: RepositoryClient, known: Known, now: datetime, start_grace_seconds: float
+    client: RepositoryClient, known: StoredState, now: datetime, start_grace_seconds: float
 ) -> CommitFacts | None:
     """Facts without runs: enough to settle which policy governs, and never for a verdict."""
     found = (_read_pull(client, pull) for pull in known.pulls)
@@ -77,7 +77,7 @@ def gather_subjects(
     )
 
 
-def _read_pull(client: RepositoryClient, known: KnownPull) -> Pull | None:
+def _read_pull(client: RepositoryClient, known: StoredPull) -> Pull | None:
     try:
         return client.pulls.get(known.number)
     except NotFoundError:
@@ -91,7 +91,7 @@ def _with_head(pulls: Iterable[Pull], head_sha: str) -> list[Pull]:
     return [pull for pull in pulls if pull.is_open and pull.head.sha == head_sha]
 
 
-def _queued_group(client: RepositoryClient, known: Known) -> KnownGroup | None:
+def _queued_group(client: RepositoryClient, known: StoredState) -> StoredGroup | None:
     group = known.merge_group
     return group if group and is_queued(client, group.head_ref, known.head_sha) else None
 
@@ -106,9 +106,9 @@ def is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
 
 def _read_subjects(
     client: RepositoryClient,
-    known: Known,
+    known: StoredState,
     pulls: Sequence[Pull],
-    group: KnownGroup | None,
+    group: StoredGroup | None,
     listed: Sequence[Run],
     now: datetime,
     start_grace_seconds: float,
@@ -139,7 +139,9 @@ def _read_subjects(
     )
 
 
-def _read_runs(reader: RunReader, listed: Sequence[Run], known: Known) -> tuple[WorkflowRun, ...]:
+def _read_runs(
+    reader: RunReader, listed: Sequence[Run], known: StoredState
+) -> tuple[WorkflowRun, ...]:
     imported = {run.id: run for run in known.runs}
     announced = {news.run_id: news for news in known.announcements}
     runs = reader.read_all(listed, imported, announced)
@@ -157,7 +159,7 @@ def _with_what_the_rules_want(
     client: RepositoryClient,
     facts: CommitFacts,
     runs: RunReader,
-    known: Known,
+    known: StoredState,
     pulls: Sequence[Pull],
     lag: LagDetector,
 ) -> CommitFacts:

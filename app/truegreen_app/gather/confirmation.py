@@ -6,7 +6,7 @@ from truegreen_app.gather.subjects import deciding_reviews
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest, Subject
-from truegreen_core.gate.scope import settle_scope
+from truegreen_core.gates.merge.scope import settle_scope
 
 
 def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:

@@ -10,12 +10,13 @@ from truegreen_app.gather.trees import LINK_MODE, Entries, children, files_under
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import TreeEntry
-from truegreen_core.changes.versions import is_bump
 from truegreen_core.documents.yaml import MAX_BYTES
-from truegreen_core.facts.definitions import WORKFLOW_FOLDER, Change, Definitions, is_workflow_path
-from truegreen_core.governance.references import ACTION_FILES, references
+from truegreen_core.facts.definitions import Change, Definitions
+from truegreen_core.governance.changes.versions import is_bump
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
 from truegreen_core.policy.policy import Extends
+from truegreen_core.workflows.paths import WORKFLOW_FOLDER, is_workflow_path
+from truegreen_core.workflows.used_files import ACTION_FILES, references
 
 # For one commit. Files past this count as unreadable, so one pull request cannot drain the limit.
 MAX_REMOTE_FILES = 100

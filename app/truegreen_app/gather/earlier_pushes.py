@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from truegreen_app.gather.changed_files import changed_between
-from truegreen_app.gather.known import Known
 from truegreen_app.gather.runs import RunReader
+from truegreen_app.gather.stored_state import StoredState
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
@@ -18,7 +18,7 @@ def earlier_push_runs(
     reader: RunReader,
     pull: PullRequest,
     paths: Collection[str],
-    known: Known,
+    known: StoredState,
 ) -> tuple[EarlierPushRun, ...]:
     def is_candidate(run: WorkflowRun) -> bool:
         return (

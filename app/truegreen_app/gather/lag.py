@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from truegreen_app.gather.known import ListUpdate
+from truegreen_app.gather.stored_state import ListUpdate
 from truegreen_app.github.pulls import Review
 from truegreen_core.facts.runs import ExternalCheck
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
-from truegreen_app.gather.known import Announcement
+from truegreen_app.gather.stored_state import RunProgress
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
-from truegreen_core.completeness.workflows import SIDE_EVENTS
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.gate.checks import DISPATCH
+from truegreen_core.gates.completeness.workflows import SIDE_EVENTS
+from truegreen_core.gates.merge.checks import DISPATCH
 
 # Only these runs can prove or block anything, so only their jobs are imported. A dispatched run's
 # jobs prove nothing, but its run receipts do.
@@ -35,7 +35,7 @@ def progress(run: WorkflowRun) -> tuple[int, bool]:
     return run.attempt, run.status == "completed" and run.conclusion != _AWAITS_APPROVAL
 
 
-def as_announced(imported: WorkflowRun | None, news: Announcement | None) -> WorkflowRun | None:
+def as_announced(imported: WorkflowRun | None, news: RunProgress | None) -> WorkflowRun | None:
     """The furthest state that webhooks give, with the jobs imported so far."""
     run = imported
     if news and news.run and (run is None or progress(news.run) > progress(run)):
@@ -61,7 +61,7 @@ class RunReader:
         self,
         listed: Iterable[Run],
         imported: Mapping[int, WorkflowRun],
-        announced: Mapping[int, Announcement],
+        announced: Mapping[int, RunProgress],
     ) -> tuple[WorkflowRun, ...]:
         replies = {reply.id: reply for reply in listed}
         runs = (
@@ -75,7 +75,7 @@ class RunReader:
         run_id: int,
         reply: Run | None,
         imported: WorkflowRun | None,
-        news: Announcement | None = None,
+        news: RunProgress | None = None,
     ) -> WorkflowRun | None:
         furthest = as_announced(imported, news)
         if reply is None and furthest and (furthest.deleted or not matters(furthest)):
@@ -128,7 +128,7 @@ class RunReader:
             return None
 
     def _missing(
-        self, imported: WorkflowRun | None, news: Announcement | None
+        self, imported: WorkflowRun | None, news: RunProgress | None
     ) -> WorkflowRun | None:
         run = as_announced(imported, news)
         was_shown = imported is not None and (bool(imported.jobs) or imported.is_finished)
@@ -145,13 +145,13 @@ class RunReader:
         explained = run.conclusion in _HARMLESS or any(j.conclusion not in _HARMLESS for j in jobs)
         return bool(jobs) and explained and not _jobs_are_behind(imported)
 
-    def _may_have_jobs(self, run: WorkflowRun, news: Announcement | None) -> bool:
+    def _may_have_jobs(self, run: WorkflowRun, news: RunProgress | None) -> bool:
         if run.is_finished:
             return run.conclusion not in _WITHOUT_JOBS or run.attempt > 1
         just_queued = run.status != "in_progress" and self._now - run.started_at < JUST_STARTED
         return not just_queued or (news is not None and news.job_failed)
 
-    def _expect_failure(self, run: WorkflowRun, news: Announcement | None) -> WorkflowRun:
+    def _expect_failure(self, run: WorkflowRun, news: RunProgress | None) -> WorkflowRun:
         if news and news.job_failed and news.attempt == run.attempt and not run.is_finished:
             self.api_lags |= all(job.conclusion in (None, *_HARMLESS) for job in _latest_jobs(run))
         return run

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from truegreen_app.gather.definitions import DefinitionReader
-from truegreen_app.gather.known import Known, KnownGroup, KnownPull
 from truegreen_app.gather.lag import LagDetector
+from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.pulls import Pull, Review
@@ -41,7 +41,7 @@ class SubjectReader:
         self._tips: dict[str, str] = {}
 
     def pull_request(
-        self, pull: Pull, known: KnownPull, *, with_timeline: bool = True
+        self, pull: Pull, known: StoredPull, *, with_timeline: bool = True
     ) -> PullRequest:
         change = self._change_of(pull)
         timeline = self._client.pulls.timeline(pull.number) if with_timeline else ()
@@ -74,7 +74,7 @@ class SubjectReader:
             requests=known.requests,
         )
 
-    def merge_group(self, group: KnownGroup, known: Known) -> MergeGroup:
+    def merge_group(self, group: StoredGroup, known: StoredState) -> MergeGroup:
         head_sha, recorded = known.head_sha, known.queued_approvals
         head_ref, base_ref = branch_name(group.head_ref), branch_name(group.base_ref)
         change = self._definitions.change(self._tip(base_ref), head_sha)

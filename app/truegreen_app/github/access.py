@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 
 _ANY_APP = -1
 
@@ -51,7 +51,7 @@ class _Branch(Reply):
 
 
 class Access:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = root
 

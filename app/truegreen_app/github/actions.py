@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from truegreen_app.github.errors import NotFoundError, UnavailableError
 from truegreen_app.github.replies import Identified, Reply
-from truegreen_app.github.session import PAGE_SIZE, Session
+from truegreen_app.github.session import PAGE_SIZE, ApiSession
 from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
 
 # GitHub can answer 502 every time to a large page of jobs, so each 5xx earns a smaller one.
@@ -139,7 +139,7 @@ class Workflow(Reply):
 
 
 class Actions:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = f"{root}/actions"
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import islice
 
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session
+from truegreen_app.github.session import ApiSession
 
 MAX_LISTED = 3_000
 
@@ -21,7 +21,7 @@ class Artifact(Reply):
 
 
 class Artifacts:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = f"{root}/actions"
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from truegreen_app.github.replies import Identified, Reply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 
 
 class CheckOutput(Reply):
@@ -29,7 +29,7 @@ class CheckRun(Reply):
 
 
 class Checks:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = root
 

@@ -16,7 +16,7 @@ from truegreen_app.github.limits import Waits
 from truegreen_app.github.pulls import Pulls
 from truegreen_app.github.releases import Releases
 from truegreen_app.github.replies import Reply, RepositoryReply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 from truegreen_app.github.tokens import InstallationTokens
 from truegreen_app.github.users import UserClient
 from truegreen_app.github.wire import TIMEOUT_SECONDS, Observer, Wire
@@ -66,7 +66,7 @@ class Installation(Reply):
 class RepositoryClient:
     """Cheap to make: tokens, connections and caches belong to the `GitHubApp`."""
 
-    def __init__(self, session: Session, repository_id: int, full_name: str, memo: Memo) -> None:
+    def __init__(self, session: ApiSession, repository_id: int, full_name: str, memo: Memo) -> None:
         self.id = repository_id
         self.full_name = full_name
         self.memo = memo
@@ -104,14 +104,14 @@ class GitHubApp:
         self._wire = Wire(api_url, observer, timeout)
         self._replies = SizedCache(REPLY_CACHE_BYTES)
         self._git_objects = SizedCache(GIT_CACHE_BYTES)
-        self._as_app = Session(
+        self._as_app = ApiSession(
             self._wire,
             lambda _refused: self._wire.app_jwt(app_id, private_key),
             self._replies,
             waits=waits,
         )
         self.deliveries = Deliveries(self._as_app)
-        self._sessions: dict[int, Session] = {}
+        self._sessions: dict[int, ApiSession] = {}
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -152,17 +152,17 @@ class GitHubApp:
 
     def as_user(self, token: str) -> UserClient:
         """It shares no cache, so one person's replies never reach another."""
-        return UserClient(Session(self._wire, lambda _refused: token))
+        return UserClient(ApiSession(self._wire, lambda _refused: token))
 
     def seconds_to_wait(self, installation_id: int) -> float:
         """How long GitHub's rate limit still holds this installation back."""
         return self._as_installation(installation_id).back_off.seconds_left
 
-    def _as_installation(self, installation_id: int) -> Session:
+    def _as_installation(self, installation_id: int) -> ApiSession:
         with self._lock:
             if installation_id not in self._sessions:
                 tokens = InstallationTokens(self._as_app, installation_id)
-                self._sessions[installation_id] = Session(
+                self._sessions[installation_id] = ApiSession(
                     self._wire, tokens, self._replies, installation_id, self._waits
                 )
             return self._sessions[installation_id]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session
+from truegreen_app.github.session import ApiSession
 
 
 class Attempt(Reply):
@@ -21,7 +21,7 @@ class Attempt(Reply):
 
 
 class Deliveries:
-    def __init__(self, as_app: Session) -> None:
+    def __init__(self, as_app: ApiSession) -> None:
         self._session = as_app
 
     def newest_first(self) -> Iterator[Attempt]:

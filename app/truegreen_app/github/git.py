@@ -6,7 +6,7 @@ from datetime import datetime
 from truegreen_app.github.cache import Memo
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 
 MERGE_QUEUE_PREFIX = "gh-readonly-queue/"
 COMPARE_FILE_LIMIT = 300  # compare stops here, and does not say so
@@ -79,7 +79,7 @@ class _File(Reply):
 
 
 class Git:
-    def __init__(self, session: Session, root: str, memo: Memo) -> None:
+    def __init__(self, session: ApiSession, root: str, memo: Memo) -> None:
         self._session = session
         self._root = root
         self._memo = memo

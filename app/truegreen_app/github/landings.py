@@ -6,7 +6,7 @@ from datetime import datetime
 from truegreen_app.github.git import COMPARE_FILE_LIMIT, Pointer
 from truegreen_app.github.pulls import Pull
 from truegreen_app.github.replies import Reply, User
-from truegreen_app.github.session import PAGE_SIZE, Session, quoted
+from truegreen_app.github.session import PAGE_SIZE, ApiSession, quoted
 
 _RECENT_PULLS = 30
 
@@ -66,7 +66,7 @@ class Span(Reply):
 
 
 class Landings:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = root
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from truegreen_app.github.replies import Reply, RepositoryReply, User, login_of
-from truegreen_app.github.session import Session
+from truegreen_app.github.session import ApiSession
 
 
 class Side(Reply):
@@ -76,7 +76,7 @@ class Comment(Reply):
 
 
 class Pulls:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = root
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import SecretStr
 
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session
+from truegreen_app.github.session import ApiSession
 from truegreen_app.github.wire import Wire
 
 
@@ -23,4 +23,4 @@ def convert_manifest(api_url: str, code: str) -> RegisteredApp:
     """GitHub hands out the secrets for a code only once."""
     with closing(Wire(api_url)) as wire:
         path = f"app-manifests/{quote(code, safe='')}/conversions"
-        return Session(wire).write("POST", path, RegisteredApp)
+        return ApiSession(wire).write("POST", path, RegisteredApp)

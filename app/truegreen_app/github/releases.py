@@ -6,7 +6,7 @@ from itertools import islice
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.git import Pointer
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 
 MAX_LISTED = 300
 # One short of a full page, which the session cannot keep if it is the last.
@@ -38,7 +38,7 @@ class Deployment(Reply):
 
 
 class Releases:
-    def __init__(self, session: Session, root: str) -> None:
+    def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
         self._root = root
 

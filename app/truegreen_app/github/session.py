@@ -39,7 +39,7 @@ class _Page:
     next_url: str | None
 
 
-class Session:
+class ApiSession:
     def __init__(
         self,
         wire: Wire,

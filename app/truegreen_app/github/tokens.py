@@ -5,7 +5,7 @@ import time
 
 from truegreen_app.github.errors import ForbiddenError, InstallationError, NotFoundError
 from truegreen_app.github.replies import Reply
-from truegreen_app.github.session import Session
+from truegreen_app.github.session import ApiSession
 
 # A token lasts an hour. Counting from the mint does not depend on the two clocks agreeing.
 USE_FOR_SECONDS = 55 * 60
@@ -16,7 +16,7 @@ class _Token(Reply):
 
 
 class InstallationTokens:
-    def __init__(self, app_session: Session, installation_id: int) -> None:
+    def __init__(self, app_session: ApiSession, installation_id: int) -> None:
         self._app_session = app_session
         self._installation_id = installation_id
         self._token: str | None = None

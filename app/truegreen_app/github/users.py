@@ -1,7 +1,7 @@
 """What GitHub tells a person's own token about them."""
 
 from truegreen_app.github.replies import Identified, Reply, RepositoryReply
-from truegreen_app.github.session import Session, quoted
+from truegreen_app.github.session import ApiSession, quoted
 
 
 class Account(Reply):
@@ -30,7 +30,7 @@ class _Installation(Identified):
 
 
 class UserClient:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ApiSession) -> None:
         self._session = session
 
     def account(self) -> Account:

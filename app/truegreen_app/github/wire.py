@@ -13,7 +13,7 @@ from githubkit.exception import RequestError, RequestFailed
 from jwt import PyJWTError
 
 from truegreen_app.github.errors import BadCredentialsError, UnavailableError
-from truegreen_app.github.permit import PERMIT
+from truegreen_app.github.lease import LEASE_CHECK
 
 API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server speaks
 TIMEOUT_SECONDS = 15.0
@@ -124,7 +124,7 @@ class Wire:
         if (target.scheme, target.netloc) != (self._base.scheme, self._base.netloc):
             raise UnavailableError(f"GitHub pointed to {target.host}, which is not its API.")
         headers = {"X-GitHub-Api-Version": API_VERSION, **headers}
-        PERMIT.get()()
+        LEASE_CHECK.get()()
         try:
             response = self._github.request(method, url, headers=headers, json=body).raw_response
         except RequestFailed as refusal:

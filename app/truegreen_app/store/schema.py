@@ -2,38 +2,18 @@
 
 from sqlmodel import SQLModel
 
-from truegreen_app.store import (  # noqa: F401
-    announcements,
-    artifacts,
-    back_offs,
-    checkpoints,
-    decisions,
-    deliveries,
+from truegreen_app.store import liveness, sessions  # noqa: F401
+from truegreen_app.store.background import back_offs, deliveries, failed_deliveries, jobs, replicas  # noqa: F401
+from truegreen_app.store.evidence import artifacts, evidence, reuses, tokens, waiting_receipts  # noqa: F401
+from truegreen_app.store.gates import (  # noqa: F401
     deployments,
-    evidence,
-    failed_deliveries,
-    figures,
     gates,
-    jobs,
-    labels,
-    landings,
-    ledger,
-    list_updates,
-    liveness,
     needs,
-    pull_origins,
-    replicas,
-    repositories,
-    reuses,
-    runs,
-    sessions,
     stage_gates,
     stage_verdicts,
-    subjects,
-    synced,
-    tokens,
     verdicts,
-    waiting_receipts,
 )
+from truegreen_app.store.ledger import checkpoints, figures, labels, landings, ledger, synced  # noqa: F401
+from truegreen_app.store.subjects import run_progress as announcements  # noqa: F401
 
 METADATA = SQLModel.metadata

@@ -1,1 +1,1 @@
-"""The HTTP edge: webhooks and the operator's routes."""
+"""The HTTP edge: webhooks, the API, the pages and the operator's routes."""

@@ -16,10 +16,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from truegreen_app.service import Service
+from truegreen_app.service.service import Service
 from truegreen_app.settings import Role
-from truegreen_app.store.backlog import Backlog, read_backlog
-from truegreen_app.store.replicas import live_replicas
+from truegreen_app.store.background.backlog import Backlog, read_backlog
+from truegreen_app.store.background.replicas import live_replicas
 
 LOOK_SECONDS = 3.0
 _NO_ANSWER = "The database does not answer."

@@ -3,18 +3,18 @@
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute, Route
 
-from truegreen_app.api.limits import Limits
-from truegreen_app.api.routes import API_ROUTES
 from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.pages.frame import unknown_page
-from truegreen_app.pages.routes import PAGE_ROUTES
-from truegreen_app.service import Service
+from truegreen_app.service.service import Service
 from truegreen_app.settings import Role
-from truegreen_app.setup.pages import setup_routes
 from truegreen_app.web import health
-from truegreen_app.web.intake import Intake
+from truegreen_app.web.api.limits import Limits
+from truegreen_app.web.api.routes import API_ROUTES
+from truegreen_app.web.pages.frame import unknown_page
+from truegreen_app.web.pages.routes import PAGE_ROUTES
+from truegreen_app.web.pages.setup import setup_routes
 from truegreen_app.web.throttle import Throttle
-from truegreen_app.web.webhook import MAX_BODY_BYTES, receive_webhook
+from truegreen_app.web.webhooks.intake import Intake
+from truegreen_app.web.webhooks.webhook import MAX_BODY_BYTES, receive_webhook
 
 PROBES: list[BaseRoute] = [
     Route("/healthz", health.healthz),

@@ -8,7 +8,7 @@ import structlog
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from truegreen_app.service import Service
+from truegreen_app.service.service import Service
 from truegreen_app.web.health import Health
 from truegreen_app.web.routes import create_app
 from truegreen_core.errors import TruegreenError

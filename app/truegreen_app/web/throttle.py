@@ -6,10 +6,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from truegreen_app.api.limits import Limits
-from truegreen_app.auth.web_flow import CALLBACK_PATH
-from truegreen_app.pages.frame import problem_page
 from truegreen_app.refusals import ThrottledError
+from truegreen_app.web.api.limits import Limits
+from truegreen_app.web.auth.web_flow import CALLBACK_PATH
+from truegreen_app.web.pages.frame import problem_page
 
 # GitHub does not repeat a refused webhook, and a refused probe would restart the service.
 _UNLIMITED = ("/webhook", "/healthz", "/readyz", "/metrics", "/static/")

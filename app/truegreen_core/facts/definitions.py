@@ -2,13 +2,6 @@
 
 from truegreen_core.model import Frozen, GitId
 
-WORKFLOW_FOLDER = ".github/workflows/"
-
-
-def is_workflow_path(path: str) -> bool:
-    name = path.removeprefix(WORKFLOW_FOLDER)
-    return name != path and "/" not in name and name.endswith((".yml", ".yaml"))
-
 
 class Definitions(Frozen):
     """The definition files of one commit.

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from truegreen_core.changes.change import DefinitionChange
-from truegreen_core.changes.differences import change_at
-from truegreen_core.changes.workflows import jobs_of, workflow_weakenings
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.differences import change_at
+from truegreen_core.governance.changes.workflows import jobs_of, workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.workflows.references import is_remote, parse_call
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from truegreen_core.changes.change import DefinitionChange
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Override
 from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest
+from truegreen_core.governance.changes.change import DefinitionChange
 from truegreen_core.governance.revision import Revisions
 from truegreen_core.governance.weakenings import changed_files_behind, find_weakenings
 from truegreen_core.policy.load import POLICY_PATHS

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
+from truegreen_core.governance import words
 from truegreen_core.governance.consent import (
     Weakening,
     may_approve,
@@ -13,7 +14,6 @@ from truegreen_core.governance.consent import (
 from truegreen_core.governance.governing import GoverningPolicy
 from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Finding
-from truegreen_core.wording import governance as words
 
 # Anyone can comment, so refusals must not be able to fill the check.
 REFUSALS_SHOWN = 3

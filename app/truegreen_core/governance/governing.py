@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from truegreen_core.changes.policy import apply_changes, with_additions
 from truegreen_core.errors import InvalidFileError, Problem
+from truegreen_core.governance.changes.policy import apply_changes, with_additions
 from truegreen_core.governance.consent import Weakening
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.governance.weakenings import changes_policy

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from truegreen_core.changes.merge import merge_documents
 from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.facts.definitions import Change, Definitions, is_workflow_path
+from truegreen_core.facts.definitions import Change, Definitions
+from truegreen_core.governance.changes.merge import merge_documents
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference, load_policy
 from truegreen_core.policy.policy import Policy
+from truegreen_core.workflows.paths import is_workflow_path
 from truegreen_core.workflows.references import parse_call
 from truegreen_core.workflows.workflow import Workflow, parse_workflow
 
@@ -121,3 +122,10 @@ class Revisions:
 @lru_cache(maxsize=256)
 def read_workflow(path: str, content: bytes) -> Workflow:
     return parse_workflow(load_yaml(path, content))
+
+
+def policy_of(revision: Revision) -> Policy:
+    try:
+        return revision.policy()
+    except InvalidFileError:
+        return Policy()

@@ -4,16 +4,16 @@ import posixpath
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from truegreen_core.changes.actions import action_weakenings
-from truegreen_core.changes.change import DefinitionChange
-from truegreen_core.changes.policy import policy_weakenings
-from truegreen_core.changes.workflows import workflow_weakenings
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.governance.bumps import losses_in_bumps
-from truegreen_core.governance.references import ACTION_FILES, References, references
+from truegreen_core.governance.changes.actions import action_weakenings
+from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.policy import policy_weakenings
+from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.load import POLICY_PATHS
+from truegreen_core.workflows.used_files import ACTION_FILES, References, references
 
 _PULL_REQUEST_EVENTS = {
     "merge_group",

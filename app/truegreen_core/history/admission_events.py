@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from truegreen_core.admission.decision import Decision
 from truegreen_core.facts.decisions import Request
 from truegreen_core.history.chain import Event
 from truegreen_core.model import Frozen, GitId
 from truegreen_core.planning.acceptance import Reason
+from truegreen_core.planning.admission.decision import Decision
 from truegreen_core.planning.standing import CheckState
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.bounds import Amount, CommandText, Name

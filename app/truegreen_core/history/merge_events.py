@@ -41,7 +41,7 @@ class DeliveredCommit(Frozen):
     subject: str
 
 
-class Delivery(Frozen):
+class LandedChange(Frozen):
     """What a branch gained from `base_sha` to `merge_sha`. None could not be measured."""
 
     base_sha: GitId | None = None
@@ -100,7 +100,7 @@ class _PullRequestEnded(_Sparse, Task):
     base_ref: str
 
 
-class TaskMerged(_PullRequestEnded, Delivery):
+class TaskMerged(_PullRequestEnded, LandedChange):
     type: Literal["task_merged"] = "task_merged"
     head_sha: GitId
     merged_at: AwareDatetime
@@ -125,7 +125,7 @@ class TaskUnmerged(_PullRequestEnded):
     verdict: CitedVerdict | None = None
 
 
-class GateBypassed(_Sparse, Delivery):
+class GateBypassed(_Sparse, LandedChange):
     """A guarded branch moved, and no pull request or merge group accounts for it."""
 
     type: Literal["gate_bypassed"] = "gate_bypassed"

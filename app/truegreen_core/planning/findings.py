@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from truegreen_core.planning import words
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.plan import Plan, PlannedCheck
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.verdict.findings import Finding, Start
-from truegreen_core.wording import checks as words
 
 Starter = Callable[[Standing], Start | None]
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from truegreen_core.expressions.conditions import decide
-from truegreen_core.expressions.templates import has_expression
-from truegreen_core.expressions.values import Truth, to_text
-from truegreen_core.governance.references import ACTION_FILES
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.templates import has_expression
+from truegreen_core.workflows.expressions.values import Truth, to_text
 from truegreen_core.workflows.references import is_remote, parse_call
+from truegreen_core.workflows.used_files import ACTION_FILES
 
 Data = Mapping[str, Any]
 ReadFile = Callable[[str], object]  # a path's YAML data, or None

@@ -10,9 +10,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from truegreen_core.expressions.conditions import parse_condition
-from truegreen_core.expressions.evaluation import Evaluator
-from truegreen_core.expressions.syntax import (
+from truegreen_core.planning.history import reads_history
+from truegreen_core.planning.job_steps import Data, WrittenJob, WrittenStep, mapping
+from truegreen_core.receipts.receipt import Setup
+from truegreen_core.workflows.expressions.conditions import parse_condition
+from truegreen_core.workflows.expressions.evaluation import Evaluator
+from truegreen_core.workflows.expressions.syntax import (
     UNREADABLE,
     Access,
     Call,
@@ -23,11 +26,8 @@ from truegreen_core.expressions.syntax import (
     Not,
     walk,
 )
-from truegreen_core.expressions.templates import parse_template
-from truegreen_core.expressions.values import Unknown
-from truegreen_core.planning.history import reads_history
-from truegreen_core.planning.job_steps import Data, WrittenJob, WrittenStep, mapping
-from truegreen_core.receipts.receipt import Setup
+from truegreen_core.workflows.expressions.templates import parse_template
+from truegreen_core.workflows.expressions.values import Unknown
 
 ALL_SECRETS = "Actions"  # as `github.secret_source` says it
 _OF_A_JOB = ("runs-on", "container", "services", "environment", "defaults")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from truegreen_core.expressions.conditions import decide
-from truegreen_core.expressions.values import Truth, find_key
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.values import Truth, find_key
 from truegreen_core.workflows.tracing import Site, inputs_read, outputs_read
 
 

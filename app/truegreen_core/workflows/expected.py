@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.expressions.conditions import decide
-from truegreen_core.expressions.templates import resolve
-from truegreen_core.expressions.values import UNKNOWN, Known, Truth, truth_of
 from truegreen_core.workflows.budget import Budget
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.templates import resolve
+from truegreen_core.workflows.expressions.values import UNKNOWN, Known, Truth, truth_of
 from truegreen_core.workflows.inputs import call_inputs
 from truegreen_core.workflows.matrix import Combination, MatrixError, combinations, effort
 from truegreen_core.workflows.names import ANYTHING, JobName, Segment

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from truegreen_core.expressions.templates import resolve
-from truegreen_core.expressions.values import UNKNOWN, Known, Unknown, find_key, to_text
+from truegreen_core.workflows.expressions.templates import resolve
+from truegreen_core.workflows.expressions.values import UNKNOWN, Known, Unknown, find_key, to_text
 from truegreen_core.workflows.workflow import Input
 
 _UNSET: Mapping[str, object] = {"boolean": False, "number": 0, "string": ""}

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from truegreen_core.expressions.evaluation import member
-from truegreen_core.expressions.values import (
+from truegreen_core.workflows.expressions.evaluation import member
+from truegreen_core.workflows.expressions.values import (
     UNKNOWN,
     Known,
     Truth,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from truegreen_core.expressions.values import Fragments
+from truegreen_core.workflows.expressions.values import Fragments
 
 MAX_UNITS = 100
 SEPARATOR = " / "

@@ -4,9 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from truegreen_core.expressions.evaluation import Evaluator
-from truegreen_core.expressions.templates import OPENER, Template, parse_template
-from truegreen_core.expressions.values import (
+from truegreen_core.workflows.expressions.evaluation import Evaluator
+from truegreen_core.workflows.expressions.templates import OPENER, Template, parse_template
+from truegreen_core.workflows.expressions.values import (
     UNKNOWN,
     Truth,
     Unknown,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.expressions.values import is_primitive, to_text
+from truegreen_core.workflows.expressions.values import is_primitive, to_text
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
-from truegreen_core.expressions.values import find_key
+from truegreen_core.workflows.expressions.values import find_key
 from truegreen_core.workflows.workflow import Job, Workflow
 
 Keys = tuple[str, ...]  # a job's key, after those of its callers

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from truegreen_core.documents.yaml import Document
-from truegreen_core.expressions.templates import OPENER, has_expression, resolve
-from truegreen_core.expressions.values import find_key, to_text
 from truegreen_core.workflows.budget import Budget
+from truegreen_core.workflows.expressions.templates import OPENER, has_expression, resolve
+from truegreen_core.workflows.expressions.values import find_key, to_text
 from truegreen_core.workflows.matrix import MatrixError, combinations, effort
 from truegreen_core.workflows.reading import Place
 from truegreen_core.workflows.triggers import Trigger, parse_triggers

@@ -7,7 +7,7 @@ from tests.support.runner_output import cargo, pytest_run
 from truegreen_action.counting.console.reader import ConsoleReader
 from truegreen_action.counting.count import count_tests
 from truegreen_action.runner.execution import execute
-from truegreen_action.runner.request import Terms, named_requests
+from truegreen_action.runner.request import RunOptions, named_requests
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.policy.count_pattern import compile_count
 from truegreen_core.policy.load import load_policy
@@ -54,7 +54,7 @@ def policy_with(lines):
 @pytest.mark.parametrize("group", ["?P<passed>", "?<passed>"])
 def test_a_policys_pattern_counts_its_check(tmp_path, group):
     (request,) = named_requests(policy_with(rf"count: 'PASSED: ({group}\d+)'"), ["unit"])
-    tests = execute(tmp_path, request, Terms(), None).tests
+    tests = execute(tmp_path, request, RunOptions(), None).tests
     assert (tests.passed, tests.source) == (16, "count")
 
 

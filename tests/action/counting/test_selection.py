@@ -5,7 +5,7 @@ import pytest
 from tests.support.counting import count, reading
 from tests.support.runner_output import GO_OK, MOCHA, ONE, TWO, ctest, go_test, pytest_run
 from truegreen_action.runner.execution import execute
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_core.policy.policy import Check
 
 PYTEST, GO = pytest_run("1 passed"), go_test("TestA") + GO_OK
@@ -54,8 +54,8 @@ def test_only_a_value_that_reaches_the_runner_matters(command, out, expected):
     [("unit", (), False), ("unit", ("PYTEST_ADDOPTS",), True), (None, (), True)],
 )
 def test_only_a_named_check_has_a_definition_to_keep(tmp_path, name, env, counted):
-    request = Request(name=name, check=Check(run=f"printf '{PYTEST}'", env=env), timeout=None)
-    terms = Terms(variables={"PATH": "/usr/bin:/bin", "PYTEST_ADDOPTS": "-k good"})
+    request = RunRequest(name=name, check=Check(run=f"printf '{PYTEST}'", env=env), timeout=None)
+    terms = RunOptions(variables={"PATH": "/usr/bin:/bin", "PYTEST_ADDOPTS": "-k good"})
     assert bool(execute(tmp_path, request, terms, None).tests) == counted
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.monorepo import Monorepo
 from tests.support.receipts import receipt
-from truegreen_core.admission.decision import BroadReason
-from truegreen_core.admission.rules import admit_ad_hoc
+from truegreen_core.planning.admission.decision import BroadReason
+from truegreen_core.planning.admission.rules import admit_ad_hoc
 from truegreen_core.policy.policy import Policy
 
 FULL = 'test "$BREAK" != full'

@@ -5,8 +5,8 @@ from random import Random
 
 from tests.support.random_changes import random_edit, random_policy, random_tree
 from tests.support.repository import POLICY
-from truegreen_core.inputs.digest import PreparedDigests, input_digests
-from truegreen_core.inputs.listing import TreeFile
+from truegreen_core.policy.inputs.digest import PreparedDigests, input_digests
+from truegreen_core.policy.inputs.listing import TreeFile
 from truegreen_core.policy.load import load_policy
 
 

@@ -49,7 +49,7 @@ def test_the_pins_have_hashes_and_the_versions_that_the_tests_use():
 def test_all_that_the_step_can_import_is_pinned():
     """Imports inside functions count, since the runner puts off the slow ones."""
     # Only a user's `connect` loads the stored sign-in. A step speaks with its job's token.
-    waiting, seen = ["truegreen_action.__main__"], {"truegreen_action.sync.tokens"}
+    waiting, seen = ["truegreen_action.__main__"], {"truegreen_action.remote.tokens"}
     while waiting:
         if (module := waiting.pop()) in seen:
             continue

@@ -19,7 +19,7 @@ from tests.support.submissions import (
 )
 from truegreen_app.audit.verify import verify_ledger
 from truegreen_app.cli.main import main
-from truegreen_app.store.figures import figures_by_day
+from truegreen_app.store.ledger.figures import figures_by_day
 
 
 def finish(job, *items):

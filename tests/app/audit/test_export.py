@@ -7,14 +7,14 @@ from sqlmodel import delete, update
 from tests.support.developer import Developer
 from tests.support.repository import Checkout
 from truegreen_app.cli.main import main
-from truegreen_app.store.labels import LabelRow
-from truegreen_app.store.ledger import LedgerHeadRow, LedgerRow
-from truegreen_app.store.runs import RunRow
-from truegreen_app.store.verdicts import VerdictRow
+from truegreen_app.store.gates.verdicts import VerdictRow
+from truegreen_app.store.ledger.labels import LabelRow
+from truegreen_app.store.ledger.ledger import LedgerHeadRow, LedgerRow
+from truegreen_app.store.subjects.runs import RunRow
 
 
 def test_a_remote_export_verifies_offline_until_it_is_changed(gate, tmp_path, monkeypatch):
-    monkeypatch.setattr("truegreen_app.api.ledger.PAGE_ENTRIES", 2)
+    monkeypatch.setattr("truegreen_app.web.api.ledger.PAGE_ENTRIES", 2)
     repo = gate.repository()
     repo.open_pull_request({"a": "1"}).run("ci.yml", {"test": "failure"})
     entries, developer = gate.ledger(repo), Developer(gate, repo, tmp_path)

@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.developer import Developer
 from tests.support.service import CI, CI_PATH
+from truegreen_app.audit.bypasses import GRACE, LONGEST_DOUBT
 from truegreen_app.audit.verify import verify_ledger
-from truegreen_app.jobs.bypasses import GRACE, LONGEST_DOUBT
-from truegreen_app.store.figures import figures_by_day
-from truegreen_app.store.history import recent_bypasses
+from truegreen_app.store.ledger.figures import figures_by_day
+from truegreen_app.store.views.history import recent_bypasses
 
 
 def proven(gate, repo, *changes):

@@ -12,11 +12,11 @@ from tests.benchmarks.large_history import build_history
 from tests.support.service import database_url
 from truegreen_app.audit.background import advance_checkpoint
 from truegreen_app.cli.main import main
-from truegreen_app.store.checkpoints import chain_state
 from truegreen_app.store.database import Database
-from truegreen_app.store.history import HistoryFilter, history_page, plan_entries
-from truegreen_app.store.ledger import LedgerRow, ledger_head
-from truegreen_app.store.verdicts import VerdictRow
+from truegreen_app.store.gates.verdicts import VerdictRow
+from truegreen_app.store.ledger.checkpoints import chain_state
+from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
+from truegreen_app.store.views.history import HistoryFilter, history_page, plan_entries
 from truegreen_core.history.plans import rebuild_plans
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from tests.support.service import CI, CI_PATH, credentials_for, database_url, settings_for
-from truegreen_app.service import Service
+from truegreen_app.service.service import Service
 from truegreen_app.web.server import ListenError, WebServer
 from truegreen_simulator.github import GitHub
 

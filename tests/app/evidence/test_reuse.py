@@ -17,8 +17,8 @@ from tests.support.submissions import (
     submission,
     upload,
 )
-from truegreen_app.evidence import digests
 from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.gather import digests
 from truegreen_simulator.git.objects import SYMLINK, Special
 
 EDIT = {"src/app.py": "a = 2\n"}

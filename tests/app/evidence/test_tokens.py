@@ -12,10 +12,10 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import select
 
 from tests.support.submissions import FILES, post, receipt_of, started_job, submission, upload
+from truegreen_app.background.job import BackgroundJob, BackgroundKind
 from truegreen_app.evidence.facts import misses_evidence
 from truegreen_app.evidence.issuer import COOLDOWN, MAX_AGE, RETRY_AFTER
-from truegreen_app.jobs.job import Job, Kind
-from truegreen_app.store.tokens import SpentTokenRow, spend_token
+from truegreen_app.store.evidence.tokens import SpentTokenRow, spend_token
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES
 from truegreen_simulator import keys
 
@@ -97,7 +97,7 @@ def test_only_tokens_that_are_long_expired_are_forgotten(gate):
     with gate.service.queue.work() as work:
         spend_token(work.session, "pruning", "old", now - timedelta(hours=2))
         spend_token(work.session, "pruning", "just expired", now - timedelta(seconds=40))
-        work.prompt(Job(Kind.TIDY))
+        work.enqueue(BackgroundJob(BackgroundKind.TIDY))
     gate.settle()
 
     with gate.service.database.reading() as session:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gathering import CI, workflow
-from truegreen_core.gate.merge import decide
+from truegreen_core.gates.merge.decide import decide
 from truegreen_simulator.git.objects import SUBMODULE, SYMLINK, Special
 
 ACTION = "runs: {using: composite, steps: [run: pytest]}"

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.gathering import CI
-from truegreen_app.evidence.grounds import revision_at
-from truegreen_app.setup.preview import preview
-from truegreen_core.gate.merge import decide
+from truegreen_app.admin.setup.preview import preview
+from truegreen_app.evidence.policy_context import revision_at
+from truegreen_core.gates.merge.decide import decide
 
 POLICY = ".github/truegreen.yml"
 SHARED = ".github/workflows/shared.yml"

@@ -9,9 +9,9 @@ from alembic.migration import MigrationContext
 
 from tests.support.service import database_url
 from truegreen_app.store.database import Database, DatabaseError
-from truegreen_app.store.decisions import CommandRow, add_command
-from truegreen_app.store.ledger import append_event, ledger_entries, ledger_head
+from truegreen_app.store.ledger.ledger import append_event, ledger_entries, ledger_head
 from truegreen_app.store.schema import METADATA
+from truegreen_app.store.subjects.decisions import CommandRow, add_command
 from truegreen_core.history.chain import verify_chain
 from truegreen_core.history.gate_events import RunsImported
 

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from tests.support.postgres import shared_postgres
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 from truegreen_app.store.database import Database
-from truegreen_app.store.gates import GateRow, lock_gate
+from truegreen_app.store.gates.gates import GateRow, lock_gate
 
 
 @pytest.fixture(scope="module")

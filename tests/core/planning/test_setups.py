@@ -2,10 +2,10 @@
 
 import pytest
 
-from truegreen_core.expressions.values import Known
 from truegreen_core.planning.history import reads_history
 from truegreen_core.planning.job_steps import written_jobs
 from truegreen_core.planning.setups import measure_setup
+from truegreen_core.workflows.expressions.values import Known
 
 ACTION = {"uses": "acme/truegreen@v0", "with": {"app-url": "${{ vars.URL }}"}}
 IN_THE_QUEUE = "github.event_name == 'merge_group'"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.workflow_files import PATH, expected_jobs, leg_names
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.expressions.values import Truth
+from truegreen_core.workflows.expressions.values import Truth
 from truegreen_core.workflows.references import parse_call
 
 BUILD = ".github/workflows/build.yml"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.workflow_files import leg_names, matrix_job
-from truegreen_core.expressions.values import Truth
+from truegreen_core.workflows.expressions.values import Truth
 
 
 @pytest.mark.parametrize(

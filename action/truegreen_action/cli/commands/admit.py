@@ -5,16 +5,16 @@ import os
 import shlex
 from pathlib import Path
 
+from truegreen_action import exit_codes
 from truegreen_action.agents.admit import admit_command
-from truegreen_action.cli import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.cli.plan_options import add_base_option
 from truegreen_action.git.repository import Repository
+from truegreen_action.ledger.work import WorkLabels
 from truegreen_action.planning.admission import Admission
-from truegreen_action.runner.request import Work
 from truegreen_action.runner.workspace import open_workspace
-from truegreen_core.admission.decision import Answer
 from truegreen_core.errors import TruegreenError
+from truegreen_core.planning.admission.decision import Answer
 
 SUMMARY = "Match a command against the checks, and answer admit, deny (exit 12) or ad hoc."
 
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.command:
         raise TruegreenError("Give the command after `--`.")
     workspace = open_workspace(Repository.open(Path.cwd()).root, arguments.base)
-    work = Work(
+    work = WorkLabels(
         reason=arguments.reason,
         task_ref=os.environ.get("TRUEGREEN_TASK_REF") or None,
         session_id=os.environ.get("TRUEGREEN_SESSION_ID") or None,

@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.cli.plan_options import STAGES, add_app_options, add_base_option, planner_from
 from truegreen_action.cli.plan_output import line_text
-from truegreen_action.cli.receipt_text import receipt_text
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.report import Report
+from truegreen_action.runner.receipt_text import receipt_text
 from truegreen_action.runner.request import named_requests
 from truegreen_core.errors import TruegreenError
 from truegreen_core.planning.requests import open_requests

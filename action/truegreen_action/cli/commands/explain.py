@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.cli.plan_options import STAGES, add_app_options, add_base_option, planner_from
 from truegreen_action.planning.planner import Planner

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import DamagedLedgerError, Ledger
-from truegreen_action.sync.connection import connect
+from truegreen_action.remote.connection import connect
 from truegreen_core.errors import TruegreenError
 from truegreen_core.exchange.ledger import LEDGER_ROUTE, LedgerPage, read_head
 from truegreen_core.history.chain import BrokenChainError, ChainHead, Entry, verify_chain

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.detect.catalogue import Catalogue, build_catalogue
 from truegreen_action.detect.project import Project

@@ -4,13 +4,13 @@ import argparse
 from collections import deque
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
-from truegreen_action.cli.receipt_text import receipt_headline
 from truegreen_action.cli.run_options import whole_number
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.events import event_of
 from truegreen_action.ledger.ledger import DamagedLedgerError, Ledger
+from truegreen_action.runner.receipt_text import receipt_headline
 from truegreen_core.history.admission_events import (
     AdmissionDecided,
     VerificationPlanned,

@@ -5,14 +5,14 @@ import os
 import sys
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
-from truegreen_action.client.http import Client, checked_address
 from truegreen_action.git.repository import Repository
-from truegreen_action.sync.address import URL_SETTING, URL_VARIABLE, app_address
-from truegreen_action.sync.credentials import Credential, credential_path, save_credential
-from truegreen_action.sync.device_flow import DeviceCode, sign_in
-from truegreen_action.sync.tokens import TOKEN_VARIABLE
+from truegreen_action.remote.address import URL_SETTING, URL_VARIABLE, app_address
+from truegreen_action.remote.client.http import Client, checked_address
+from truegreen_action.remote.credentials import Credential, credential_path, save_credential
+from truegreen_action.remote.device_flow import DeviceCode, sign_in
+from truegreen_action.remote.tokens import TOKEN_VARIABLE
 from truegreen_core.errors import TruegreenError
 from truegreen_core.exchange.identity import SIGN_IN_ROUTE, USER_ROUTE, Identity, SignInOffer
 

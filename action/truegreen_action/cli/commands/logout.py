@@ -4,13 +4,13 @@ import argparse
 import os
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
-from truegreen_action.client.http import checked_address
 from truegreen_action.git.repository import Repository
-from truegreen_action.sync.address import URL_SETTING, URL_VARIABLE, app_address
-from truegreen_action.sync.credentials import forget_credential
-from truegreen_action.sync.tokens import TOKEN_VARIABLE
+from truegreen_action.remote.address import URL_SETTING, URL_VARIABLE, app_address
+from truegreen_action.remote.client.http import checked_address
+from truegreen_action.remote.credentials import forget_credential
+from truegreen_action.remote.tokens import TOKEN_VARIABLE
 from truegreen_core.errors import TruegreenError
 
 SUMMARY = "Forget the stored token for a Truegreen App."

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 
 SUMMARY = "Serve plan, run, request, explain, evidence, gate and record over MCP on stdio."
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.plan_options import (
     add_app_options,
     add_base_option,

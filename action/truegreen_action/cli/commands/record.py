@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
-from truegreen_action.sync.record import record_work
+from truegreen_action.remote.record import record_work
 from truegreen_core.errors import TruegreenError
 from truegreen_core.history.catalogue import RECORDABLE
 from truegreen_core.history.recording import recordable_shape

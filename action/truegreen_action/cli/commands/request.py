@@ -3,7 +3,7 @@
 import argparse
 from difflib import get_close_matches
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.cli.plan_options import add_app_options, add_base_option, planner_from
 from truegreen_action.planning.requests import add_request, pulls_reached, withdraw_request

@@ -4,23 +4,23 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.admitting import admit_requests
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
 from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
+from truegreen_action.remote.presence import Presence
 from truegreen_action.runner.batch import prepare_to_record, record, run_requests
 from truegreen_action.runner.prerequisites import with_builds
-from truegreen_action.runner.request import Request
+from truegreen_action.runner.request import RunRequest
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.signals import stop_on_signals
 from truegreen_action.runner.workspace import Workspace, open_workspace
-from truegreen_action.sync.presence import Presence
-from truegreen_core.admission.decision import Answer, Ground
 from truegreen_core.errors import TruegreenError
+from truegreen_core.planning.admission.decision import Answer, Ground
+from truegreen_core.planning.admission.words import describe_decision
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.receipt import RunReceipt
-from truegreen_core.wording.admission import describe_decision
 
 SUMMARY = "Run what a stage lacks, named checks or a command after `--`, and keep receipts."
 
@@ -72,7 +72,7 @@ def _is_plain(arguments: argparse.Namespace) -> bool:
 def _execute(
     arguments: argparse.Namespace,
     workspace: Workspace,
-    requests: Sequence[Request],
+    requests: Sequence[RunRequest],
     progress: Progress,
 ) -> bool:
     receipts: list[RunReceipt] = []
@@ -84,7 +84,7 @@ def _execute(
             progress.conclude(receipt)
         receipts.append(receipt)
 
-    def announce(request: Request, on_base: bool) -> None:
+    def announce(request: RunRequest, on_base: bool) -> None:
         progress.announce(request, on_base)
         presence.running(request.name, terms.work)
 

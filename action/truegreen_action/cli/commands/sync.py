@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
-from truegreen_action.sync.clone import clone_id
-from truegreen_action.sync.connection import connect
-from truegreen_action.sync.send import Synced, sync_ledger
+from truegreen_action.remote.clone import clone_id
+from truegreen_action.remote.connection import connect
+from truegreen_action.remote.send import Synced, sync_ledger
 from truegreen_core.errors import TruegreenError
 
 SUMMARY = "Send this clone's receipts and work history to the App."

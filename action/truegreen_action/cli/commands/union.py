@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
 from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from

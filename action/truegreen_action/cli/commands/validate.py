@@ -3,14 +3,13 @@
 import argparse
 from pathlib import Path
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.detect.mismatches import Comparison
 from truegreen_action.detect.project import Project
 from truegreen_action.detect.workflow_files import read_workflows
 from truegreen_action.git.repository import Repository
-from truegreen_action.runner.parent_policy import parent_of
-from truegreen_action.sync.parent_policy import parent_reader
+from truegreen_action.runner.extends import parent_of, parent_reader
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
 from truegreen_core.policy.load import POLICY_PATHS, load_policy

@@ -4,7 +4,7 @@ import argparse
 import math
 import time
 
-from truegreen_action.cli import exit_codes
+from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.cli.run_options import duration
 from truegreen_action.cli.standing_output import (

@@ -10,10 +10,10 @@ from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import working_folder, workspace_of
 from truegreen_action.step.context import Step
 from truegreen_action.step.delivery import ReuseRefusedError, app_client, deliver
+from truegreen_action.step.extends import parent_reader
 from truegreen_action.step.files import add_summary, set_outputs
 from truegreen_action.step.inputs import Inputs, InvalidInputError
 from truegreen_action.step.outbox import Reused
-from truegreen_action.step.parent_policy import parent_reader
 from truegreen_action.step.results import tell_reuses
 from truegreen_action.step.reuse import NO_ADVICE, Advised, ask, why_no_reuse
 from truegreen_action.step.setups import Setups

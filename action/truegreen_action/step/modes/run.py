@@ -3,19 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from truegreen_action.cli.receipt_text import receipt_text
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.preflight import preflight
 from truegreen_action.runner.prerequisites import with_builds
-from truegreen_action.runner.request import Request, Terms
+from truegreen_action.runner.receipt_text import receipt_text
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.checkout import remember_reports, working_folder, workspace_of
 from truegreen_action.step.context import Step
 from truegreen_action.step.delivery import ReuseRefusedError, deliver, presence_of
 from truegreen_action.step.errors import annotate_error
+from truegreen_action.step.extends import parent_reader
 from truegreen_action.step.inputs import Inputs
-from truegreen_action.step.parent_policy import parent_reader
 from truegreen_action.step.results import lets_step_pass, publish
 from truegreen_action.step.reuse import find_reuses
 from truegreen_action.step.selection import cautions, select
@@ -69,12 +69,12 @@ def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
     return is_delivered and all(map(lets_step_pass, outbox.receipts))
 
 
-def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[Request], Terms]:
+def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[RunRequest], RunOptions]:
     folder = working_folder(step.job, inputs)
     workspace = workspace_of(step.job, folder, parent_reader(step, inputs.app_url))
     requests = select(inputs, workspace, folder)
     variant = inputs.variant or step.job.default_variant
-    terms = Terms(variables=step.job.command_variables, variant=variant, stop=step.stop)
+    terms = RunOptions(variables=step.job.command_variables, variant=variant, stop=step.stop)
     for caution in dict.fromkeys(cautions(inputs, workspace, requests, variant)):
         step.log.annotate("warning", caution)
     preflight(workspace.root, requests, terms.variables)
@@ -83,7 +83,7 @@ def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[Request], Term
 
 
 def _run_all(
-    step: Step, app_url: str, workspace: Workspace, requests: list[Request], terms: Terms
+    step: Step, app_url: str, workspace: Workspace, requests: list[RunRequest], terms: RunOptions
 ) -> None:
     preflight(workspace.root, requests, terms.variables)  # which now include the builds
     with presence_of(step, app_url) as presence:
@@ -95,7 +95,9 @@ def _run_all(
             _keep(step, _run_one(step, workspace, request, terms))
 
 
-def _run_one(step: Step, workspace: Workspace, request: Request, terms: Terms) -> RunReceipt:
+def _run_one(
+    step: Step, workspace: Workspace, request: RunRequest, terms: RunOptions
+) -> RunReceipt:
     command = Masker(terms.variables).mask(request.check.run.strip())
     step.log.say(f"==> {request.name or 'ad hoc'}: {command}")
     outputs_before = _size_of_outputs(step)
@@ -120,7 +122,7 @@ def _keep(step: Step, receipt: RunReceipt) -> None:
     step.log.say(receipt_text(receipt))
 
 
-def _note_not_run(step: Step, requests: list[Request]) -> None:
+def _note_not_run(step: Step, requests: list[RunRequest]) -> None:
     note = f"Cancelled, so not run: {', '.join(each.name or 'the command' for each in requests)}."
     step.log.annotate("error", note)
     step.outbox.add_failure(Cause.KILLED, note)

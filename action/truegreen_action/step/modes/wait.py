@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable
 
-from truegreen_action.client.errors import RequestError, UnavailableError
+from truegreen_action.remote.client.errors import RequestError, UnavailableError
 from truegreen_action.step.context import Step
 from truegreen_action.step.delivery import app_client
 from truegreen_action.step.files import add_summary, set_outputs

@@ -1,0 +1,1 @@
+"""What an admin does once, or seldom: registering the App, and moving its database."""

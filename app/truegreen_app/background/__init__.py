@@ -1,0 +1,1 @@
+"""The durable queue of background jobs, and which events queue which."""

@@ -1,0 +1,24 @@
+"""Divides the workers among installations, so that a busy one cannot hold back the others."""
+
+from sqlmodel import Session
+
+from truegreen_app.background.job import BackgroundJob, BackgroundKind
+from truegreen_app.store.subjects.repositories import RepositoryRow
+
+# Threads of one replica. A free one takes the next job of a lane that is drawn at random.
+WORKERS = 12
+WORKERS_PER_LANE = 8
+
+
+def lane_of(session: Session, job: BackgroundJob) -> str:
+    if not job.owner_id:
+        return "app"
+    if job.kind is BackgroundKind.LIST_REPOSITORIES:
+        return f"installation/{job.owner_id}"
+    repository = session.get(RepositoryRow, job.owner_id)
+    return f"installation/{repository.installation_id}" if repository else "new repositories"
+
+
+def priority_of(job: BackgroundJob) -> int:
+    """Lower goes first in its lane. A sweep of many repositories must not delay a verdict."""
+    return 2 if job.kind is BackgroundKind.RECONCILE else 1

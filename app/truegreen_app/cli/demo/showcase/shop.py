@@ -1,0 +1,52 @@
+"""The files of the sample repositories."""
+
+from truegreen_app.cli.demo.samples import CI_PATH, DOCS, DOCS_PATH
+from truegreen_core.policy.policy import DEFAULT_PATH
+
+CI = """\
+on: pull_request
+jobs:
+  lint:
+    runs-on: ubuntu-latest
+    steps: [{run: make lint}]
+  backend:
+    runs-on: ubuntu-latest
+    steps: [{uses: example/truegreen@v1, with: {check: unit}}]
+  storefront:
+    runs-on: ubuntu-latest
+    steps: [{uses: example/truegreen@v1, with: {check: web}}]
+  preview:
+    if: startsWith(github.head_ref, 'preview/')
+    runs-on: ubuntu-latest
+    steps: [{run: make preview}]
+"""
+POLICY = """\
+no-impact: ["docs/**"]
+checks:
+  unit:
+    run: pytest tests/unit
+    inputs: ["shop/**"]
+    proves: [Totals and taxes add up]
+  web:
+    run: npm test
+    inputs: ["web/**"]
+    proves: [The storefront renders]
+  payments:
+    run: pytest tests/payments
+    inputs: ["shop/**"]
+    cost: broad
+    proves: [A declined card charges nothing]
+gates:
+  merge: [unit, web]
+"""
+SHOP = {
+    CI_PATH: CI,
+    DEFAULT_PATH: f"mode: report\n{POLICY}",
+    "shop/cart.py": "",
+    "web/cart.js": "",
+}
+HANDBOOK = {DOCS_PATH: DOCS, DEFAULT_PATH: "tests: none\n", "docs/index.md": "# Handbook\n"}
+
+
+def edit(path: str, lines: int) -> dict[str, str]:
+    return {path: "".join(f"line {number} of {path}\n" for number in range(lines))}

@@ -1,0 +1,50 @@
+"""Imports the receipts of runs whose commit no open pull request or merge group has."""
+
+from datetime import datetime, timedelta
+
+from truegreen_app.background.context import Context
+from truegreen_app.background.job import BackgroundRun
+from truegreen_app.background.triggers import note_run
+from truegreen_app.evidence.importing import LIST_AGAIN_AFTER, import_artifacts
+from truegreen_app.gather.runs import progress
+from truegreen_app.gather.stored_state import RunProgress
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.store.evidence.evidence import has_evidence
+from truegreen_app.store.subjects.run_progress import announcements_on
+from truegreen_app.store.subjects.subjects import is_open_head, open_heads
+
+RECOVERY_AGE = timedelta(days=7)
+
+
+def reconcile_receipts(context: Context, client: RepositoryClient) -> None:
+    """Finds such runs when their webhooks were lost, in a repository that has sent receipts."""
+    with context.database.reading() as session:
+        if not has_evidence(session, client.id):
+            return
+    finished = [
+        run for reply in client.actions.recent_runs() if (run := reply.as_fact()).is_finished
+    ]
+    with context.queue.work() as work:
+        judged = open_heads(work.session, client.id)
+        for run in finished:
+            if run.head_sha not in judged and work.now - run.started_at < RECOVERY_AGE:
+                seen = RunProgress(
+                    run_id=run.id, attempt=run.attempt, announced_at=work.now, run=run
+                )
+                note_run(work, client.id, run.head_sha, seen)
+
+
+def import_receipts(context: Context, turn: BackgroundRun) -> datetime | None:
+    client, head_sha = context.client(turn.job.owner_id), turn.job.subject
+    if client is None:
+        return None
+    with context.database.reading() as session:
+        if is_open_head(session, client.id, head_sha):
+            return None  # its evaluation imports them, under the policy that governs it
+        announced = announcements_on(session, client.id, head_sha)
+    finished = [news.run for news in announced if news.run and progress(news.run)[1]]
+    may_have_more = [run for run in finished if import_artifacts(context, client, run, None)]
+    if not may_have_more or not turn.partial:
+        return None
+    # A run that has just ended prompts a partial turn. One more follows, for a list that lagged.
+    return context.clock() + LIST_AGAIN_AFTER[-1]

@@ -1,0 +1,1 @@
+"""Evaluates commits, carries out commands, and publishes verdicts."""

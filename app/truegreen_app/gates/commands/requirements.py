@@ -1,0 +1,73 @@
+"""A reviewer adds a check or a property to a pull request's gate, or withdraws it."""
+
+import re
+
+from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, RefusedError
+from truegreen_app.store.subjects.decisions import decisions_on
+from truegreen_core.facts.decisions import Request
+from truegreen_core.history.gate_events import RequirementChanged
+from truegreen_core.planning.requests import open_requests
+
+# A property has spaces, so it stands in quotes, which phones and editors curl.
+_TARGET_AND_REST = re.compile(
+    r"""(?:["“](?P<double>.+?)["”]|['‘](?P<single>.+?)['’]|`(?P<code>.+?)`|(?P<word>\S+))"""
+    r"(?:\s+(?P<rest>.*))?",
+    re.DOTALL,
+)
+# Each opening quote, with all that would close it.
+_QUOTES = {'"': '"”', "`": "`", "'": "'’"}
+
+
+def quoted_target(target: str) -> str | None:
+    """As a command's argument must have it. None if it holds every kind of quotation mark."""
+    marks = (mark for mark, closers in _QUOTES.items() if set(closers).isdisjoint(target))
+    return next((f"{mark}{target}{mark}" for mark in marks), None)
+
+
+def require(order: AuthorisedCommand) -> list[Outcome]:
+    order.require_write_access()
+    target, reason = _split(order.command.argument)
+    if not target or not reason:
+        raise RefusedError(
+            "It needs a check and a reason: /truegreen require CHECK REASON."
+            " Put a property in double quotes."
+        )
+    return _changed(order, Request(**dict(order.decision), target=target, reason=reason))
+
+
+def withdraw(order: AuthorisedCommand) -> list[Outcome]:
+    target, rest = _split(order.command.argument)
+    if not target:
+        raise RefusedError("It needs the check or property: /truegreen withdraw CHECK.")
+    # No reason follows here, so a property may go without its quotes.
+    target = order.command.argument.strip() if rest else target
+    withdrawal = Request(**dict(order.decision), target=target, reason="", withdrawn=True)
+    if _is_someone_elses(order, withdrawal):
+        raise RefusedError("Only the reviewer who made a request can withdraw it.")
+    return _changed(order, withdrawal)
+
+
+def _is_someone_elses(order: AuthorisedCommand, withdrawal: Request) -> bool:
+    with order.context.database.reading() as session:
+        made = [decisions_on(session, order.client.id, n).requests for n in order.numbers]
+    # A reviewer's request may still be on its way, so only another's open request refuses.
+    return any(
+        open_requests(requests) == open_requests([*requests, withdrawal])
+        and any(each.target == withdrawal.target for each in open_requests(requests))
+        for requests in made
+    )
+
+
+def _split(argument: str) -> tuple[str, str]:
+    found = _TARGET_AND_REST.fullmatch(argument.strip())
+    if found is None:
+        return "", ""
+    target = found["double"] or found["single"] or found["code"] or found["word"]
+    return target.strip(), (found["rest"] or "").strip()
+
+
+def _changed(order: AuthorisedCommand, request: Request) -> list[Outcome]:
+    if not order.numbers:
+        raise RefusedError("This commit is not the head of an open pull request.")
+    what = request.model_dump(include={"target", "reason", "withdrawn"})
+    return [(request, RequirementChanged(**order.acted(n), **what)) for n in order.numbers]

@@ -1,0 +1,134 @@
+"""Starting work on GitHub: failed jobs again, or whatever would produce a lacking check."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, RefusedError, refuse
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.store.gates.gates import lock_gate
+from truegreen_app.store.gates.verdicts import latest_verdict, load_facts
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.merge.checks import DISPATCH
+from truegreen_core.history.gate_events import ChecksStarted, RerunRequested
+from truegreen_core.verdict.findings import Dispatch, JobRerun
+from truegreen_core.verdict.verdict import Verdict
+from truegreen_core.workflows.paths import WORKFLOW_FOLDER
+
+_UNFAILED = ("success", "skipped", "neutral")
+_REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
+
+
+def rerun(order: AuthorisedCommand) -> list[Outcome]:
+    order.require_write_access()
+    verdict, facts = _shown_at_the_click(order)
+    wanted = verdict.runs_to_repeat if verdict else ()
+    repeated, refusals = [], []
+    for run in _judged_runs(facts) if facts else ():
+        if run.id in wanted:
+            try:
+                repeat_run(order.client, run)
+                repeated.append(run.id)
+            except _REFUSALS as error:
+                refusals.append(error)
+    first = min(order.numbers, default=None)
+    event = RerunRequested(**order.acted(first), runs=tuple(repeated))
+    refused = refuse(order, str(refusals[0])) if refusals else []
+    return [(None, event), *refused] if repeated else refused
+
+
+def run_missing(order: AuthorisedCommand) -> list[Outcome]:
+    """Starts what would produce the check that the command names, or all that lack evidence."""
+    order.require_write_access()
+    check = order.command.argument or None
+    verdict, facts = _shown_at_the_click(order)
+    starts = verdict.starts(check) if verdict else ()
+    if not starts or facts is None:
+        raise RefusedError(
+            "Nothing that lacks evidence can be started: it takes a finished job that produced"
+            " the check, or a `workflow` for it that has the `workflow_dispatch` trigger."
+        )
+    reruns: dict[int, list[JobRerun]] = {}
+    for start in starts:
+        if isinstance(start, JobRerun):
+            reruns.setdefault(start.run_id, []).append(start)
+    dispatches = [start for start in starts if isinstance(start, Dispatch)]
+    try:
+        for jobs in reruns.values():
+            _repeat_jobs(order.client, jobs)
+        for dispatch in dispatches:
+            _dispatch(order, dispatch, facts)
+    except _REFUSALS as error:
+        raise RefusedError(str(error)) from error
+    event = ChecksStarted(
+        **order.acted(min(order.numbers, default=None)),
+        check=check,
+        runs=tuple(reruns),
+        workflows=tuple(dispatch.workflow for dispatch in dispatches),
+    )
+    return [(None, event)]
+
+
+def _shown_at_the_click(order: AuthorisedCommand) -> tuple[Verdict | None, CommitFacts | None]:
+    """Not the latest verdict, so that a retry of this job cannot repeat a later attempt."""
+    command = order.command
+    # A comment's time is cut to the second.
+    sent_by = command.sent_at + timedelta(seconds=command.via == "comment")
+    with order.context.database.reading() as session:
+        shown = latest_verdict(session, order.client.id, order.head_sha, as_of=sent_by)
+        return (shown.verdict, load_facts(session, shown)) if shown else (None, None)
+
+
+def _repeat_jobs(client: RepositoryClient, jobs: Sequence[JobRerun]) -> None:
+    """GitHub re-runs one job of a run at a time, or all of them."""
+    first = jobs[0]
+    if _is_under_way(client, first.run_id, first.attempt):
+        return
+    if len(jobs) == 1:
+        client.actions.rerun_job(first.job_id)
+    else:
+        client.actions.rerun(first.run_id)
+
+
+def _dispatch(order: AuthorisedCommand, dispatch: Dispatch, facts: CommitFacts) -> None:
+    client, judged = order.client, {run.id for run in facts.runs}
+    if client.git.branch_tip(dispatch.ref) != order.head_sha:
+        raise RefusedError("The branch has moved on, and GitHub dispatches only on its tip.")
+    newer = (
+        run.as_fact() for run in client.actions.runs_on(order.head_sha) if run.id not in judged
+    )
+    wanted = (DISPATCH, WORKFLOW_FOLDER + dispatch.workflow)
+    if all((run.event, run.path) != wanted for run in newer):
+        client.actions.dispatch(dispatch.workflow, dispatch.ref)
+
+
+def _is_under_way(client: RepositoryClient, run_id: int, judged_attempt: int) -> bool:
+    """Perhaps by this command's own call, which was applied and then timed out."""
+    current = client.actions.run(run_id).as_fact()
+    return current.attempt > judged_attempt or not current.is_finished
+
+
+def _judged_runs(facts: CommitFacts) -> list[WorkflowRun]:
+    """The commit's own runs, and the earlier `push` runs that stand for it."""
+    pulls = (subject for subject in facts.subjects if subject.kind == "pull_request")
+    earlier = {push.run.id: push.run for pull in pulls for push in pull.earlier_push_runs}
+    return [*facts.runs, *earlier.values()]
+
+
+def repeat_run(client: RepositoryClient, run: WorkflowRun) -> None:
+    if _is_under_way(client, run.id, run.attempt):
+        return
+    failures = {job.conclusion for job in run.jobs if job.attempt == run.attempt} - {*_UNFAILED}
+    if failures and None not in failures:  # To GitHub, a job that never concluded has not failed.
+        client.actions.rerun_failed_jobs(run.id)
+    else:
+        client.actions.rerun(run.id)
+
+
+def recheck(order: AuthorisedCommand) -> list[Outcome]:
+    """GitHub's own "Re-run" puts the App's suite back in the queue, until a new run is written."""
+    order.require_write_access()
+    with order.context.database.writing() as session:
+        lock_gate(session, order.client.id, order.head_sha).shown_digest = None
+    return []

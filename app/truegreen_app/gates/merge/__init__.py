@@ -1,0 +1,1 @@
+"""Evaluates the head of a pull request or merge group."""

@@ -1,0 +1,136 @@
+"""Stores what an evaluation learned on the way to its verdict."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from sqlmodel import Session
+
+from truegreen_app.background.job import Transaction
+from truegreen_app.background.triggers import note_judged_run, note_pull_request
+from truegreen_app.evidence.facts import misses_evidence
+from truegreen_app.gates.merge.members import a_member_has_changed
+from truegreen_app.gather.runs import progress
+from truegreen_app.gather.stored_state import RunProgress, StoredState
+from truegreen_app.github.pulls import Pull
+from truegreen_app.store.gates.gates import Claim, GateRow
+from truegreen_app.store.gates.verdicts import latest_verdict, load_facts
+from truegreen_app.store.ledger.ledger import append_event
+from truegreen_app.store.stored_state import load_updates
+from truegreen_app.store.subjects.list_updates import updates_in
+from truegreen_app.store.subjects.run_progress import announcements_of
+from truegreen_app.store.subjects.runs import import_runs
+from truegreen_app.store.subjects.subjects import (
+    PullRequestRow,
+    PullRequestState,
+    open_pull_requests,
+)
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.subjects import PullRequest
+from truegreen_core.gates.merge.scope import settle_scope
+from truegreen_core.history.gate_events import RunsImported
+
+UPDATE_LAG = timedelta(minutes=1)
+
+
+def save_pull_states(work: Transaction, claim: Claim, pulls: Iterable[Pull]) -> bool:
+    """Says whether any of them is older than what a webhook has already shown."""
+    is_outdated = False
+    for seen in map(PullRequestState.of, pulls):
+        stored = work.session.get_one(PullRequestRow, (claim.repository_id, seen.number)).state
+        if seen.updated_at < stored.updated_at:
+            # A review that was just dismissed shows in nothing but the time of the last update.
+            is_recent = work.now - stored.updated_at < UPDATE_LAG
+            is_outdated = is_outdated or is_recent or seen.differs_from(stored)
+        elif seen != stored:
+            note_pull_request(work, claim.repository_id, seen, skip_head=claim.head_sha)
+    return is_outdated
+
+
+def may_have_another_policy(session: Session, claim: Claim) -> bool:
+    """Whether the commit has a base that its last verdict lacked, or a base's policy changed."""
+    last = latest_verdict(session, claim.repository_id, claim.head_sha)
+    facts = last and load_facts(session, last)
+    if not last or not facts:
+        return True
+    judged = {subject.base_ref for subject in facts.subjects}
+    pulls = open_pull_requests(session, claim.repository_id, head_sha=claim.head_sha)
+    return any(pull.base_ref not in judged for pull in pulls) or any(
+        update.listing == "policy"
+        and update.announced_at >= last.decided_at
+        and update.state != pull.judged_base_tip
+        for pull in pulls
+        for update in updates_in(session, claim.repository_id, [pull.base_ref])
+    )
+
+
+def record_ends(work: Transaction, facts: CommitFacts, announced: Iterable[RunProgress]) -> None:
+    """When webhooks are delayed, this spares an evaluation for each of them."""
+    told = {news.run_id: progress(news.run) for news in announced if news.run}
+    for run in _ended(facts):
+        if told.get(run.id) != progress(run):
+            note_judged_run(work, facts.repository.id, run)
+
+
+def is_outrun(
+    work: Transaction,
+    gate: GateRow,
+    known: StoredState,
+    facts: CommitFacts,
+    announced: Iterable[RunProgress],
+) -> bool:
+    """Whether something that could end a pass was stored while its facts were being read."""
+    late = (news for news in announced if news not in known.announcements)
+    updates = set(load_updates(work.session, facts.repository.id, facts.head_sha))
+    return (
+        not all(_is_reflected(news, facts) for news in late)
+        or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*known.updates})
+        or _relies_on_a_former_attempt(work, facts)
+        or a_member_has_changed(work.session, facts)
+        or misses_evidence(work.session, facts)
+    )
+
+
+def _is_reflected(news: RunProgress, facts: CommitFacts) -> bool:
+    """Whether the facts hold that attempt's end, and the news agrees with it."""
+    run = next((run for run in _ended(facts) if run.id == news.run_id), None)
+    if run is None or run.attempt != news.attempt or news.job_failed:
+        return False
+    return news.run is None or news.run.conclusion in (None, run.conclusion)
+
+
+def _relies_on_a_former_attempt(work: Transaction, facts: CommitFacts) -> bool:
+    """Whether an earlier push's run, which stands for this commit, has been started again."""
+    runs = _earlier_push_runs(facts)
+    judged = {run.id: run.attempt for run in runs}
+    announced = announcements_of(work.session, facts.repository.id, runs) if runs else ()
+    return any(news.attempt > judged[news.run_id] for news in announced)
+
+
+def _earlier_push_runs(facts: CommitFacts) -> list[WorkflowRun]:
+    pulls = (subject for subject in facts.subjects if isinstance(subject, PullRequest))
+    return [push.run for pull in pulls for push in pull.earlier_push_runs]
+
+
+def _ended(facts: CommitFacts) -> list[WorkflowRun]:
+    return [run for run in facts.runs if progress(run)[1] and not run.deleted]
+
+
+def record_evidence(work: Transaction, gate: GateRow, facts: CommitFacts) -> None:
+    session, repository_id = work.session, facts.repository.id
+    pulls = [subject for subject in facts.subjects if isinstance(subject, PullRequest)]
+    policies = (settle_scope(facts, subject).scope.policy for subject in facts.subjects)
+    gate.external_apps = sorted({check.app for policy in policies for check in policy.external})
+    for pull in pulls:
+        row = session.get_one(PullRequestRow, (repository_id, pull.number))
+        row.judged_base_tip = pull.change.base_tip.commit
+    earlier = _earlier_push_runs(facts)
+    if imported := import_runs(session, repository_id, [*facts.runs, *earlier], work.now):
+        append_event(
+            session,
+            repository_id,
+            RunsImported(head_sha=facts.head_sha, runs=imported),
+            work.now,
+            pull_request=min((pull.number for pull in pulls), default=None),
+            commit_sha=facts.head_sha,
+        )

@@ -1,1 +1,0 @@
-"""Background work: evaluations, commands and the sweep."""

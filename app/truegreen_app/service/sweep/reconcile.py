@@ -1,0 +1,143 @@
+"""The sweep of one repository: compares GitHub's lists with the store, and prompts what differs.
+
+Every read is conditional, so a repository in which nothing happened costs no rate limit.
+"""
+
+import re
+
+from truegreen_app.background.context import Context
+from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
+from truegreen_app.background.triggers import (
+    enqueue_later_heads,
+    evaluation,
+    note_merge_group,
+    note_pull_request,
+)
+from truegreen_app.evidence.late_imports import reconcile_receipts
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.git import MERGE_QUEUE_PREFIX
+from truegreen_app.service.sweep.history import sweep_history
+from truegreen_app.service.sweep.stages import reconcile_stages
+from truegreen_app.store.subjects.runs import run_progress
+from truegreen_app.store.subjects.subjects import (
+    MergeGroupRow,
+    PullRequestRow,
+    PullRequestState,
+    open_heads,
+    open_merge_groups,
+    open_pull_requests,
+)
+
+_QUEUE_BRANCH = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-\d+-[0-9a-f]+")
+
+
+def reconcile(context: Context, turn: BackgroundRun) -> None:
+    client = context.client(turn.job.owner_id)
+    if client is None:
+        return
+    _reconcile_pull_requests(context, client)
+    reconcile_receipts(context, client)
+    reconcile_stages(context, client)
+    sweep_history(context, client)
+    with context.database.reading() as session:
+        # A merge group holds open pull requests, so without any there is nothing more to read.
+        if not open_heads(session, client.id):
+            return
+    _reconcile_merge_groups(context, client)
+    _reconcile_runs(context, client)
+    _reconcile_bases(context, client)
+
+
+def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None:
+    with context.database.reading() as session:
+        known = {row.number: row for row in open_pull_requests(session, client.id)}
+    listed = [PullRequestState.of(pull) for pull in client.pulls.list_open()]
+    with context.queue.work() as work:
+        for seen in listed:
+            row = known.pop(seen.number, None)
+            if row is None or row.state != seen:
+                note_pull_request(work, client.id, seen)
+            if row is None or row.comments_read_at != seen.updated_at:
+                work.enqueue(
+                    BackgroundJob(BackgroundKind.READ_COMMENTS, client.id, str(seen.number))
+                )
+        for unlisted in known.values():
+            # A list can lose an entry between two pages. The evaluation reads it by itself.
+            work.enqueue(evaluation(client.id, unlisted.head_sha))
+
+
+def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
+    with context.database.reading() as session:
+        known = {group.head_sha: group for group in open_merge_groups(session, client.id)}
+    try:
+        refs = client.git.merge_queue_refs()
+    except NotFoundError:  # That closes no group, and must not stop the rest of the sweep.
+        return
+    with context.queue.work() as work:
+        for ref in refs:
+            name = _QUEUE_BRANCH.fullmatch(ref.branch)
+            if name and not known.pop(ref.object.sha, None):
+                group = MergeGroupRow(
+                    repository_id=client.id,
+                    head_sha=ref.object.sha,
+                    head_ref=ref.branch,
+                    base_ref=name["base"],
+                    seen_at=work.now,
+                )
+                note_merge_group(work, group)
+        for gone in known.values():
+            gone.is_open = False
+            note_merge_group(work, gone)
+
+
+def _reconcile_runs(context: Context, client: RepositoryClient) -> None:
+    runs = [run.as_fact() for run in client.actions.recent_runs()]
+    with context.queue.work() as work:
+        heads = open_heads(work.session, client.id)
+        imported = run_progress(work.session, client.id, [run.id for run in runs])
+        for run in runs:
+            if imported.get(run.id) == (run.attempt, run.status, run.conclusion):
+                continue
+            if run.head_sha in heads:
+                work.enqueue(evaluation(client.id, run.head_sha))
+            elif run.id in imported:
+                enqueue_later_heads(work, client.id, run)
+
+
+def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
+    """A base that has moved matters only if its `.github` folder has changed."""
+    with context.database.reading() as session:
+        pulls = [pull for pull in open_pull_requests(session, client.id) if pull.judged_base_tip]
+    tips = {base_ref: _tip(client, base_ref) for base_ref in {pull.base_ref for pull in pulls}}
+    moves = {(pull.judged_base_tip, tips[pull.base_ref]) for pull in pulls}
+    harmless = {move for move in moves if _has_same_definitions(client, *move)}
+    with context.queue.work() as work:
+        for pull in pulls:
+            tip = tips[pull.base_ref]
+            if (pull.judged_base_tip, tip) not in harmless:
+                work.enqueue(evaluation(client.id, pull.head_sha))
+            elif pull.judged_base_tip != tip:
+                row = work.session.get_one(PullRequestRow, (client.id, pull.number))
+                row.judged_base_tip = tip
+
+
+def _tip(client: RepositoryClient, branch: str) -> str | None:
+    try:
+        return client.git.branch_tip(branch)
+    except NotFoundError:
+        return None
+
+
+def _has_same_definitions(client: RepositoryClient, before: str | None, after: str | None) -> bool:
+    if before is None or after is None or before == after:
+        return before == after
+    try:
+        return _github_folder(client, before) == _github_folder(client, after)
+    except NotFoundError:  # a forced push can take the former tip with it
+        return False
+
+
+def _github_folder(client: RepositoryClient, commit_sha: str) -> str | None:
+    root = client.git.tree(client.git.commit(commit_sha).tree.sha)
+    return next((entry.sha for entry in root.tree if entry.path == ".github"), None)

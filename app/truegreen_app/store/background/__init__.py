@@ -1,0 +1,1 @@
+"""Tables of the queue, of webhook deliveries and of replicas."""

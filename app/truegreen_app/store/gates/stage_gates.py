@@ -1,0 +1,153 @@
+"""The release and deployment gates of each commit, apart from its merge gate."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlalchemy import JSON, BigInteger, Index, bindparam
+from sqlmodel import Field, Session, SQLModel, col, delete, select
+
+from truegreen_app.store.columns import UserText
+from truegreen_app.store.database import add_if_absent, lock_or_add
+from truegreen_app.store.evidence.evidence import Identity
+from truegreen_core.facts.stages import LateGate
+
+
+@dataclass(frozen=True)
+class Target:
+    """What one verdict is about."""
+
+    gate: LateGate
+    head_sha: str
+    deployment: str | None = None
+
+    @classmethod
+    def of(cls, key: str) -> Self:
+        gate, head_sha, deployment = key.split("/", 2)
+        return cls(LateGate(gate), head_sha, deployment or None)
+
+    @property
+    def key(self) -> str:
+        return f"{self.gate}/{self.head_sha}/{self.deployment or ''}"
+
+
+class StageGateRow(SQLModel, table=True):
+    __tablename__ = "stage_gates"
+    __table_args__ = (
+        Index("ix_stage_gates_commit", "repository_id", "head_sha"),
+        Index("ix_stage_gates_asked", "repository_id", "asked_at"),
+    )
+
+    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
+    target: str = Field(primary_key=True, sa_type=UserText)
+    head_sha: str
+    asked_at: datetime
+    is_wanted: bool = False  # someone asked for the verdict, which a tag alone does not
+    tags: list[str] = Field(default_factory=list, sa_type=JSON)  # oldest first
+    waiters: list[int] = Field(default_factory=list, sa_type=JSON)
+    seen_runs: list[str] = Field(default_factory=list, sa_type=JSON)
+    # As in `GateRow`.
+    generation: int = Field(default=0, sa_type=BigInteger)
+    evaluated_at: datetime | None = None
+    state: str | None = None
+    check_run_id: int | None = Field(default=None, sa_type=BigInteger)
+    check_run_completed: bool = False
+    shown_digest: str | None = None
+    in_doubt: bool = False
+
+
+class StageNeedRow(SQLModel, table=True):
+    """An identity on which a verdict rests, so that news of it finds the gate."""
+
+    __tablename__ = "stage_needs"
+    __table_args__ = (
+        Index("ix_stage_needs_identity", "repository_id", "check_name", "inputs_digest"),
+    )
+
+    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
+    target: str = Field(primary_key=True, sa_type=UserText)
+    check_name: str = Field(primary_key=True, sa_type=UserText)
+    inputs_digest: str
+
+
+class TagListRow(SQLModel, table=True):
+    """The tags as the sweep last saw them, so that it can tell a new one."""
+
+    __tablename__ = "tag_lists"
+
+    repository_id: int = Field(
+        primary_key=True, sa_type=BigInteger, sa_column_kwargs={"autoincrement": False}
+    )
+    commits: dict[str, str] = Field(sa_type=JSON)  # by the tag's name
+
+
+@dataclass(frozen=True)
+class StageClaim:
+    """One evaluation's right to speak for a target. It ends when a later one begins."""
+
+    repository_id: int
+    target: Target
+    generation: int
+
+    @property
+    def head_sha(self) -> str:
+        return self.target.head_sha
+
+    def gate(self, session: Session, *, locked: bool = False) -> StageGateRow:
+        key = (self.repository_id, self.target.key)
+        return session.get_one(StageGateRow, key, with_for_update=locked or None)
+
+    def lock(self, session: Session) -> StageGateRow | None:
+        """The gate, or None once the claim has ended."""
+        gate = self.gate(session, locked=True)
+        return gate if gate.generation == self.generation else None
+
+
+def lock_stage_gate(
+    session: Session, repository_id: int, target: Target, now: datetime
+) -> StageGateRow:
+    new = StageGateRow(
+        repository_id=repository_id, target=target.key, head_sha=target.head_sha, asked_at=now
+    )
+    return lock_or_add(session, new)
+
+
+_ON_COMMITS = (
+    select(StageGateRow)
+    .filter_by(repository_id=bindparam("repository"))
+    .where(col(StageGateRow.head_sha).in_(bindparam("commits", expanding=True)))
+    .order_by(col(StageGateRow.target))
+)
+
+
+def stage_gates_on(
+    session: Session, repository_id: int, commits: Collection[str]
+) -> list[StageGateRow]:
+    wanted = {"repository": repository_id, "commits": list(commits)}
+    return list(session.exec(_ON_COMMITS, params=wanted))
+
+
+def stage_gates_since(session: Session, repository_id: int, since: datetime) -> list[StageGateRow]:
+    query = select(StageGateRow).filter_by(repository_id=repository_id)
+    query = query.where(StageGateRow.asked_at >= since)
+    return list(session.exec(query.order_by(col(StageGateRow.target))))
+
+
+def save_stage_needs(
+    session: Session, repository_id: int, target: Target, needs: Iterable[Identity]
+) -> None:
+    session.exec(delete(StageNeedRow).filter_by(repository_id=repository_id, target=target.key))
+    for check, digest in needs:
+        need = StageNeedRow(
+            repository_id=repository_id, target=target.key, check_name=check, inputs_digest=digest
+        )
+        add_if_absent(session, need)
+
+
+def targets_that_need(session: Session, repository_id: int, identity: Identity) -> set[str]:
+    check, digest = identity
+    query = select(StageNeedRow.target).filter_by(
+        repository_id=repository_id, check_name=check, inputs_digest=digest
+    )
+    return set(session.exec(query))

@@ -1,0 +1,1 @@
+"""Tables of the hash-chained ledger, and of what is derived from it."""

@@ -1,0 +1,1 @@
+"""Tables of repositories, pull requests, merge groups, runs and decisions."""

@@ -1,0 +1,1 @@
+"""Queries that the pages and the API read."""

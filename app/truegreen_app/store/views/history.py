@@ -1,0 +1,263 @@
+"""Reads a repository's history. Each query does bounded work, however long the ledger is."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, select
+
+from truegreen_app.store.ledger.labels import LabelRow, labelled
+from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
+from truegreen_app.store.subjects.subjects import HeadRow
+from truegreen_app.store.views.public import public_row
+from truegreen_core.history.catalogue import DECLARED
+from truegreen_core.history.chain import Entry
+from truegreen_core.history.listing import Label
+from truegreen_core.history.merge_events import CitedUnion, MergeStanding
+from truegreen_core.history.plans import PLAN_TYPES
+from truegreen_core.history.sync_events import happening
+from truegreen_core.receipts.bounds import MAX_NAME, fit
+
+PAGE_SIZE = 50
+SCAN = 1_000
+MAX_SCAN = 30_000  # SQLite takes 32,766 parameters
+MAX_WORDS = 8
+MIN_COMMIT_PREFIX = 7
+MAX_PLAN_EVENTS = 2_000
+_LARGEST_NUMBER = 2**63 - 1
+_APP_TYPES = {each.type for each in DECLARED if not each.may_be_sent} - {"entry_synced"}
+
+
+@dataclass(frozen=True)
+class HistoryFilter:
+    """An entry must meet all that is given."""
+
+    types: Collection[str] = ()  # a synced event is found by its own type
+    pull_request: int | None = None
+    commit: str | None = None  # an id, or at least its first seven digits
+    plan: str | None = None
+    standing: MergeStanding | None = None
+    text: str = ""  # words that must all occur in the event; the case of A to Z does not matter
+    with_synced: bool = True  # False for a visitor, who gets and searches only `public_row`s
+
+    @property
+    def labels(self) -> list[tuple[Label, str]]:
+        wanted = ((Label.PLAN, self.plan), (Label.STANDING, self.standing))
+        return [(label, fit(str(value), MAX_NAME)) for label, value in wanted if value]
+
+
+@dataclass(frozen=True)
+class HistoryPage:
+    rows: list[LedgerRow]  # newest first
+    # The next page's `before`; None at the end. A search can give it with few rows, or none.
+    next_before: int | None
+
+
+def history_page(
+    session: Session,
+    repository_id: int,
+    wanted: HistoryFilter | None = None,
+    *,
+    before: int | None = None,
+    limit: int = PAGE_SIZE,
+    scan: int = SCAN,
+) -> HistoryPage:
+    """Looks at no more than `scan` entries of those that the narrowest filter leaves."""
+    wanted = wanted or HistoryFilter()
+    if wanted.plan and not wanted.with_synced:
+        return HistoryPage([], None)
+    end = ledger_head(session, repository_id).sequence + 1
+    before = end if before is None else max(0, min(before, end))
+    filters = (wanted.types, wanted.pull_request, wanted.commit, wanted.text.split())
+    is_sieved = bool(wanted.text.split()) or sum(map(bool, filters)) + len(wanted.labels) > 1
+    is_sieved = is_sieved or not wanted.with_synced
+    size = max(limit + 1, min(scan, MAX_SCAN)) if is_sieved else limit + 1
+    candidates = _candidates(session, repository_id, wanted, before, size + 1)
+    if candidates is None:
+        floor = before - size
+        window = col(LedgerRow.sequence).between(floor, before - 1)
+        rest = floor if floor > 1 else None
+    else:
+        window = col(LedgerRow.sequence).in_(candidates[:size])
+        rest = candidates[size - 1] if len(candidates) > size else None
+    query = select(LedgerRow).filter_by(repository_id=repository_id)
+    query = query.where(window, *_conditions(session, wanted))
+    query = query.order_by(col(LedgerRow.sequence).desc())
+    if wanted.with_synced:
+        rows = list(session.exec(query.limit(limit + 1)))
+    else:
+        # A match in a hidden field must not show, or a name could be found letter by letter.
+        words = [word.lower() for word in _stored_words(wanted)]
+        with session.exec(query.execution_options(yield_per=limit + 1)) as found:
+            shown = (e for e in map(public_row, found) if all(w in e.event.lower() for w in words))
+            rows = list(islice(shown, limit + 1))
+    return HistoryPage(rows[:limit], rows[limit - 1].sequence if len(rows) > limit else rest)
+
+
+def _candidates(
+    session: Session, repository_id: int, wanted: HistoryFilter, before: int, most: int
+) -> list[int] | None:
+    """Sequences from an index, newest first. None if no filter has one."""
+    found: list[set[int]] = []
+    if wanted.pull_request is not None:
+        found.append(_of_pull_request(session, repository_id, wanted.pull_request))
+    if wanted.commit:
+        found.append(_of_commit(session, repository_id, wanted.commit))
+    if found:
+        return sorted((n for n in set.intersection(*found) if n < before), reverse=True)[:most]
+    if wanted.labels:
+        return labelled(session, repository_id, *wanted.labels[0], limit=most, before=before)
+    if not wanted.types:
+        return None
+    query = select(LedgerRow.sequence).filter_by(repository_id=repository_id)
+    query = query.where(LedgerRow.sequence < before).order_by(col(LedgerRow.sequence).desc())
+    each = (session.exec(query.filter_by(type=name).limit(most)).all() for name in _types(wanted))
+    return sorted((sequence for some in each for sequence in some), reverse=True)[:most]
+
+
+def _types(wanted: HistoryFilter) -> set[str]:
+    return {fit(name, MAX_NAME) for name in wanted.types}
+
+
+def _of_pull_request(session: Session, repository_id: int, number: int) -> set[int]:
+    """All that names it, and all about any head that it has had."""
+    if not 0 < number <= _LARGEST_NUMBER:
+        return set()
+    heads = select(HeadRow.head_sha).filter_by(repository_id=repository_id, number=number)
+    entries = select(LedgerRow.sequence).filter_by(repository_id=repository_id)
+    return {
+        *session.exec(entries.filter_by(pull_request=number)),
+        *session.exec(entries.where(col(LedgerRow.commit_sha).in_(session.exec(heads).all()))),
+        *labelled(session, repository_id, Label.PULL_REQUEST, str(number), limit=MAX_SCAN),
+    }
+
+
+def _of_commit(session: Session, repository_id: int, commit: str) -> set[int]:
+    first = commit.lower()
+    if len(first) < MIN_COMMIT_PREFIX or set(first) - set("0123456789abcdef"):
+        return set()
+    last = first.ljust(64, "f")
+    entries = select(LedgerRow.sequence).filter_by(repository_id=repository_id)
+    labels = select(LabelRow.sequence).filter_by(
+        repository_id=repository_id, label=Label.COMMIT.value
+    )
+    return {
+        *session.exec(entries.where(col(LedgerRow.commit_sha).between(first, last))),
+        *session.exec(labels.where(col(LabelRow.value).between(first, last))),
+    }
+
+
+def _conditions(session: Session, wanted: HistoryFilter) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if wanted.types:
+        # As an expression, so that the database goes by the window and not by the index of types.
+        conditions.append((col(LedgerRow.type) + "").in_(_types(wanted)))
+    if not wanted.with_synced:
+        conditions.append((col(LedgerRow.type) + "").in_(_APP_TYPES))
+    for label, value in wanted.labels:
+        has_label = select(LabelRow.sequence).where(
+            LabelRow.repository_id == LedgerRow.repository_id,
+            LabelRow.sequence == LedgerRow.sequence,
+        )
+        conditions.append(has_label.filter_by(label=label.value, value=value).exists())
+    event = col(LedgerRow.event)
+    # SQLite's LIKE ignores case already, and lowering each event first would double the work.
+    contains = event.contains if session.get_bind().dialect.name == "sqlite" else event.icontains
+    return conditions + [contains(word, autoescape=True) for word in _stored_words(wanted)]
+
+
+def _stored_words(wanted: HistoryFilter) -> list[str]:
+    words = wanted.text.split()[:MAX_WORDS]
+    return [json.dumps(fit(word, MAX_NAME), ensure_ascii=False)[1:-1] for word in words]
+
+
+def rows_at(session: Session, repository_id: int, sequences: Collection[int]) -> list[LedgerRow]:
+    """Oldest first."""
+    query = select(LedgerRow).filter_by(repository_id=repository_id)
+    query = query.where(col(LedgerRow.sequence).in_(sequences))
+    return sorted(session.exec(query), key=lambda row: row.sequence)
+
+
+def entries_after(
+    session: Session, repository_id: int, after: int, limit: int, characters: int
+) -> list[Entry]:
+    """Oldest first. The list ends early with the entry that uses up `characters`."""
+    query = select(LedgerRow).filter_by(repository_id=repository_id)
+    query = query.where(LedgerRow.sequence > after).order_by(col(LedgerRow.sequence))
+    entries = []
+    with session.exec(query.limit(limit).execution_options(yield_per=20)) as rows:
+        for row in rows:
+            entries.append(row.entry)
+            characters -= len(row.event)
+            if characters <= 0:
+                break
+    return entries
+
+
+def recent_bypasses(session: Session, repository_id: int, limit: int = 10) -> list[LedgerRow]:
+    """`task_merged` and `gate_bypassed` events, newest first."""
+    wanted = HistoryFilter(standing=MergeStanding.BYPASSED)
+    return history_page(session, repository_id, wanted, limit=limit).rows
+
+
+def merge_of(session: Session, repository_id: int, number: int) -> LedgerRow | None:
+    """The `task_merged` of a pull request."""
+    wanted = HistoryFilter(types=("task_merged",), pull_request=number)
+    rows = history_page(session, repository_id, wanted).rows
+    return next((row for row in rows if row.pull_request == number), None)
+
+
+def recent_plan_names(session: Session, repository_id: int, limit: int = 10) -> list[str]:
+    """The latest to be proposed, run or dispatched first."""
+    wanted = HistoryFilter(types=(*PLAN_TYPES, "dispatch"))
+    sequences = _candidates(session, repository_id, wanted, _LARGEST_NUMBER, 20 * limit) or []
+    query = select(LabelRow.sequence, LabelRow.label, LabelRow.value).where(
+        LabelRow.repository_id == repository_id, col(LabelRow.sequence).in_(sequences)
+    )
+    newest_first = sorted(session.exec(query), key=lambda row: -row[0])
+    names = dict.fromkeys(value for _, label, value in newest_first if label == Label.PLAN)
+    return list(names)[:limit]
+
+
+def plan_entries(
+    session: Session, repository_id: int, name: str, limit: int = MAX_PLAN_EVENTS
+) -> list[Entry]:
+    """The newest `limit` entries of a plan, oldest first, for `rebuild_plans`.
+
+    With them come the merges of its tasks that were recorded before the plan was synced.
+    """
+    sequences = labelled(session, repository_id, Label.PLAN, fit(name, MAX_NAME), limit=limit)
+    entries = [row.entry for row in rows_at(session, repository_id, sequences)]
+    events = [happening(entry).event for entry in entries]
+    tasks = {
+        ref for event in events for wave in event.get("waves", ()) for ref in wave["task_refs"]
+    }
+    tasks |= {event["task_ref"] for event in events if event.get("task_ref")}
+    tasks -= {event.get("task_ref") for event in events if event["type"] == "task_merged"}
+    query = select(LabelRow.sequence).filter_by(repository_id=repository_id, label=Label.TASK.value)
+    of_tasks = session.exec(
+        query.where(col(LabelRow.value).in_(sorted(tasks)[:limit])).limit(limit)
+    )
+    others = rows_at(session, repository_id, set(of_tasks) - set(sequences))
+    ended = [row.entry for row in others if row.type in ("task_merged", "task_unmerged")]
+    entries += [entry for entry in ended if "plan_name" not in entry.event]
+    return sorted(entries, key=lambda entry: entry.sequence)
+
+
+def latest_union(
+    session: Session, repository_id: int, head_sha: str, trunk_sha: str
+) -> CitedUnion | None:
+    """For this exact pair. It may have been synced after the merge."""
+    wanted = HistoryFilter(types=("union_verified",), commit=head_sha)
+    rows = history_page(session, repository_id, wanted, limit=SCAN).rows
+    seen = {row.sequence: happening(row.entry) for row in rows}
+    exact = [number for number, each in seen.items() if each.event["trunk_sha"] == trunk_sha]
+    if not exact:
+        return None
+    sequence = max(exact, key=lambda number: (seen[number].recorded_at, number))
+    latest = seen[sequence]
+    return CitedUnion(
+        sequence=sequence, verdict=latest.event["verdict"], user=latest.synced_by or ""
+    )

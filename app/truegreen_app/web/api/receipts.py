@@ -1,0 +1,59 @@
+"""`POST /api/v1/receipts`: a job hands in its receipts, and proves by OIDC which job it is."""
+
+from truegreen_app.evidence import refusals
+from truegreen_app.evidence.binding import bind
+from truegreen_app.evidence.lookup import evidence_url
+from truegreen_app.evidence.oidc import TokenVerifier
+from truegreen_app.evidence.policy_context import grounds_of, subjects_of
+from truegreen_app.evidence.recording import enqueue_affected, record_submission
+from truegreen_app.evidence.senders import sender_of_token
+from truegreen_app.evidence.submissions import read_submission
+from truegreen_app.store.evidence.tokens import spend_token
+from truegreen_app.web.api.frame import Call
+from truegreen_core.exchange.refusal import Reply
+from truegreen_core.facts.evidence import Trust
+
+
+class AcceptedReceipt(Reply):
+    id: str
+    trust: Trust
+    is_new: bool
+    url: str
+
+
+class Accepted(Reply):
+    head_sha: str
+    receipts: tuple[AcceptedReceipt, ...]
+    reuses: int
+
+
+def receive_receipts(call: Call) -> Accepted:
+    verifier: TokenVerifier = call.request.app.state.token_verifier
+    context, claims = call.context, verifier.verify(call.bearer_token)
+    submission = read_submission(call.body)
+    client = context.client(claims.repository_id)
+    if client is None:
+        raise refusals.not_installed()
+    sender = sender_of_token(client, claims, submission.job, context.clock())
+    facts = subjects_of(context, client, sender.run.head_sha)
+    grounds = grounds_of(context, client, sender.run, facts, claims.pull_number)
+    bound = bind(context, client, submission, sender, grounds)
+    with context.queue.work() as work:
+        if not spend_token(work.session, claims.iss, claims.jti, claims.exp):
+            raise refusals.token_replayed()
+        news = record_submission(work, client.id, bound, via="oidc")
+        enqueue_affected(work, client.id, news)
+    new_ids = {each.receipt.id for each in news.evidence}
+    return Accepted(
+        head_sha=sender.run.head_sha,
+        receipts=tuple(
+            AcceptedReceipt(
+                id=each.receipt.id,
+                trust=each.trust,
+                is_new=each.receipt.id in new_ids,
+                url=evidence_url(context.settings, client.id, each),
+            )
+            for each in bound.evidence
+        ),
+        reuses=len(bound.reuses),
+    )

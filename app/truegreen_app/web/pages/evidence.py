@@ -1,0 +1,40 @@
+"""One run receipt in full, with the places where it stood in for another run."""
+
+from starlette.responses import Response
+
+from truegreen_app.store.evidence.evidence import EvidenceRow
+from truegreen_app.store.evidence.reuses import reuses_of
+from truegreen_app.store.subjects.subjects import pulls_that_had_head
+from truegreen_app.store.views.public import public_evidence
+from truegreen_app.web.pages.frame import Visit, not_found
+from truegreen_core.facts.evidence import Trust
+from truegreen_core.receipts import describe
+
+_TRUST = {
+    Trust.CI: "It came from a workflow run of this repository.",
+    Trust.FORK: "It came from a fork's run, so it serves only its own pull request.",
+    Trust.LOCAL: "It is self-reported from a developer's machine.",
+}
+
+
+def show_evidence(visit: Visit) -> Response:
+    repository_id, receipt_id = visit.repository_id, visit.hex_id("receipt")
+    with visit.context.database.reading() as session:
+        row = session.get(EvidenceRow, (repository_id, receipt_id))
+        if row is None:
+            raise not_found()
+        reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
+        numbers = list(pulls_that_had_head(session, repository_id, row.head_sha or ""))
+    evidence = row.whole if visit.member.is_of_team else public_evidence(row.whole)
+    return visit.page(
+        "evidence",
+        evidence=evidence,
+        receipt=evidence.receipt,
+        describe=describe,
+        shows_output=visit.member.is_of_team,
+        trust=_TRUST[evidence.trust],
+        job_url=row.job_url,
+        numbers=numbers,
+        reuses=reuses,
+        reuse_count=reuse_count,
+    )

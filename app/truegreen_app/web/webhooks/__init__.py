@@ -1,0 +1,1 @@
+"""Verifies GitHub's webhooks, stores them, and queues the work that they call for."""

@@ -1,0 +1,231 @@
+"""Judges each planned job by what the runs show, and gives every skip a reason."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.completeness.expectations import Expectation
+from truegreen_core.gates.completeness.matching import Slot
+from truegreen_core.gates.completeness.observed_jobs import ObservedJob, ObservedJobs
+from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, Results
+from truegreen_core.gates.completeness.replacements import replacing_skip
+from truegreen_core.gates.completeness.skips import Skip, after_draft, began_as_draft, explain_skip
+from truegreen_core.gates.completeness.steps import steps_that
+from truegreen_core.gates.completeness.words import jobs as words
+from truegreen_core.gates.completeness.words import skips as skip_words
+from truegreen_core.gates.completeness.words.jobs import JobLabel
+from truegreen_core.verdict.findings import Finding
+from truegreen_core.workflows.dead_conditions import why_never_true
+from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.tracing import Keys
+
+
+@dataclass(frozen=True)
+class ExecutedJob:
+    """A job that ran to its end, whose result counts for the subject."""
+
+    label: JobLabel
+    leg: PlannedLeg | None
+    observed_job: ObservedJob
+    is_allowed_failure: bool
+
+
+@dataclass
+class JobJudge:
+    """Walks the plan in dependency order, since a skip is explained by the jobs before it."""
+
+    expectation: Expectation
+    runs: Sequence[WorkflowRun]  # oldest first
+    observed_jobs: ObservedJobs
+    findings: list[Finding] = field(default_factory=list)
+    executed: list[ExecutedJob] = field(default_factory=list)
+    skipped: set[Keys] = field(default_factory=set)
+    _failed: set[Keys] = field(default_factory=set)  # whether or not that blocks
+
+    def judge(self) -> None:
+        self._judge_siblings(self.expectation.jobs)
+        for slot in self.observed_jobs.slots_of(None):
+            if observed_job := self.observed_jobs.decisive(slot):
+                self._report(JobLabel(slot.name, self.expectation.file), slot, observed_job)
+
+    def _judge_siblings(self, jobs: Sequence[PlannedJob]) -> list[str | None]:
+        results: dict[str, str | None] = {}
+        for job in jobs:
+            told, ran = len(self.findings), len(self.executed)
+            results[job.keys[-1]] = self._judge_job(job, results)
+            if not self.expectation.owes(job.keys):
+                del self.findings[told:], self.executed[ran:]
+        return list(results.values())
+
+    def _judge_job(self, job: PlannedJob, results: Results) -> str | None:
+        """Report on one job, and return the result that the jobs which need it see."""
+        label = JobLabel(job.name, self.expectation.file, job.keys)
+        seen = [leg for leg in job.legs if self._was_seen(leg)]
+        if self._is_ignored(job.keys):
+            self.findings.append(words.ignored(label))
+            return self._result_of_ignored(job)
+        if not seen:
+            return self._judge_absent_job(job, label, results)
+        if replaced := replacing_skip(self.expectation, self.observed_jobs, job, label, results):
+            skip, waived = replaced
+            if waived:
+                self.findings.append(skip_words.waived(label, waived.run, waived.job))
+            return self._report_skip(skip, results)
+        if not all(version.legs_known for version in job.versions):
+            self.findings.append(words.legs_unknown(label))
+        legs = [leg for leg in job.legs if leg.required or leg in seen]
+        return _combined([each for leg in legs for each in self._judge_leg(job, leg, results)])
+
+    def _judge_absent_job(self, job: PlannedJob, label: JobLabel, results: Results) -> str | None:
+        skip = self.observed_jobs.latest_skip(job, ())
+        # A skipped job's name is the least certain of all, so a plain reason is enough without it.
+        if skip is None and job.should_run(results) is not Truth.FALSE:
+            if job.required:
+                self._report_missing(label, any_leg=len(job.legs) > 1 or job.legs[0].is_open)
+            return None
+        return self._report_skip(Skip(job, label, skip.run if skip else self.runs[-1]), results)
+
+    def _judge_leg(self, job: PlannedJob, leg: PlannedLeg, results: Results) -> list[str | None]:
+        if leg.called is not None:
+            inner = self._judge_siblings(leg.called)
+            # What GitHub makes of a call whose jobs were all skipped is not documented.
+            return [result for result in inner if result != "skipped"] or [None]
+        slots = self.observed_jobs.slots_of(leg)
+        if not slots:
+            label = JobLabel(leg.names[0].text, self.expectation.file, leg.keys)
+            self._report_missing(label, any_leg=False)
+            return [None]
+        return [self._judge_slot(job, leg, slot, results) for slot in slots]
+
+    def _judge_slot(
+        self, job: PlannedJob, leg: PlannedLeg, slot: Slot, results: Results
+    ) -> str | None:
+        observed_job = self.observed_jobs.decisive(slot) or self.observed_jobs.latest_skip(
+            None, [slot]
+        )
+        assert observed_job is not None  # a slot exists only once it was sighted
+        label = JobLabel(observed_job.job.name, self.expectation.file, leg.keys)
+        if observed_job.conclusion == "success" and (
+            lack := self._lack(slot, observed_job, results)
+        ):
+            self.findings.append(lack)
+            return None
+        if observed_job.conclusion != "skipped":
+            return self._report(label, slot, observed_job)
+        if job.versions[0].job.uses and not self._must_run(leg.keys):
+            self.findings.append(skip_words.skipped(label, None, ()))  # in an unreadable workflow
+            return None
+        idle_leg = leg if observed_job.did_nothing else None
+        return self._report_skip(Skip(job, label, observed_job.run, idle_leg), results)
+
+    def _lack(self, slot: Slot, observed_job: ObservedJob, results: Results) -> Finding | None:
+        """Why a pass is not the whole of what the job owes."""
+        if slot.leg is None or self._is_running:
+            return None
+        label = JobLabel(observed_job.job.name, self.expectation.file, slot.leg.keys)
+        if self.observed_jobs.was_dropped(slot, observed_job):
+            return words.dropped(label, observed_job.run, observed_job.job.attempt)
+        skipped_a_step = bool(steps_that(observed_job.execution, "skipped"))
+        if began_as_draft(self.expectation, self.runs[-1]) and slot.leg.may_do_less_for_a_draft(
+            results, skipped_a_step=skipped_a_step
+        ):
+            return skip_words.in_part(after_draft(self.expectation, label, observed_job.run), label)
+        return None
+
+    def _report(self, label: JobLabel, slot: Slot, observed_job: ObservedJob) -> str | None:
+        run, job, conclusion = observed_job.run, observed_job.job, observed_job.conclusion
+        if conclusion is None or self.observed_jobs.may_be_replaced(slot, observed_job):
+            if conclusion != "success" and run.is_finished and not self._is_running:
+                self.findings.append(words.running(label, run))
+            return None
+        if conclusion == "cancelled":
+            if not self._is_running:
+                self.findings.append(words.unfinished(label, run, job))
+            return "cancelled"
+        may_fail = _may_fail(slot.leg, run)
+        if observed_job.has_failed:
+            self._failed.add(label.keys)
+        if conclusion == "success":
+            self.findings.append(words.passed(label, run, job, observed_job.execution.attempt))
+        elif may_fail is Truth.UNKNOWN:
+            return None
+        elif may_fail is Truth.TRUE and conclusion in ("failure", "timed_out"):
+            self.findings.append(words.allowed_failure(label, run, job))
+        else:
+            self.findings.append(words.failed(label, run, job, self._ignore_list))
+            self.executed.append(ExecutedJob(label, slot.leg, observed_job, False))
+            return "failure"
+        self.executed.append(ExecutedJob(label, slot.leg, observed_job, conclusion != "success"))
+        return "success"
+
+    def _report_skip(self, skip: Skip, results: Results) -> str:
+        if self._is_running:
+            return skip.result
+        job = skip.job
+        self.skipped.add(job.keys)
+        finding = explain_skip(self.expectation, skip, results, self.runs, self._failed)
+        if job.required or not finding.blocks or self._must_run(job.keys):
+            self.findings.append(skip_words.of_steps(finding) if skip.leg else finding)
+        if slip := why_never_true(job.versions[0].site):
+            self.findings.append(skip_words.never_runs(skip.label, slip))
+        return skip.result
+
+    def _report_missing(self, label: JobLabel, *, any_leg: bool) -> None:
+        if not self._is_running:
+            run, ignored = self.runs[-1], self._ignore_list
+            self.findings.append(words.missing(label, run, any_leg=any_leg, ignored=ignored))
+
+    def _was_seen(self, leg: PlannedLeg) -> bool:
+        if leg.called is None:
+            return bool(self.observed_jobs.slots_of(leg))
+        return any(
+            self.observed_jobs.latest_skip(job, ()) or any(map(self._was_seen, job.legs))
+            for job in leg.called
+        )
+
+    def _result_of_ignored(self, job: PlannedJob) -> str | None:
+        """Nothing is said about an ignored job, but its failure still explains others' skips."""
+        results: list[str | None] = []
+        for leg in job.legs:
+            results += [self._result_of_ignored(inner) for inner in leg.called or ()]
+            for slot in self.observed_jobs.slots_of(leg):
+                observed_job = self.observed_jobs.decisive(slot)
+                if observed_job and observed_job.has_failed:
+                    self._failed.add(leg.keys)
+                latest = observed_job or self.observed_jobs.latest_skip(None, [slot])
+                assert latest is not None  # a slot exists only once it was sighted
+                results.append("success" if latest.did_nothing else latest.conclusion)
+        if not results:
+            return "skipped" if self.observed_jobs.latest_skip(job, ()) else None
+        return _combined(results)
+
+    def _is_ignored(self, keys: tuple[str, ...]) -> bool:
+        return self.expectation.scope.policy.ignores(self.expectation.file, keys)
+
+    def _must_run(self, keys: tuple[str, ...]) -> bool:
+        return self.expectation.scope.policy.must_run(self.expectation.file, keys)
+
+    @property
+    def _is_running(self) -> bool:
+        return not all(run.is_finished for run in self.runs)
+
+    @property
+    def _ignore_list(self) -> tuple[str, ...]:
+        return self.expectation.scope.policy.workflows.ignore
+
+
+def _may_fail(leg: PlannedLeg | None, run: WorkflowRun) -> Truth:
+    """Where the expression is unknown, only a run that succeeds shows that it held."""
+    stated = leg.continue_on_error if leg else Truth.FALSE
+    if stated is not Truth.UNKNOWN or not run.is_finished:
+        return stated
+    return Truth.TRUE if run.conclusion == "success" else Truth.FALSE
+
+
+def _combined(results: Sequence[str | None]) -> str | None:
+    distinct = set(results)
+    if distinct - {"success", "skipped", "cancelled", None}:
+        return "failure"
+    if "cancelled" in distinct:
+        return "cancelled"
+    return distinct.pop() if len(distinct) == 1 else None

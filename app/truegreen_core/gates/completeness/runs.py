@@ -1,0 +1,197 @@
+"""Judges the runs of one workflow on one event: each run as a whole, then its jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.completeness.expectations import Expectation
+from truegreen_core.gates.completeness.jobs import ExecutedJob, JobJudge
+from truegreen_core.gates.completeness.matching import Matcher
+from truegreen_core.gates.completeness.observed_jobs import ObservedJobs
+from truegreen_core.gates.completeness.plan import leaves
+from truegreen_core.gates.completeness.shared_branch import count_contenders
+from truegreen_core.gates.completeness.starts import Start
+from truegreen_core.gates.completeness.steps import did_nothing
+from truegreen_core.gates.completeness.words import workflows as words
+from truegreen_core.gates.completeness.words.jobs import JobLabel, awaiting_environment
+from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.tracing import Keys
+
+_HARMLESS = ("success", "skipped")
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    executed: tuple[ExecutedJob, ...] = ()
+    skipped: frozenset[Keys] = frozenset()
+
+    def __add__(self, other: "Report") -> "Report":
+        return Report(
+            self.findings + other.findings,
+            self.executed + other.executed,
+            self.skipped | other.skipped,
+        )
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding.blocks for finding in self.findings)
+
+    @property
+    def waits(self) -> bool:
+        return any(finding.effect is Effect.WAITS for finding in self.findings)
+
+
+def runs_for(expectation: Expectation) -> list[WorkflowRun]:
+    """The subject's own runs on its head, oldest first. `pull_requests[]` is never consulted."""
+    scope, pull = expectation.scope, expectation.scope.pull
+    if _is_for_other_bases(expectation):
+        return []
+
+    def is_own(run: WorkflowRun) -> bool:
+        if (run.path, run.event) != (expectation.path, expectation.event):
+            return False
+        if run.head_sha != scope.facts.head_sha:
+            return False
+        if run.event == "merge_group":
+            return True
+        if run.head_branch not in (None, scope.subject.head_ref):
+            return False
+        if pull is None or run.event == "push":
+            return True
+        repositories = {run.head_repository_id, pull.head_repository_id} - {None}
+        # A run from before the pull request belongs to another one, with its own base.
+        return len(repositories) <= 1 and run.created_at >= pull.created_at
+
+    return sorted(filter(is_own, scope.facts.runs), key=lambda run: (run.created_at, run.id))
+
+
+def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
+    matcher = Matcher(expectation)
+    whole = tuple(dict.fromkeys(_judge_whole_runs(expectation, runs, matcher)))
+    if whole and not any(run.jobs for run in runs):
+        return Report(whole)  # Listing each job as missing would bury the one cause.
+    # A run that waits only for ignored jobs has said all that the gate asks.
+    settled = [_as_finished(run) if _is_settled(expectation, run, matcher) else run for run in runs]
+    observed_jobs = ObservedJobs(settled, matcher, count_contenders(expectation))
+    judge = JobJudge(expectation, settled, observed_jobs)
+    judge.judge()
+    findings = judge.findings
+    if not all(run.is_finished for run in settled):
+        # Passes are shown once the run is over: each one shown sooner would cost a write.
+        findings = [finding for finding in findings if finding.blocks]
+    return Report((*whole, *findings), tuple(judge.executed), frozenset(judge.skipped))
+
+
+def owed_jobs(expectation: Expectation) -> list[str]:
+    policy = expectation.scope.policy
+    return [
+        leg.names[0].text
+        for _, leg in leaves(expectation.jobs)
+        if leg.required and not policy.ignores(expectation.file, leg.keys)
+    ]
+
+
+def _is_for_other_bases(expectation: Expectation) -> bool:
+    """Then any run that it has belongs to another pull request from the same branch."""
+    return expectation.event == "pull_request" and all(
+        each.start is Start.BASE_UNMATCHED for each in expectation.startings
+    )
+
+
+def _judge_whole_runs(
+    expectation: Expectation, runs: Sequence[WorkflowRun], matcher: Matcher
+) -> Iterator[Finding]:
+    file, rivals = expectation.file, count_contenders(expectation)
+    for run in runs:
+        if not run.is_finished:
+            if not _is_settled(expectation, run, matcher):
+                yield from _held_by_environments(expectation, run, matcher)
+                sooner = _may_be_outlasted_by_ignored_jobs(expectation, run, matcher)
+                yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
+        elif _is_left_to_its_jobs(run) or count_successors(run, runs) >= rivals:
+            continue
+        elif run.conclusion == "action_required" and not run.deleted:
+            yield words.awaiting_approval(file, run)
+        elif run.conclusion in ("cancelled", "action_required") or run.status != "completed":
+            yield words.run_unfinished(file, run)
+        else:
+            yield words.run_failed(file, run, expectation.scope.policy.workflows.ignore)
+
+
+def _held_by_environments(
+    expectation: Expectation, run: WorkflowRun, matcher: Matcher
+) -> Iterator[Finding]:
+    policy, file = expectation.scope.policy, expectation.file
+    if not any(job.status == "waiting" for job in run.jobs):
+        return
+    for slot, job in matcher.match(job for job in run.jobs if job.attempt == run.attempt):
+        keys = slot.leg.keys if slot.leg else ()
+        if job.status == "waiting" and not policy.ignores(file, keys):
+            label = JobLabel(job.name, file, keys)
+            yield awaiting_environment(label, run, policy.workflows.ignore)
+
+
+def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
+    """Whether the run succeeded, or a job's own finding says why it did not."""
+    if run.status != "completed":
+        return False
+    latest = [job for job in run.jobs if job.attempt == run.attempt]
+    return run.conclusion in _HARMLESS or any(
+        job.conclusion not in (*_HARMLESS, None) for job in latest
+    )
+
+
+def count_successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
+    def takes_its_place(other: WorkflowRun) -> bool:
+        if (other.created_at, other.id) > (run.created_at, run.id):
+            # A run that skipped everything stands in for no failure.
+            only_skips = other.is_finished and all(
+                job.conclusion == "skipped" or did_nothing(job) for job in other.jobs
+            )
+            return not (only_skips and other.jobs and run.conclusion != "action_required")
+        ends = [job.completed_at for job in other.jobs if job.completed_at]
+        outlasted = not other.is_finished or any(end > run.started_at for end in ends)
+        return run.conclusion == "cancelled" and other.conclusion != "cancelled" and outlasted
+
+    return sum(takes_its_place(other) for other in runs if other is not run)
+
+
+def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) -> bool:
+    policy = expectation.scope.policy
+    if run.is_finished or not policy.workflows.ignore:
+        return False
+    matched = list(matcher.match(job for job in run.jobs if job.attempt == run.attempt))
+    pending = [slot.leg for slot, job in matched if job.conclusion is None]
+    if not pending or not all(
+        leg and policy.ignores(expectation.file, leg.keys) for leg in pending
+    ):
+        return False
+    ended = {slot.leg for slot, job in matched if job.conclusion}
+    skipped = [job.name for _, job in matched if job.conclusion == "skipped"]
+    return all(
+        (leg in ended and not leg.is_open) or any(map(job.is_skipped_as, skipped))
+        for job, leg in leaves(expectation.jobs)
+        if not policy.ignores(expectation.file, leg.keys)
+    )
+
+
+def _may_be_outlasted_by_ignored_jobs(
+    expectation: Expectation, run: WorkflowRun, matcher: Matcher
+) -> bool:
+    policy = expectation.scope.policy
+    ignored = [
+        leg
+        for job, leg in leaves(expectation.jobs)
+        if policy.ignores(expectation.file, leg.keys) and job.should_run({}) is not Truth.FALSE
+    ]
+    if not ignored:
+        return False
+    latest = matcher.match(job for job in run.jobs if job.attempt == run.attempt)
+    ended = {slot.leg for slot, job in latest if job.conclusion}
+    return any(leg.is_open or leg not in ended for leg in ignored)
+
+
+def _as_finished(run: WorkflowRun) -> WorkflowRun:
+    return run.model_copy(update={"status": "completed"})

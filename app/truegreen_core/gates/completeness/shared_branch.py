@@ -1,0 +1,114 @@
+"""Pull requests from one branch into different bases. Nothing tells their runs apart.
+
+A run is known to be a pull request's own only if no other was open when it was created.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from truegreen_core.errors import InvalidFileError
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.subjects import PullRequest, Sibling
+from truegreen_core.gates.completeness.expectations import Expectation
+from truegreen_core.governance.revision import Revisions
+
+# How long after a pull request's end the run that its `closed` event starts may be created.
+_CLOSING_RUN_DELAY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Rival:
+    created_at: datetime
+    closed_at: datetime | None
+    seen_at: datetime
+    has_taken_a_run: bool  # if one of those that may be this subject's is certain to be its
+
+    def may_own(self, run: WorkflowRun) -> bool:
+        return self.created_at <= run.created_at <= (self.closed_at or run.created_at)
+
+
+def count_contenders(expectation: Expectation) -> int:
+    """How many of the newest runs must all be green, since any of them may be this subject's."""
+    rivals = list(_rivals(expectation))
+    runs = _newest_first(expectation) if rivals else []
+    for index, run in enumerate(runs):
+        if _is_own(run, rivals) and not _leaves_a_job_to(run, runs[index + 1 :]):
+            return index + 1
+    return max(len(runs), 1 + len(rivals))
+
+
+def later_rivals(expectation: Expectation) -> list[Rival]:
+    """Those whose runs are among this subject's, unless one is known to be its own."""
+    rivals = list(_rivals(expectation))
+    runs = _newest_first(expectation) if rivals else []
+    has_own = any(_is_own(run, rivals) for run in runs)
+    return [
+        rival
+        for rival in rivals
+        if rival.has_taken_a_run
+        and (rival.closed_at is None or (not has_own and any(map(rival.may_own, runs))))
+    ]
+
+
+def _is_own(run: WorkflowRun, rivals: Sequence[Rival]) -> bool:
+    return not any(rival.may_own(run) for rival in rivals)
+
+
+def _leaves_a_job_to(run: WorkflowRun, older: Sequence[WorkflowRun]) -> bool:
+    skipped = {job.name for job in run.jobs if job.conclusion == "skipped"}
+    ran = {job.name for other in older for job in other.jobs if job.conclusion != "skipped"}
+    return any(name.startswith(tuple(skipped)) for name in ran)
+
+
+def _newest_first(expectation: Expectation) -> list[WorkflowRun]:
+    pull = expectation.scope.pull
+    runs = (
+        run
+        for run in expectation.scope.facts.runs
+        if pull
+        and (run.path, run.event) == (expectation.path, expectation.event)
+        and run.head_branch in (None, pull.head_ref)
+        and run.created_at >= (pull.base_changed_at or pull.created_at)
+    )
+    return sorted(runs, key=lambda run: (run.created_at, run.id), reverse=True)
+
+
+def _rivals(expectation: Expectation) -> Iterator[Rival]:
+    scope, pull = expectation.scope, expectation.scope.pull
+    if pull is None or expectation.event != "pull_request":
+        return
+    for other in scope.facts.subjects:
+        if isinstance(other, PullRequest) and _share_a_branch(pull, other):
+            revisions = Revisions.of(other.change, scope.facts.sources)
+            rival = replace(expectation, scope=replace(scope, subject=other, revisions=revisions))
+            if _is_readable(rival) and (rival.may_start or other.base_changed_at):
+                takes = other.number > pull.number and rival.is_required
+                yield Rival(other.created_at, None, other.seen_at, takes)
+    committed_at = scope.facts.head_committed_at
+    was_pushed = committed_at is not None and committed_at > pull.created_at
+    for sibling in pull.siblings:
+        closed_at = sibling.closed_at
+        has_overlapped = closed_at is None or closed_at > pull.created_at
+        if (has_overlapped or sibling.number > pull.number) and _starts_for(expectation, sibling):
+            if closed_at and expectation.starts_on("closed"):
+                closed_at += _CLOSING_RUN_DELAY
+            takes = was_pushed or sibling.number > pull.number
+            yield Rival(sibling.created_at, closed_at, pull.seen_at, takes)
+
+
+def _starts_for(expectation: Expectation, sibling: Sibling) -> bool:
+    triggers = (each.triggers.get(expectation.event) for _, each in expectation.workflows if each)
+    return any(trigger and trigger.accepts_branch(sibling.base_ref) for trigger in triggers)
+
+
+def _share_a_branch(pull: PullRequest, other: PullRequest) -> bool:
+    branches = {(each.head_ref, each.head_repository_id) for each in (pull, other)}
+    return other.number != pull.number and len(branches) == 1
+
+
+def _is_readable(expectation: Expectation) -> bool:
+    try:
+        return bool(expectation.startings)
+    except InvalidFileError:  # That pull request's own verdict blocks the commit.
+        return False

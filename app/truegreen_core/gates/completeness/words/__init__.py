@@ -1,0 +1,1 @@
+"""The words of findings about workflows, jobs and other providers' checks."""

@@ -1,0 +1,1 @@
+"""The words of findings about receipts and the merge queue."""

@@ -1,0 +1,178 @@
+"""Jobs that run a check on these inputs, and have not shown a pass. No other job covers for one."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from truegreen_core.facts.runs import JobReceipt, WorkflowRun
+from truegreen_core.facts.stages import StageFacts
+from truegreen_core.gates.merge.action_steps import ActionStep, action_steps
+from truegreen_core.gates.stages.attempts import Execution
+from truegreen_core.gates.stages.written import WrittenLeg, written_legs
+from truegreen_core.governance.revision import Revision
+from truegreen_core.planning.acceptance import is_pass
+from truegreen_core.policy.policy import Check
+from truegreen_core.workflows.expressions.templates import resolve
+from truegreen_core.workflows.expressions.values import Truth
+
+_HELD = "waiting"  # by an environment's protection rule
+# By a concurrency group, which the run that waits for the verdict may occupy.
+_BEHIND_ANOTHER = "pending"
+
+
+@dataclass(frozen=True)
+class Debt:
+    run: WorkflowRun
+    name: str
+    ended: JobReceipt | None = None  # None while the job may still send its receipt
+
+
+class Debts:
+    def __init__(self, facts: StageFacts) -> None:
+        self._facts = facts
+        self._revision = Revision(facts.lineage.commit, facts.sources)
+        self._written: dict[tuple[str, str, str], list[WrittenLeg]] = {}
+
+    def of(self, name: str, check: Check) -> Iterator[Debt]:
+        facts = self._facts
+        same_inputs = (r for r in facts.other_runs if name in facts.same_inputs[r.head_sha])
+        runs = [
+            run
+            for run in (*facts.runs, *same_inputs)
+            if "ci" in check.accept and check.workflow in (None, posixpath.basename(run.path))
+        ]
+        for latest in self._latest_executions(runs):
+            if self._is_unpaid(latest, name, check):
+                job = latest.job
+                is_over = job.status == "completed" or latest.run.is_finished
+                yield Debt(latest.run, job.name, job if is_over else None)
+        for run in runs:
+            if not run.is_finished and run.status != _BEHIND_ANOTHER:
+                yield from (
+                    Debt(run, each.leg.name.text) for each in self._yet_to_start(run, name, check)
+                )
+
+    def _latest_executions(self, runs: Iterable[WorkflowRun]) -> Iterable[Execution]:
+        """Of each job, preferring the commit's own. One that cannot go on replaces nothing."""
+        executions = (
+            Execution(run, job)
+            for run in runs
+            for job in run.jobs
+            if job.conclusion != "skipped" and job.status != _BEHIND_ANOTHER
+        )
+        head_sha = self._facts.head_sha
+        ordered = sorted(executions, key=lambda e: (e.run.head_sha == head_sha, e.recency))
+        return {(each.run.path, each.job.name): each for each in ordered}.values()
+
+    def _is_unpaid(self, latest: Execution, name: str, check: Check) -> bool:
+        facts, run, job = self._facts, latest.run, latest.job
+        legs = [each for each in self._legs(run) if each.leg.name.matches(job.name)]
+        steps = [(step, _runs(step, name, check)) for each in legs for step in self._steps(each)]
+        is_named = any(runs is Truth.TRUE for _, runs in steps)
+        may_run = any(runs is not Truth.FALSE for _, runs in steps)
+        if not (may_run or self._is_known_to_run(latest, name)):
+            return False
+        receipts = [each for each in facts.evidence if latest.sent(each)]
+        if own := [each for each in receipts if each.receipt.check == name]:
+            # On the commit itself, the receipts have been judged already.
+            return run.head_sha != facts.head_sha and not all(map(is_pass, own))
+        reused = {each.check for each in facts.reuses if latest.sent(each)}
+        is_over = job.status == "completed" or run.is_finished
+        if name in reused or (is_over and (receipts or reused) and not is_named):
+            return False
+        if not is_over:
+            return not self._waits(run, job, legs)
+        if job.conclusion == "success":
+            # Several legs can have its name, and then it owes only what each of them does.
+            return bool(legs) and all(self._certainly_runs(each, name, check) for each in legs)
+        return not any(each.leg.continue_on_error is Truth.TRUE for each in legs)
+
+    def _is_known_to_run(self, latest: Execution, name: str) -> bool:
+        """For a job whose steps do not show it, as with an action that wraps the Action."""
+        job = (latest.run.path, latest.run.event, latest.job.name)
+        producers = (each.producer for each in self._facts.evidence if each.receipt.check == name)
+        return any(each and (each.workflow, each.event, each.job_name) == job for each in producers)
+
+    def _certainly_runs(self, written: WrittenLeg, name: str, check: Check) -> bool:
+        return any(
+            s.is_certain and _runs(s, name, check) is Truth.TRUE for s in self._steps(written)
+        )
+
+    def _yet_to_start(self, run: WorkflowRun, name: str, check: Check) -> Iterator[WrittenLeg]:
+        """GitHub lists a job only once those that it needs have ended."""
+        legs = self._legs(run)
+        listed = [job for job in run.jobs if job.attempt == run.attempt]
+        unfinished = [job for job in listed if job.status != "completed"]
+        is_between_jobs = not unfinished and run.status != _HELD
+        running = set()
+        held = {each.job.key for each in legs if each.has_environment or self._has_wait(each)}
+        for job in listed:
+            own = [each for each in legs if each.leg.name.matches(job.name)]
+            keys = {each.job.key for each in own}
+            if job.status == "completed":
+                held -= keys
+            elif self._waits(run, job, own):
+                held |= keys
+            else:
+                running |= keys
+        for each in legs:
+            chain = (each.job.key, *each.job.job.ancestors)
+            names = (each.leg.name, each.job.skipped_name)
+            is_listed = any(known.matches(other.name) for known in names for other in listed)
+            is_next = is_between_jobs or not running.isdisjoint(chain)
+            if is_listed or not is_next or not held.isdisjoint(chain):
+                continue
+            if each.job.should_run({}) is not Truth.FALSE and any(
+                _runs(step, name, check) is not Truth.FALSE for step in self._steps(each)
+            ):
+                yield each
+
+    def _waits(self, run: WorkflowRun, job: JobReceipt, legs: Iterable[WrittenLeg]) -> bool:
+        """Whether it cannot go on before the verdict is given."""
+        if job.status in (_HELD, _BEHIND_ANOTHER) or job.check_run_id in self._facts.waiters:
+            return True
+        return any(
+            (each.has_environment and run.status == _HELD) or self._waits_first(each)
+            for each in legs
+        )
+
+    def _has_wait(self, written: WrittenLeg) -> bool:
+        return any(step.mode == "wait" for step in self._steps(written))
+
+    def _waits_first(self, written: WrittenLeg) -> bool:
+        return next((step.mode for step in self._steps(written)), None) == "wait"
+
+    def _steps(self, written: WrittenLeg) -> Iterator[ActionStep]:
+        return action_steps(written.leg, self._revision)
+
+    def _legs(self, run: WorkflowRun) -> list[WrittenLeg]:
+        """Commits with the same inputs have the same workflows."""
+        key = (run.path, run.event, run.head_sha)
+        if key not in self._written:
+            self._written[key] = written_legs(run, self._revision)
+        return self._written[key]
+
+
+def _runs(step: ActionStep, name: str, check: Check) -> Truth:
+    """A step that names no check and no command runs whatever its stage lacks."""
+    if step.mode != "run":
+        return Truth.FALSE
+    if step.inputs.get("run"):
+        return _has_command_of(step, check)
+    named = resolve(step.inputs.get("check", ""), step.context)
+    if not isinstance(named, str) or not named:
+        return Truth.UNKNOWN
+    return Truth.of(name in named.replace(",", " ").split())
+
+
+def _has_command_of(step: ActionStep, check: Check) -> Truth:
+    """A step with a check's command, in its folder, is that check."""
+    command = resolve(step.inputs["run"], step.context)
+    if not isinstance(command, str):
+        return Truth.UNKNOWN
+    if command.strip() != check.run.strip():
+        return Truth.FALSE
+    # Another folder can be the same one, since the checkout may lie anywhere in the workspace.
+    folder = str(step.inputs.get("working-directory") or ".")
+    is_same = posixpath.normpath(folder) == posixpath.normpath(check.working_directory)
+    return Truth.TRUE if is_same else Truth.UNKNOWN

@@ -1,0 +1,228 @@
+"""What a pull request's edit of the policy loosens, what it adds, and what then holds."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from truegreen_core.documents.yaml import Document
+from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.model import Frozen
+from truegreen_core.policy.policy import Check, CheckKind, Extends, Policy
+from truegreen_core.policy.references import dependency_cycle
+from truegreen_core.policy.stages import Stage
+
+Item = TypeVar("Item")
+Model = TypeVar("Model", bound=Frozen)
+# The keys as the file spells them, and a description.
+_Found = tuple[tuple[str, ...], str]
+
+# Lists of requirements: `with_additions` applies a new entry at once, so it needs no approval.
+_REQUIREMENTS = ("must_run", "external", "variants")
+_COMPARED_APART = ("checks", "gates", "tests", "added_checks")
+
+
+def policy_weakenings(
+    path: str, before: Policy, after: Policy, document: Document | None = None
+) -> tuple[DefinitionChange, ...]:
+    """The changes that need approval. `document`, the file behind `after`, supplies lines."""
+    found = (
+        *_field_changes(_with_first_scratch(before, after), after, ()),
+        *_tests_changes(before, after),
+        *_check_changes(before, after),
+        *_gate_changes(before, after),
+    )
+    return tuple(
+        DefinitionChange(
+            path=path,
+            where=".".join(keys),
+            description=description,
+            line=document.line(*keys) if document else None,
+        )
+        for keys, description in found
+    )
+
+
+def with_additions(base: Policy, before: Policy, after: Policy) -> Policy:
+    """The base tip's policy, plus the requirements that the pull request adds. Never looser."""
+    if before == Policy():
+        base = _with_first_scratch(base, after)
+    checks = dict(base.checks)
+    for name, check in after.checks.items():
+        if name in base.checks:
+            known = before.checks[name].variants if name in before.checks else ()
+            variants = _extended(base.checks[name].variants, known, check.variants)
+            checks[name] = base.checks[name].model_copy(update={"variants": variants})
+        elif name not in before.checks:
+            checks[name] = check
+    must_run = _extended(*(policy.workflows.must_run for policy in (base, before, after)))
+    update = {
+        "checks": checks,
+        "workflows": base.workflows.model_copy(update={"must_run": must_run}),
+        "external": _extended(base.external, before.external, after.external),
+    }
+    gates = {stage: _extended(*(p.gate(stage) for p in (base, before, after))) for stage in Stage}
+    return _settled(base.model_copy(update=update), base, gates)
+
+
+def apply_changes(base: Policy, before: Policy, after: Policy) -> Policy:
+    """What holds once the change is approved. The pull request wins where both changed a value."""
+    checks: dict[str, Check] = {}
+    for name in {**base.checks, **after.checks}:
+        check = _merged(before.checks.get(name), base.checks.get(name), after.checks.get(name))
+        if check is not None:
+            checks[name] = check
+    if dependency_cycle({name: check.depends_on for name, check in checks.items()}):
+        for name in checks.keys() & after.checks.keys():
+            links = {"depends_on": after.checks[name].depends_on}
+            checks[name] = checks[name].model_copy(update=links)
+    gates = {
+        stage: _merged(before.gate(stage), base.gate(stage), after.gate(stage))
+        for stage in Stage
+        if any(stage in policy.gates for policy in (base, before, after))
+    }
+    update = {"checks": checks, "gates": (base if before.gates == after.gates else after).gates}
+    return _settled(_merged_fields(before, base, after).model_copy(update=update), base, gates)
+
+
+def _with_first_scratch(policy: Policy, after: Policy) -> Policy:
+    """A first policy's checks bring the `scratch` that they need, and no earlier check is eased."""
+    is_first = policy == Policy() and bool(after.checks)
+    return policy.model_copy(update={"scratch": after.scratch}) if is_first else policy
+
+
+def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iterator[_Found]:
+    for field in type(before).model_fields:
+        old, new = getattr(before, field), getattr(after, field)
+        if old == new or field in _COMPARED_APART:
+            continue
+        here = (*keys, field.replace("_", "-"))
+        owner = f"{'.'.join(here[2:])} of check {keys[1]}" if "checks" in keys else ".".join(here)
+        if isinstance(old, tuple):
+            if removed := _extended((), new, old):
+                yield here, f"removes {_listed(removed)} from {owner}"
+            if (added := _extended((), old, new)) and field not in _REQUIREMENTS:
+                yield here, f"adds {_listed(added)} to {owner}"
+        elif isinstance(old, Frozen) and not isinstance(old, Extends):
+            yield from _field_changes(old, new, here)
+        elif field == "run":
+            yield here, f"changes the command of check {keys[1]}"
+        else:
+            yield here, f"changes {owner} from {_shown(old)} to {_shown(new)}"
+
+
+def _tests_changes(before: Policy, after: Policy) -> Iterator[_Found]:
+    if after.tests and not before.tests:
+        yield ("tests",), "declares that the repository has no tests"
+    # The first test check cannot be added without removing `tests: none`.
+    elif before.tests and not after.tests and not _has_tests(after):
+        yield ("tests",), "removes tests: none without adding a test check"
+
+
+def _check_changes(before: Policy, after: Policy) -> Iterator[_Found]:
+    for name, check in before.checks.items():
+        if name in after.checks:
+            yield from _field_changes(check, after.checks[name], ("checks", name))
+        else:
+            yield ("checks", name), f"removes check {name}"
+    for name, check in after.checks.items():
+        if name not in before.checks and (claims := _new_claims(check, before)):
+            description = (
+                f"adds check {name}, whose inputs claim {_listed(claims)}:"
+                f" a change there would no longer rerun the other {check.kind} checks"
+            )
+            yield ("checks", name, "inputs"), description
+
+
+def _new_claims(check: Check, before: Policy) -> tuple[str, ...]:
+    """Patterns that would take files out of an existing check's digest once this one merges."""
+    scoped = [each for each in before.checks.values() if each.kind == check.kind and each.inputs]
+    if not scoped:
+        return ()
+    claimed = {*before.no_impact, *(pattern for each in scoped for pattern in each.inputs)}
+    folders = tuple(each.removesuffix("**") for each in claimed if f"/{each}".endswith("/**"))
+    return tuple(
+        pattern
+        for pattern in check.inputs
+        if pattern not in claimed and not pattern.startswith(folders)
+    )
+
+
+def _gate_changes(before: Policy, after: Policy) -> Iterator[_Found]:
+    # A default gate shrinks only through a change that is reported elsewhere.
+    for stage in Stage:
+        if stage in before.gates or stage in after.gates:
+            dropped = _extended((), after.gate(stage), before.gate(stage))
+            if kept := [name for name in dropped if name in after.checks]:
+                yield ("gates", stage.value), f"removes {_listed(kept)} from the {stage} gate"
+
+
+def _settled(policy: Policy, base: Policy, gates: dict[Stage, tuple[str, ...]]) -> Policy:
+    """The combined policy with these gates, less what refers to checks that are gone."""
+    checks = {
+        name: check.model_copy(update={"depends_on": _among(check.depends_on, policy.checks)})
+        for name, check in policy.checks.items()
+    }
+    update = {
+        "checks": checks,
+        "gates": {stage: _among(names, checks) for stage, names in policy.gates.items()},
+        "tests": None if _has_tests(policy) else policy.tests,
+        "added_checks": tuple(n for n in checks if n not in base.checks or n in base.added_checks),
+    }
+    settled = policy.model_copy(update=update)
+    # In the order of the stages, since a later default follows an earlier gate.
+    for stage, names in gates.items():
+        if set(settled.gate(stage)) != set(wanted := _among(names, checks)):
+            settled = settled.model_copy(update={"gates": {**settled.gates, stage: wanted}})
+    return settled
+
+
+def _among(names: Sequence[str], checks: dict[str, Check]) -> tuple[str, ...]:
+    return tuple(name for name in names if name in checks)
+
+
+def _has_tests(policy: Policy) -> bool:
+    return any(check.kind is CheckKind.TEST for check in policy.checks.values())
+
+
+def _extended(
+    base: Sequence[Item], before: Sequence[Item], after: Sequence[Item]
+) -> tuple[Item, ...]:
+    """`base`, followed by what `after` has and `before` lacks."""
+    known = {*base, *before}
+    return (*base, *(item for item in after if item not in known))
+
+
+def _merged(before: Any, base: Any, after: Any) -> Any:
+    if before == after:
+        return base
+    if isinstance(base, tuple):
+        kept = [item for item in base if item in after or item not in before]
+        return _extended(kept, before, after)
+    if isinstance(base, Frozen) and not isinstance(base, Extends) and before and after:
+        return _merged_fields(before, base, after)
+    return after
+
+
+def _merged_fields(before: Model, base: Model, after: Model) -> Model:
+    update = {
+        field: _merged(getattr(before, field), getattr(base, field), getattr(after, field))
+        for field in type(base).model_fields
+    }
+    # Each side may have dropped a different source, and no receipt could then count.
+    if isinstance(after, Check):
+        for field in ("accept", "confinement"):
+            if not update[field] and getattr(base, field):
+                update[field] = getattr(after, field)
+    return base.model_copy(update=update)
+
+
+def _listed(items: Sequence[Any]) -> str:
+    shown = ", ".join(str(getattr(item, "name", item)) for item in items[:5])
+    return shown if len(items) <= 5 else f"{shown} and {len(items) - 5} more"
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.10g}s"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "nothing" if value is None else str(value)

@@ -1,0 +1,131 @@
+"""Findings about the policy, changed definitions and people's decisions."""
+
+from collections.abc import Sequence
+
+from truegreen_core.errors import Problem
+from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
+from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.policy.policy import Policy
+from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
+
+CHANGES_SHOWN = 8
+_HOW_TO_APPROVE = (
+    "Ask someone else with write access, or an admin, to approve: by an approving review of this"
+    " commit, the **Approve changes** button, or the comment `/truegreen approve`."
+)
+
+
+def invalid_policy(problem: Problem, *, on_base: bool) -> Finding:
+    where = "in a pull request of its own, as the fault is on the base" if on_base else "and push"
+    fix = f" {quote(problem.fix)}" if problem.fix else ""
+    return Finding(
+        code="policy-invalid",
+        effect=Effect.BLOCKS,
+        headline=f"The policy is broken at {quote(problem.location)}",
+        expected="A valid policy.",
+        found=quote(problem.cause),
+        remedy=f"Repair the file {where}.{fix} `truegreen validate` checks it locally.",
+    )
+
+
+def weakened(path: str, changes: Sequence[DefinitionChange], *, in_queue: bool) -> Finding:
+    return Finding(
+        code="definition-weakened",
+        effect=Effect.NEEDS_PERSON,
+        headline=f"The change to {quote(path)} needs approval",
+        expected="A second person consents when a change alters how it is verified.",
+        found=_listed(changes),
+        remedy=(
+            "Have the pull request that makes this change approved, then queue it again."
+            " An override does not carry into the queue."
+            if in_queue
+            else _HOW_TO_APPROVE
+        ),
+    )
+
+
+def weakening_approved(path: str, changes: Sequence[DefinitionChange], user: str) -> Finding:
+    return Finding(
+        code="definition-approved",
+        effect=Effect.INFORMS,
+        headline=f"{quote(user)} approved the change to {quote(path)}",
+        found=_listed(changes),
+    )
+
+
+def weakening_reported(path: str, changes: Sequence[DefinitionChange]) -> Finding:
+    return Finding(
+        code="definition-changed",
+        effect=Effect.INFORMS,
+        headline=f"{quote(path)} is changed without approval, as the policy allows",
+        found=_listed(changes),
+    )
+
+
+def overridden(override: Override) -> Finding:
+    return Finding(
+        code="overridden",
+        effect=Effect.INFORMS,
+        headline=f"Overridden by {quote(override.user)}: {quote(override.reason)}",
+        found="It holds for this commit alone, and not in the merge queue.",
+    )
+
+
+def approval_refused(approval: Approval) -> Finding:
+    cause = (
+        "An author who is no admin cannot approve their own change."
+        if approval.by_writer
+        else "Approving takes write access."
+    )
+    return _refused(approval.user, "approve", cause)
+
+
+def override_refused(override: Override, policy: Policy) -> Finding:
+    cause = {
+        "admin": "Only an admin may override.",
+        "write": "Overriding takes write access.",
+        "none": "The policy allows no override.",
+    }[policy.override]
+    return _refused(override.user, "override", cause)
+
+
+def command_refused(refused: RefusedCommand) -> Finding:
+    return _refused(refused.user, refused.command, quote(refused.cause))
+
+
+def ungated() -> Finding:
+    return Finding(
+        code="ungated",
+        effect=Effect.INFORMS,
+        headline="Ungated: no tests were executed",
+        found="The policy says `tests: none`.",
+    )
+
+
+def shared_head(shown: str, others: Sequence[str]) -> Finding:
+    return Finding(
+        code="shared-head",
+        effect=Effect.INFORMS,
+        headline=f"This is the verdict of {quote(shown)}",
+        found=f"{quote_some(others)} has the same head, and a commit shows the worse verdict.",
+    )
+
+
+def _refused(user: str, command: str, cause: str) -> Finding:
+    return Finding(
+        code="command-refused",
+        effect=Effect.INFORMS,
+        headline=f"{quote(command)} by {quote(user)} had no effect",
+        found=cause,
+    )
+
+
+def _listed(changes: Sequence[DefinitionChange]) -> str:
+    described = [
+        quote(change.description) + (f" (line {change.line})" if change.line else "")
+        for change in changes[:CHANGES_SHOWN]
+    ]
+    more = len(changes) - len(described)
+    return f"It {', '.join(described)}" + (
+        f", and {counted(more, 'other change')}." if more else "."
+    )

@@ -1,1 +1,0 @@
-"""The words of every finding. Each code has its entry in docs/findings.md."""
