@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install test lint format demo serve packaging soak soak-short schedules benchmarks lock
+.PHONY: install test test-slow lint format demo serve packaging soak soak-short schedules benchmarks lock
 
 install: $(READY)
 
@@ -13,7 +13,10 @@ $(READY): pyproject.toml requirements/dev.txt
 	touch $@
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto --quiet
+	$(BIN)/python -m pytest --numprocesses auto --quiet -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/python -m pytest --numprocesses auto --quiet -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,29 @@
 """Fixtures for tests of the running service. Its imports wait until a test needs them."""
 
+import gc
+import os
+import sys
+
 import pytest
+
+from tests.support.slow import is_slow
+
+
+def pytest_configure():
+    # Many containers set this, and every process that a test starts would compile all it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # By default the collector runs after every 700 allocations, and frees next to nothing.
+    gc.set_threshold(50_000)
+
+
+def pytest_itemcollected(item):
+    if is_slow(item):
+        item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is imported by now stays, so no collection needs to visit it
 
 
 class _SharedGate:

@@ -5,8 +5,10 @@ import pytest
 from tests.support.postgres import programs
 from tests.support.scenarios import CODE, Reader, workflow
 
+POSTGRESQL = [pytest.param("postgresql", marks=pytest.mark.slow)] if programs() else []
 
-@pytest.fixture(scope="session", params=["sqlite", "postgresql"] if programs() else ["sqlite"])
+
+@pytest.fixture(scope="session", params=["sqlite", *POSTGRESQL])
 def database_kind(request):
     """pytest runs all tests of one value together, so the service changes its database once."""
     return request.param

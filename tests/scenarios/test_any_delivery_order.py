@@ -117,7 +117,7 @@ class BadPost:
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("story", ENDINGS)
-def test_28_any_order_repetition_or_loss_ends_in_the_same_verdict(gate, story, seed):
+def test_any_order_repetition_or_loss_ends_in_the_same_verdict(gate, story, seed):
     repository, webhooks = gate.repository(FILES), gate.github.webhooks
     repository.create_branch("release")
     post = BadPost(webhooks, f"{story.__name__} {seed}")

@@ -22,7 +22,7 @@ UNLESS_LABELLED = workflow(
 WEAKER = workflow(test={"steps": [{"run": "true"}]})
 
 
-def test_17_the_previous_heads_run_counts_for_that_head_only(gate, open_pull, see):
+def test_the_previous_heads_run_counts_for_that_head_only(gate, open_pull, see):
     pull = open_pull()
     old = pull.start_run("ci.yml", ["test"])
     pull.push(MORE_CODE)
@@ -33,7 +33,7 @@ def test_17_the_previous_heads_run_counts_for_that_head_only(gate, open_pull, se
     see.blocked(pull, "ci.yml never started")
 
 
-def test_18_a_rerun_after_a_pass_withdraws_it_on_a_new_check_run(open_pull, see):
+def test_a_rerun_after_a_pass_withdraws_it_on_a_new_check_run(open_pull, see):
     pull = open_pull()
     run = pull.run("ci.yml", PASS)
     passed = see.proven(pull)
@@ -46,7 +46,7 @@ def test_18_a_rerun_after_a_pass_withdraws_it_on_a_new_check_run(open_pull, see)
     see.blocked(pull, "test in ci.yml failed", "in attempt 2")
 
 
-def test_19_rerunning_the_failed_jobs_passes_and_keeps_the_others(open_pull, see):
+def test_rerunning_the_failed_jobs_passes_and_keeps_the_others(open_pull, see):
     pull = open_pull(workflow(lint={}, test={}))
     run = pull.run("ci.yml", {"lint": "success", "test": "failure"})
     see.blocked(pull, "test in ci.yml failed")
@@ -61,7 +61,7 @@ def test_19_rerunning_the_failed_jobs_passes_and_keeps_the_others(open_pull, see
 
 
 @pytest.mark.parametrize("jobs", [["test"], []], ids=["running", "queued"])
-def test_20_a_cancelled_run_blocks_until_its_successor_decides(open_pull, see, jobs):
+def test_a_cancelled_run_blocks_until_its_successor_decides(open_pull, see, jobs):
     pull = open_pull()
     pull.start_run("ci.yml", jobs).cancel()
     see.blocked(pull, "ci.yml did not finish", "cancelled", "**Next step:** Re-run")
@@ -72,7 +72,7 @@ def test_20_a_cancelled_run_blocks_until_its_successor_decides(open_pull, see, j
     see.proven(pull)
 
 
-def test_20_a_run_cancelled_by_its_successor_never_blocks(open_pull, see):
+def test_a_run_cancelled_by_its_successor_never_blocks(open_pull, see):
     pull = open_pull()
     first, second = pull.start_run("ci.yml", ["test"]), pull.start_run("ci.yml")
     first.cancel()
@@ -83,7 +83,7 @@ def test_20_a_run_cancelled_by_its_successor_never_blocks(open_pull, see):
     see.blocked(pull, "test in ci.yml failed")
 
 
-def test_21_a_later_skip_does_not_replace_a_failure(gate, open_pull, see):
+def test_a_later_skip_does_not_replace_a_failure(gate, open_pull, see):
     pull = open_pull(UNLESS_LABELLED)
     pull.run("ci.yml", FAIL)
     gate.advance(60)
@@ -94,7 +94,7 @@ def test_21_a_later_skip_does_not_replace_a_failure(gate, open_pull, see):
     see.blocked(pull, "test in ci.yml failed")
 
 
-def test_21_a_later_skip_does_not_replace_a_pass(gate, open_pull, see):
+def test_a_later_skip_does_not_replace_a_pass(gate, open_pull, see):
     pull = open_pull(UNLESS_LABELLED)
     pull.run("ci.yml", PASS)
     gate.advance(60)
@@ -105,7 +105,7 @@ def test_21_a_later_skip_does_not_replace_a_pass(gate, open_pull, see):
 
 
 @pytest.mark.parametrize("new_attempt", [False, True])
-def test_22_a_forks_run_waits_for_approval_and_no_push_run_is_expected(
+def test_a_forks_run_waits_for_approval_and_no_push_run_is_expected(
     gate, open_pull, see, new_attempt
 ):
     pull = open_pull(workflow() | workflow("push.yml", on="push"), fork=True)
@@ -121,7 +121,7 @@ def test_22_a_forks_run_waits_for_approval_and_no_push_run_is_expected(
 
 
 @pytest.mark.parametrize("heard_by", ["webhook", "timeline"])
-def test_23_a_changed_base_makes_a_pass_stale_until_a_new_run(gate, open_pull, see, heard_by):
+def test_a_changed_base_makes_a_pass_stale_until_a_new_run(gate, open_pull, see, heard_by):
     pull = open_pull()
     pull.repository.create_branch("release")
     run = pull.run("ci.yml", PASS)
@@ -145,7 +145,7 @@ def test_23_a_changed_base_makes_a_pass_stale_until_a_new_run(gate, open_pull, s
     see.proven(pull)
 
 
-def test_24_two_pull_requests_with_one_head_show_the_worse_verdict(gate, see):
+def test_two_pull_requests_with_one_head_show_the_worse_verdict(gate, see):
     for_releases = workflow("release.yml", on={"pull_request": {"branches": ["release"]}})
     repository = gate.repository(workflow() | for_releases)
     repository.create_branch("release")
@@ -164,7 +164,7 @@ def test_24_two_pull_requests_with_one_head_show_the_worse_verdict(gate, see):
     see.proven(to_main)
 
 
-def test_24_one_run_does_not_prove_a_branch_against_two_bases(gate, see):
+def test_one_run_does_not_prove_a_branch_against_two_bases(gate, see):
     repository = gate.repository(workflow())
     repository.commit("release", DOCS)
     to_main = repository.open_pull_request(CODE)
@@ -178,7 +178,7 @@ def test_24_one_run_does_not_prove_a_branch_against_two_bases(gate, see):
     see.proven(to_main)
 
 
-def test_25_a_merge_group_is_judged_on_its_own_runs_pushes_included(open_pull, see):
+def test_a_merge_group_is_judged_on_its_own_runs_pushes_included(open_pull, see):
     pull = open_pull(workflow() | workflow("push.yml", on="push", build={}))
     pull.run("ci.yml", PASS)
     pull.run("push.yml", {"build": "success"}, event="push")
@@ -194,7 +194,7 @@ def test_25_a_merge_group_is_judged_on_its_own_runs_pushes_included(open_pull, s
     see.proven(group, "2 jobs passed")
 
 
-def test_25_an_approval_carries_into_the_queue_and_to_the_group_behind(open_pull, see):
+def test_an_approval_carries_into_the_queue_and_to_the_group_behind(open_pull, see):
     pull = open_pull(change=WEAKER)
     pull.comment("/truegreen approve", by="maintainer")
     pull.run("ci.yml", PASS)
@@ -205,7 +205,7 @@ def test_25_an_approval_carries_into_the_queue_and_to_the_group_behind(open_pull
     see.proven(behind, "1 job passed", "`maintainer` approved the change")
 
 
-def test_25_an_override_does_not_carry_into_the_queue(open_pull, see):
+def test_an_override_does_not_carry_into_the_queue(open_pull, see):
     pull = open_pull(change=WEAKER)
     pull.comment("/truegreen override urgent", by="admin")
     see.neutral(pull, "Overridden")
@@ -217,7 +217,7 @@ def test_25_an_override_does_not_carry_into_the_queue(open_pull, see):
         see.needs_approval(group, "An override does not carry into the queue")
 
 
-def test_25_a_group_that_no_workflow_runs_for_is_blocked_at_once(open_pull, see):
+def test_a_group_that_no_workflow_runs_for_is_blocked_at_once(open_pull, see):
     pull = open_pull(workflow(on="pull_request") | workflow("lint.yml", on="pull_request"))
 
     group = pull.repository.enqueue(pull)
@@ -226,7 +226,7 @@ def test_25_a_group_that_no_workflow_runs_for_is_blocked_at_once(open_pull, see)
     see.blocked(group, "no workflow runs in the merge queue", remedy)
 
 
-def test_26_look_alikes_of_the_expected_job_prove_nothing(gate, open_pull, see):
+def test_look_alikes_of_the_expected_job_prove_nothing(gate, open_pull, see):
     pull = open_pull(workflow(on=["pull_request", "workflow_dispatch", "pull_request_target"]))
     pull.run("ci.yml", PASS, event="workflow_dispatch")
     pull.run("ci.yml", PASS, event="pull_request_target")
@@ -241,7 +241,7 @@ def test_26_look_alikes_of_the_expected_job_prove_nothing(gate, open_pull, see):
     assert [len(run.jobs) for run in gate.facts(pull).runs] == [1, 1]
 
 
-def test_26_a_posted_check_run_does_not_fill_in_for_a_missing_job(open_pull, see):
+def test_a_posted_check_run_does_not_fill_in_for_a_missing_job(open_pull, see):
     pull = open_pull(workflow(lint={}, test={}))
     run = pull.start_run("ci.yml", ["lint"])
     pull.repository.checks.post(pull.head, "test")

@@ -12,7 +12,7 @@ COMPUTED = workflow(
 )
 
 
-def test_01_a_job_skipped_after_a_failure_blocks_naming_the_failure(open_pull, see):
+def test_a_job_skipped_after_a_failure_blocks_naming_the_failure(open_pull, see):
     pull = open_pull(workflow(test={}, **{"deploy-check": {"needs": "test"}}))
     pull.run("ci.yml", {"test": "failure", "deploy-check": "skipped"})
 
@@ -32,14 +32,14 @@ def test_01_a_job_skipped_after_a_failure_blocks_naming_the_failure(open_pull, s
         ({"if": "github.event_name == 'pull_request'"}, "== 'pull_request'` is true"),
     ],
 )
-def test_02_a_skip_without_a_cause_blocks(open_pull, see, job, why):
+def test_a_skip_without_a_cause_blocks(open_pull, see, job, why):
     pull = open_pull(workflow(build={}, test=job))
     pull.run("ci.yml", {"build": "success", "test": "skipped"})
 
     see.blocked(pull, "test in ci.yml was skipped but should have run", why, START_A_RUN)
 
 
-def test_02_a_must_run_job_may_not_be_skipped_even_by_its_own_condition(open_pull, see):
+def test_a_must_run_job_may_not_be_skipped_even_by_its_own_condition(open_pull, see):
     files = workflow(build={}, test={"if": "vars.RUN_TESTS"})
     pull = open_pull(files | {POLICY: "workflows: {must-run: ['ci.yml:test']}"})
     pull.run("ci.yml", {"build": "success", "test": "skipped"})
@@ -49,7 +49,7 @@ def test_02_a_must_run_job_may_not_be_skipped_even_by_its_own_condition(open_pul
     see.proven(pull, "2 jobs passed")
 
 
-def test_03_a_skip_by_its_own_condition_or_a_need_is_not_required_nor_passed(open_pull, see):
+def test_a_skip_by_its_own_condition_or_a_need_is_not_required_nor_passed(open_pull, see):
     pull = open_pull(workflow(test={}, deploy=ON_PUSH_ONLY, announce={"needs": "deploy"}))
     pull.run("ci.yml", {"test": "success", "deploy": "skipped", "announce": "skipped"})
 
@@ -60,13 +60,13 @@ def test_03_a_skip_by_its_own_condition_or_a_need_is_not_required_nor_passed(ope
     assert "announce" not in section(check, "Proven")
 
 
-def test_06_a_repository_with_no_workflow_and_no_policy_is_blocked(open_pull, see):
+def test_a_repository_with_no_workflow_and_no_policy_is_blocked(open_pull, see):
     pull = open_pull({"README.md": "A shop.\n"})
 
     see.blocked(pull, "nothing was verified", "Add a workflow", "`tests: none`")
 
 
-def test_06_the_way_out_for_a_repository_without_tests_works(open_pull, see):
+def test_the_way_out_for_a_repository_without_tests_works(open_pull, see):
     pull = open_pull({"README.md": "A shop.\n"}, {POLICY: "tests: none"})
     see.blocked(pull, "Blocked")
 
@@ -74,14 +74,14 @@ def test_06_the_way_out_for_a_repository_without_tests_works(open_pull, see):
     see.neutral(pull, "Ungated", "It is not proven")
 
 
-def test_06_a_run_in_which_every_job_was_skipped_verified_nothing(open_pull, see):
+def test_a_run_in_which_every_job_was_skipped_verified_nothing(open_pull, see):
     pull = open_pull(workflow(test=ON_PUSH_ONLY))
     pull.run("ci.yml", {"test": "skipped"})
 
     see.blocked(pull, "nothing was verified", "Every expected job was skipped", "Meet the cond")
 
 
-def test_07_a_job_that_does_not_exist_yet_is_waited_for(gate, open_pull, see):
+def test_a_job_that_does_not_exist_yet_is_waited_for(gate, open_pull, see):
     pull = open_pull(workflow(build={}, test={"needs": "build"}))
     run = pull.start_run("ci.yml", ["build"])
     run.finish_job("build")
@@ -93,7 +93,7 @@ def test_07_a_job_that_does_not_exist_yet_is_waited_for(gate, open_pull, see):
     see.proven(pull, "2 jobs passed")
 
 
-def test_08_jobs_of_one_name_in_two_workflows_do_not_stand_in_for_each_other(open_pull, see):
+def test_jobs_of_one_name_in_two_workflows_do_not_stand_in_for_each_other(open_pull, see):
     pull = open_pull(workflow("front.yml") | workflow("back.yml"))
     slow = pull.start_run("back.yml", ["test"])
     pull.run("front.yml", PASS)
@@ -106,7 +106,7 @@ def test_08_jobs_of_one_name_in_two_workflows_do_not_stand_in_for_each_other(ope
     assert "`test` in `front.yml` passed" in section(check, "Proven")
 
 
-def test_09_a_missing_matrix_leg_is_named(open_pull, see):
+def test_a_missing_matrix_leg_is_named(open_pull, see):
     pull = open_pull(workflow(test=GRID))
     pull.run("ci.yml", dict.fromkeys(LEGS[:3], "success"))
 
@@ -114,7 +114,7 @@ def test_09_a_missing_matrix_leg_is_named(open_pull, see):
 
 
 @pytest.mark.parametrize("name", ["test", "test on ${{ matrix.os }}"])
-def test_10_a_matrix_skipped_by_its_condition_is_one_skip(open_pull, see, name):
+def test_a_matrix_skipped_by_its_condition_is_one_skip(open_pull, see, name):
     pull = open_pull(workflow(lint={}, test={"name": name, **GRID, **ON_PUSH_ONLY}))
     pull.run("ci.yml", {"lint": "success", name: "skipped"})
 
@@ -123,7 +123,7 @@ def test_10_a_matrix_skipped_by_its_condition_is_one_skip(open_pull, see, name):
 
 
 @pytest.mark.parametrize("name", ["test", "test on ${{ matrix.os }}"])
-def test_10_a_matrix_skipped_without_a_cause_is_one_blocker(open_pull, see, name):
+def test_a_matrix_skipped_without_a_cause_is_one_blocker(open_pull, see, name):
     pull = open_pull(workflow(lint={}, test={"name": name, **GRID}))
     pull.run("ci.yml", {"lint": "success", name: "skipped"})
 
@@ -131,7 +131,7 @@ def test_10_a_matrix_skipped_without_a_cause_is_one_blocker(open_pull, see, name
     assert "more" not in check.title
 
 
-def test_11_a_computed_matrix_needs_one_leg_and_every_leg_that_appeared(open_pull, see):
+def test_a_computed_matrix_needs_one_leg_and_every_leg_that_appeared(open_pull, see):
     pull = open_pull(COMPUTED)
     pull.run("ci.yml", {"plan": "success"})
     see.blocked(pull, "test in ci.yml did not run", "At least one leg")
@@ -143,7 +143,7 @@ def test_11_a_computed_matrix_needs_one_leg_and_every_leg_that_appeared(open_pul
     see.proven(pull, "3 jobs passed", "is not known in advance")
 
 
-def test_11_a_call_that_cannot_be_read_needs_one_job_and_all_that_appeared(open_pull, see):
+def test_a_call_that_cannot_be_read_needs_one_job_and_all_that_appeared(open_pull, see):
     pull = open_pull(workflow(lint={}, test={"uses": "other/hidden/.github/workflows/t.yml@v1"}))
     pull.run("ci.yml", {"lint": "success"})
     see.blocked(pull, "test in ci.yml did not run")
@@ -157,7 +157,7 @@ def test_11_a_call_that_cannot_be_read_needs_one_job_and_all_that_appeared(open_
 
 
 @pytest.mark.parametrize("conclusion", ["startup_failure", "failure"])
-def test_13_a_run_that_fails_without_jobs_blocks_at_once(open_pull, see, conclusion):
+def test_a_run_that_fails_without_jobs_blocks_at_once(open_pull, see, conclusion):
     pull = open_pull(workflow() | workflow("slow.yml"))
     pull.start_run("slow.yml", ["test"])
     pull.start_run("ci.yml").fail_to_start(conclusion)
@@ -165,7 +165,7 @@ def test_13_a_run_that_fails_without_jobs_blocks_at_once(open_pull, see, conclus
     see.blocked(pull, "ci.yml failed to start", f"`{conclusion}`", "read GitHub's error")
 
 
-def test_14_a_failure_is_allowed_only_in_the_leg_where_continue_on_error_holds(open_pull, see):
+def test_a_failure_is_allowed_only_in_the_leg_where_continue_on_error_holds(open_pull, see):
     job = {"continue-on-error": "${{ matrix.py == 'next' }}", **matrix(py=["stable", "next"])}
     pull = open_pull(workflow(test=job))
     results = {"test (stable)": "failure", "test (next)": "success"}
@@ -178,7 +178,7 @@ def test_14_a_failure_is_allowed_only_in_the_leg_where_continue_on_error_holds(o
     assert "`test (next)` in `ci.yml` failed, which is allowed" in section(check, "Not required")
 
 
-def test_14_an_unknown_continue_on_error_holds_only_if_the_run_succeeded(open_pull, see):
+def test_an_unknown_continue_on_error_holds_only_if_the_run_succeeded(open_pull, see):
     pull = open_pull(workflow(test={}, canary={"continue-on-error": "${{ vars.LENIENT }}"}))
     run = pull.start_run("ci.yml", ["test", "canary"])
     run.finish_job("canary", "failure")

@@ -14,7 +14,7 @@ from tests.support.scenarios import (
 )
 
 
-def test_28_a_pull_request_whose_opening_was_lost_is_found(gate, see):
+def test_a_pull_request_whose_opening_was_lost_is_found(gate, see):
     repository = gate.repository(workflow())
     with gate.github.webhooks.lost():
         pull = repository.open_pull_request(CODE)
@@ -24,7 +24,7 @@ def test_28_a_pull_request_whose_opening_was_lost_is_found(gate, see):
     see.blocked(pull, "test in ci.yml failed")
 
 
-def test_28_installing_the_app_judges_the_open_pull_requests(gate, see):
+def test_installing_the_app_judges_the_open_pull_requests(gate, see):
     repository = gate.repository(workflow(), installed=False)
     green, red = repository.open_pull_request(CODE), repository.open_pull_request(DOCS)
     green.run("ci.yml", PASS)
@@ -36,7 +36,7 @@ def test_28_installing_the_app_judges_the_open_pull_requests(gate, see):
     see.blocked(red, "test in ci.yml failed")
 
 
-def test_28_an_old_delivery_that_arrives_last_changes_nothing(gate, open_pull, see):
+def test_an_old_delivery_that_arrives_last_changes_nothing(gate, open_pull, see):
     pull, webhooks = open_pull(), gate.github.webhooks
     webhooks.hold()
     run = pull.run("ci.yml", PASS)
@@ -64,7 +64,7 @@ def base_changes(pull, _):
 
 
 @pytest.mark.parametrize("event", [rerun_fails, second_run_fails, base_changes])
-def test_29_bad_news_ahead_of_the_api_withdraws_a_pass(gate, open_pull, see, event):
+def test_bad_news_ahead_of_the_api_withdraws_a_pass(gate, open_pull, see, event):
     pull = open_pull()
     pull.repository.create_branch("release")
     run = pull.run("ci.yml", PASS)
@@ -79,7 +79,7 @@ def test_29_bad_news_ahead_of_the_api_withdraws_a_pass(gate, open_pull, see, eve
     see.blocked(pull, "is stale" if event is base_changes else "test in ci.yml failed")
 
 
-def test_29_a_dismissal_ahead_of_the_api_is_not_lost(gate, open_pull, see):
+def test_a_dismissal_ahead_of_the_api_is_not_lost(gate, open_pull, see):
     pull = open_pull(change=workflow(test={"steps": [{"run": "true"}]}))
     pull.run("ci.yml", PASS)
     review = pull.review()
@@ -94,7 +94,7 @@ def test_29_a_dismissal_ahead_of_the_api_is_not_lost(gate, open_pull, see):
     see.needs_approval(pull)
 
 
-def test_29_good_news_ahead_of_the_api_is_waited_for(gate, open_pull, see):
+def test_good_news_ahead_of_the_api_is_waited_for(gate, open_pull, see):
     pull = open_pull()
     run = pull.start_run("ci.yml", ["test"])
     gate.settle()
@@ -121,7 +121,7 @@ def outlast_rate_limits(gate):
         gate.settle(retries=0)
 
 
-def test_30_a_restack_under_rate_limits_and_outages_publishes_each_verdict_once(gate, see):
+def test_a_restack_under_rate_limits_and_outages_publishes_each_verdict_once(gate, see):
     github, legs = gate.github, [f"test ({number})" for number in range(32)]
     repository = gate.repository(workflow(test=matrix(shard=list(range(32)))))
     github.webhooks.hold()
@@ -164,7 +164,7 @@ def ending(pull):
     return "failure" if pull.number % 5 == 0 else "success"
 
 
-def test_30_no_call_is_made_while_github_has_said_to_wait(gate, open_pull, see):
+def test_no_call_is_made_while_github_has_said_to_wait(gate, open_pull, see):
     pull = open_pull()
     gate.github.faults.inject(429, path="/actions/runs", retry_after=600)
     pull.run("ci.yml", PASS)
@@ -177,7 +177,7 @@ def test_30_no_call_is_made_while_github_has_said_to_wait(gate, open_pull, see):
 
 
 @pytest.mark.parametrize("move", ["rename", "transfer"])
-def test_31_evidence_and_verdict_follow_a_repository_that_moves(gate, open_pull, see, move):
+def test_evidence_and_verdict_follow_a_repository_that_moves(gate, open_pull, see, move):
     pull = open_pull(workflow() | workflow("slow.yml"))
     pull.run("ci.yml", PASS)
     slow = pull.start_run("slow.yml", ["test"])
@@ -193,7 +193,7 @@ def test_31_evidence_and_verdict_follow_a_repository_that_moves(gate, open_pull,
     ]
 
 
-def test_31_deleting_a_run_changes_no_verdict(gate, open_pull, see):
+def test_deleting_a_run_changes_no_verdict(gate, open_pull, see):
     green = open_pull()
     red = green.repository.open_pull_request(DOCS)
     red.run("ci.yml", PASS)

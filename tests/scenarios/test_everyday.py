@@ -37,7 +37,7 @@ COVERAGE = {POLICY: "external: [{name: codecov/patch, app: 254}]"}
 
 
 @pytest.mark.parametrize("move", BASE_MOVES)
-def test_37_a_base_that_changes_its_jobs_neither_blocks_nor_weakens(open_pull, see, move):
+def test_a_base_that_changes_its_jobs_neither_blocks_nor_weakens(open_pull, see, move):
     files, jobs_after, differing = BASE_MOVES[move]
     pull = open_pull(BEFORE)
     pull.run("ci.yml", dict.fromkeys(JOBS_BEFORE, "success"))
@@ -50,7 +50,7 @@ def test_37_a_base_that_changes_its_jobs_neither_blocks_nor_weakens(open_pull, s
     see.proven(pull, f"{len(jobs_after)} jobs passed")
 
 
-def test_37_what_both_versions_share_is_required_and_whatever_ran_is_judged(open_pull, see):
+def test_what_both_versions_share_is_required_and_whatever_ran_is_judged(open_pull, see):
     pull = open_pull(BEFORE)
     pull.repository.commit("main", BASE_MOVES["adds a job"][0])
     pull.run("ci.yml", {"test (linux)": "success", "test (mac)": "success", "new": "failure"})
@@ -58,7 +58,7 @@ def test_37_what_both_versions_share_is_required_and_whatever_ran_is_judged(open
     see.blocked(pull, "new in ci.yml failed", "`lint` in `ci.yml` did not run")
 
 
-def test_37_a_workflow_that_the_base_gains_does_not_hold_back_a_pass(gate, open_pull, see):
+def test_a_workflow_that_the_base_gains_does_not_hold_back_a_pass(gate, open_pull, see):
     pull = open_pull()
     pull.run("ci.yml", PASS)
     pull.repository.commit("main", workflow("new.yml"))
@@ -67,7 +67,7 @@ def test_37_a_workflow_that_the_base_gains_does_not_hold_back_a_pass(gate, open_
     see.proven(pull, "1 job passed", "The base has changed `new.yml`")
 
 
-def test_38_a_skip_for_a_draft_is_stale_once_it_is_ready(gate, open_pull, see):
+def test_a_skip_for_a_draft_is_stale_once_it_is_ready(gate, open_pull, see):
     pull = open_pull(workflow(lint={}, test=NOT_FOR_DRAFTS), draft=True)
     run = pull.run("ci.yml", {"lint": "success", "test": "skipped"})
     see.proven(pull, "1 job passed")
@@ -82,7 +82,7 @@ def test_38_a_skip_for_a_draft_is_stale_once_it_is_ready(gate, open_pull, see):
     see.proven(pull, "2 jobs passed")
 
 
-def test_38_a_timeline_that_lags_hides_no_stale_skip(gate, open_pull, see):
+def test_a_timeline_that_lags_hides_no_stale_skip(gate, open_pull, see):
     condition = {"if": "!github.event.pull_request.draft && vars.TESTS"}
     pull = open_pull(workflow(lint={}, test=condition), draft=True)
     pull.run("ci.yml", {"lint": "success", "test": "skipped"})
@@ -96,7 +96,7 @@ def test_38_a_timeline_that_lags_hides_no_stale_skip(gate, open_pull, see):
     see.blocked(pull, "test in ci.yml is stale")
 
 
-def test_38_a_workflow_that_starts_on_readiness_is_waited_for(gate, open_pull, see):
+def test_a_workflow_that_starts_on_readiness_is_waited_for(gate, open_pull, see):
     on = {"pull_request": {"types": ["opened", "synchronize", "ready_for_review"]}}
     pull = open_pull(workflow(on=on, lint={}, test=NOT_FOR_DRAFTS), draft=True)
     pull.run("ci.yml", {"lint": "success", "test": "skipped"})
@@ -109,7 +109,7 @@ def test_38_a_workflow_that_starts_on_readiness_is_waited_for(gate, open_pull, s
     see.proven(pull, "2 jobs passed")
 
 
-def test_39_a_later_label_or_title_leaves_an_earlier_skip_standing(gate, open_pull, see):
+def test_a_later_label_or_title_leaves_an_earlier_skip_standing(gate, open_pull, see):
     labelled = {"if": "contains(github.event.pull_request.labels.*.name, 'full')"}
     titled = {"if": "startsWith(github.event.pull_request.title, 'Release')"}
     pull = open_pull(workflow(test={}, full=labelled, notes=titled))
@@ -123,7 +123,7 @@ def test_39_a_later_label_or_title_leaves_an_earlier_skip_standing(gate, open_pu
     see.proven(pull, "1 job passed", "`full` in `ci.yml` was skipped", "`notes` in `ci.yml` was sk")
 
 
-def test_40_a_push_twin_is_not_waited_for_and_blocks_only_by_failing(open_pull, see):
+def test_a_push_twin_is_not_waited_for_and_blocks_only_by_failing(open_pull, see):
     pull = open_pull(workflow(on=["push", "pull_request"]))
     twin = pull.run("ci.yml", PASS, event="push")
     see.waiting(pull)
@@ -144,7 +144,7 @@ def test_40_a_push_twin_is_not_waited_for_and_blocks_only_by_failing(open_pull, 
     see.proven(pull, "1 job passed")
 
 
-def test_41_a_bumped_action_or_reusable_workflow_needs_no_approval(gate, open_pull, see):
+def test_a_bumped_action_or_reusable_workflow_needs_no_approval(gate, open_pull, see):
     shared = gate.repository(workflow("lint.yml", on="workflow_call", ruff={}))
     shared.tag("v1")
     shared.tag("v2")
@@ -166,7 +166,7 @@ def paste_ignore_line(pull, check):
     pull.repository.commit("main", {POLICY: f"workflows:\n  {line}\n"})
 
 
-def test_42_a_failed_benchmark_prints_the_line_that_exempts_it(open_pull, see):
+def test_a_failed_benchmark_prints_the_line_that_exempts_it(open_pull, see):
     files = workflow(test={}, bench={"name": "Speed", **ON_LINUX_AND_MAC})
     pull = open_pull(files | {POLICY: "workflows: {ignore: [old.yml]}"})
     pull.run("ci.yml", PASS | {"Speed (linux)": "success", "Speed (mac)": "failure"})
@@ -177,7 +177,7 @@ def test_42_a_failed_benchmark_prints_the_line_that_exempts_it(open_pull, see):
 
 
 @pytest.mark.parametrize("event", ["pull_request_target", "pull_request_review"])
-def test_42_a_failed_labeller_prints_the_line_that_exempts_it(open_pull, see, event):
+def test_a_failed_labeller_prints_the_line_that_exempts_it(open_pull, see, event):
     pull = open_pull(workflow() | workflow("labeler.yml", on=event, label={}))
     pull.run("labeler.yml", {"label": "failure"}, event=event)
     pull.run("ci.yml", PASS)
@@ -187,14 +187,14 @@ def test_42_a_failed_labeller_prints_the_line_that_exempts_it(open_pull, see, ev
     see.proven(pull, "1 job passed")
 
 
-def test_42_a_green_labeller_proves_nothing(open_pull, see):
+def test_a_green_labeller_proves_nothing(open_pull, see):
     pull = open_pull(workflow("labeler.yml", on="pull_request_target", label={}))
     pull.run("labeler.yml", {"label": "success"}, event="pull_request_target")
 
     see.blocked(pull, "nothing was verified")
 
 
-def test_42_an_ignored_job_that_is_still_running_does_not_hold_the_gate(gate, open_pull, see):
+def test_an_ignored_job_that_is_still_running_does_not_hold_the_gate(gate, open_pull, see):
     pull = open_pull(workflow(test={}, bench={}) | {POLICY: "workflows: {ignore: [ci.yml:bench]}"})
     run = pull.start_run("ci.yml", ["test", "bench"])
     gate.advance(20)
@@ -209,13 +209,13 @@ def test_42_an_ignored_job_that_is_still_running_does_not_hold_the_gate(gate, op
     see.proven(pull, "1 job passed")
 
 
-def test_43_an_external_check_is_not_required_when_no_workflow_is(open_pull, see):
+def test_an_external_check_is_not_required_when_no_workflow_is(open_pull, see):
     pull = open_pull(workflow(on={"pull_request": {"paths": ["src/**"]}}) | COVERAGE, DOCS)
 
     see.proven(pull, "Nothing required", "`codecov/patch` is not expected")
 
 
-def test_43_an_external_check_has_a_grace_period_after_the_last_run(gate, open_pull, see):
+def test_an_external_check_has_a_grace_period_after_the_last_run(gate, open_pull, see):
     pull = open_pull(workflow() | COVERAGE)
     checks = pull.repository.checks
     run = pull.start_run("ci.yml", ["test"])

@@ -61,7 +61,7 @@ def proven(open_pull, ci):
     return pull
 
 
-def test_35_a_merge_group_reuses_the_tree_that_is_proven(gate, open_pull, start, ci, tmp_path):
+def test_a_merge_group_reuses_the_tree_that_is_proven(gate, open_pull, start, ci, tmp_path):
     pull = open_pull(project(), EDIT)
     original = ci(pull).outputs["receipt-id"]
     group = pull.repository.enqueue([pull])
@@ -81,20 +81,20 @@ def test_35_a_merge_group_reuses_the_tree_that_is_proven(gate, open_pull, start,
         assert "is reused, which saved" in text
 
 
-def test_36_a_skipped_job_leaves_nothing_to_reuse(gate, open_pull, ci):
+def test_a_skipped_job_leaves_nothing_to_reuse(gate, open_pull, ci):
     pull = open_pull(project(), EDIT)
     pull.run("ci.yml", {"test": "skipped"})
     assert executed(ci(pull.repository.enqueue([pull]))) == ["unit"]
 
 
-def test_36_a_pass_that_failed_later_is_not_reused(proven, ci):
+def test_a_pass_that_failed_later_is_not_reused(proven, ci):
     assert not ci(proven, UNIT | {"reuse": "false"}, BREAK="1").passed
     result = ci(proven.repository.enqueue([proven]))
     assert executed(result) == ["unit"]
     assert "both passed and failed" in result.log
 
 
-def test_36_a_fork_always_runs_and_serves_no_merge_group(gate, open_pull, ci):
+def test_a_fork_always_runs_and_serves_no_merge_group(gate, open_pull, ci):
     pull = open_pull(project(), EDIT, fork=True, author="outsider")
     assert executed(ci(pull)) == ["unit"]
     pull.push({"docs/a.md": "a"})

@@ -206,7 +206,7 @@ def test_the_title_counts_an_ad_hoc_commands_tests(gate, open_pull, machine_for)
     assert gate.verdict(pull).title == "Proven: 1 job passed (1 test)"
 
 
-def test_14_the_red_receipt_of_a_job_that_may_fail_is_allowed_too(see, open_pull, use):
+def test_the_red_receipt_of_a_job_that_may_fail_is_allowed_too(see, open_pull, use):
     files = {**PROJECT, **workflow(test={**JOB, "continue-on-error": True}, lint={})}
     pull = open_pull(files, FAILING)
     run = pull.start_run("ci.yml", ["lint"])

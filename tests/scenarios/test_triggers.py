@@ -20,7 +20,7 @@ LINT = workflow("lint.yml", lint={})
 MANY_DOCS = {f"docs/{number}.md": "A page.\n" for number in range(320)}
 
 
-def test_04_a_docs_change_passes_on_the_workflows_that_apply(open_pull, see):
+def test_a_docs_change_passes_on_the_workflows_that_apply(open_pull, see):
     pull = open_pull(FOR_CODE | LINT, DOCS)
     see.waiting(pull, "lint.yml")
 
@@ -29,7 +29,7 @@ def test_04_a_docs_change_passes_on_the_workflows_that_apply(open_pull, see):
     assert "`ci.yml` does not apply. Its path filter" in section(check, "Not required")
 
 
-def test_05_a_change_that_every_filter_excludes_needs_nothing(open_pull, see):
+def test_a_change_that_every_filter_excludes_needs_nothing(open_pull, see):
     for_releases = workflow("release.yml", on={"pull_request": {"branches": ["release/*"]}})
     pull = open_pull(FOR_CODE | for_releases, DOCS)
 
@@ -41,7 +41,7 @@ def test_05_a_change_that_every_filter_excludes_needs_nothing(open_pull, see):
     )
 
 
-def test_12_a_skip_marker_is_named_after_the_grace_period(gate, open_pull, see):
+def test_a_skip_marker_is_named_after_the_grace_period(gate, open_pull, see):
     pull = open_pull()
     pull.push(MORE_CODE, "Tidy up [skip ci]")
     gate.advance(200)
@@ -51,7 +51,7 @@ def test_12_a_skip_marker_is_named_after_the_grace_period(gate, open_pull, see):
     see.blocked(pull, "ci.yml never started", "`[skip ci]`", "Push a commit whose message")
 
 
-def test_12_a_conflict_is_named_after_the_grace_period(gate, open_pull, see):
+def test_a_conflict_is_named_after_the_grace_period(gate, open_pull, see):
     pull = open_pull()
     pull.repository.commit("main", {"src/cart.py": "total = 3\n"})
     pull.push(MORE_CODE)
@@ -61,7 +61,7 @@ def test_12_a_conflict_is_named_after_the_grace_period(gate, open_pull, see):
     see.blocked(pull, "ci.yml never started", "merge conflict", "Resolve the merge conflict")
 
 
-def test_12_a_disabled_workflow_is_named_and_a_late_run_revives_the_gate(gate, open_pull, see):
+def test_a_disabled_workflow_is_named_and_a_late_run_revives_the_gate(gate, open_pull, see):
     pull = open_pull()
     pull.repository.actions.disable("ci.yml")
     gate.advance(PAST_GRACE)
@@ -73,7 +73,7 @@ def test_12_a_disabled_workflow_is_named_and_a_late_run_revives_the_gate(gate, o
     see.proven(pull)
 
 
-def test_15_a_file_beyond_the_cut_of_the_list_still_counts(gate, open_pull, see):
+def test_a_file_beyond_the_cut_of_the_list_still_counts(gate, open_pull, see):
     pull = open_pull(FOR_CODE, MANY_DOCS | CODE)
     see.waiting(pull, "ci.yml")
 
@@ -81,11 +81,11 @@ def test_15_a_file_beyond_the_cut_of_the_list_still_counts(gate, open_pull, see)
     see.blocked(pull, "ci.yml never started", "It is uncertain", "too many files", "Split")
 
 
-def test_15_a_cut_list_is_completed_from_the_trees(open_pull, see):
+def test_a_cut_list_is_completed_from_the_trees(open_pull, see):
     see.proven(open_pull(FOR_CODE, MANY_DOCS), "Nothing required")
 
 
-def test_15_a_list_that_cannot_be_completed_proves_no_filter_unmatched(gate, open_pull, see):
+def test_a_list_that_cannot_be_completed_proves_no_filter_unmatched(gate, open_pull, see):
     pull = open_pull(FOR_CODE, {f"docs-{number}/a.md": "A page.\n" for number in range(320)})
     see.waiting(pull, "ci.yml")
 
@@ -93,7 +93,7 @@ def test_15_a_list_that_cannot_be_completed_proves_no_filter_unmatched(gate, ope
     see.blocked(pull, "ci.yml never started", "It is uncertain")
 
 
-def test_15_both_names_of_a_renamed_file_count(gate, open_pull, see):
+def test_both_names_of_a_renamed_file_count(gate, open_pull, see):
     pull = open_pull(FOR_CODE | CODE, {"src/cart.py": None, "attic/cart.py": CODE["src/cart.py"]})
     see.waiting(pull, "ci.yml")
 
@@ -103,7 +103,7 @@ def test_15_both_names_of_a_renamed_file_count(gate, open_pull, see):
     see.proven(pull)
 
 
-def test_16_a_docs_push_does_not_hide_the_failure_of_the_push_before(gate, open_pull, see):
+def test_a_docs_push_does_not_hide_the_failure_of_the_push_before(gate, open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.run("ci.yml", FAIL, event="push")
     see.blocked(pull, "test in ci.yml failed")
@@ -116,7 +116,7 @@ def test_16_a_docs_push_does_not_hide_the_failure_of_the_push_before(gate, open_
     see.blocked(pull, "test in ci.yml failed", "push a change that starts the workflow")
 
 
-def test_16_an_earlier_pass_stands_until_a_matching_file_changes(open_pull, see):
+def test_an_earlier_pass_stands_until_a_matching_file_changes(open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     pull.run("ci.yml", PASS, event="push")
     see.proven(pull)
@@ -130,7 +130,7 @@ def test_16_an_earlier_pass_stands_until_a_matching_file_changes(open_pull, see)
 
 
 @pytest.mark.parametrize("heard_by", ["webhook", "sweep"])
-def test_16_the_end_of_an_earlier_run_reaches_the_new_head(gate, open_pull, see, heard_by):
+def test_the_end_of_an_earlier_run_reaches_the_new_head(gate, open_pull, see, heard_by):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.start_run("ci.yml", ["test"], event="push")
     pull.push(DOCS)
@@ -150,7 +150,7 @@ def test_16_the_end_of_an_earlier_run_reaches_the_new_head(gate, open_pull, see,
     see.proven(pull)
 
 
-def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_ahead_of_the_api(gate, open_pull, see):
+def test_a_rerun_of_the_earlier_run_withdraws_the_pass_ahead_of_the_api(gate, open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.run("ci.yml", PASS, event="push")
     pull.push(DOCS)
@@ -163,7 +163,7 @@ def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_ahead_of_the_api(gate,
     see.blocked(pull, "test in ci.yml failed")
 
 
-def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_while_it_is_queued(gate, open_pull, see):
+def test_a_rerun_of_the_earlier_run_withdraws_the_pass_while_it_is_queued(gate, open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.run("ci.yml", PASS, event="push")
     pull.push(DOCS)
@@ -178,7 +178,7 @@ def test_16_a_rerun_of_the_earlier_run_withdraws_the_pass_while_it_is_queued(gat
     see.waiting(pull)
 
 
-def test_16_an_earlier_run_that_is_announced_anew_gives_no_pass_at_first_sight(gate, see):
+def test_an_earlier_run_that_is_announced_anew_gives_no_pass_at_first_sight(gate, see):
     repository, webhooks = gate.repository(FOR_PUSHED_CODE), gate.github.webhooks
     with webhooks.lost():
         pull = repository.open_pull_request(CODE)
@@ -195,7 +195,7 @@ def test_16_an_earlier_run_that_is_announced_anew_gives_no_pass_at_first_sight(g
     assert passes_published(pull) == 0
 
 
-def test_16_the_end_of_an_earlier_run_is_not_lost_to_a_lagging_api(gate, open_pull, see):
+def test_the_end_of_an_earlier_run_is_not_lost_to_a_lagging_api(gate, open_pull, see):
     pull = open_pull(FOR_PUSHED_CODE)
     run = pull.start_run("ci.yml", ["test"], event="push")
     pull.push(DOCS)

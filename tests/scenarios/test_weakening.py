@@ -41,7 +41,7 @@ def weakened(open_pull, see):
 
 
 @pytest.mark.parametrize("kind", WEAKENINGS)
-def test_27_a_weakening_blocks_until_it_is_approved(open_pull, see, kind):
+def test_a_weakening_blocks_until_it_is_approved(open_pull, see, kind):
     change, jobs, word = WEAKENINGS[kind]
     pull = open_pull(BASE, change | CODE)
     pull.run("lint.yml", {"lint": "success"})
@@ -55,7 +55,7 @@ def test_27_a_weakening_blocks_until_it_is_approved(open_pull, see, kind):
     see.proven(pull, "Proven", "`maintainer` approved the change")
 
 
-def test_27_a_filter_that_ignores_the_definitions_does_not_hide_a_weakening(open_pull, see):
+def test_a_filter_that_ignores_the_definitions_does_not_hide_a_weakening(open_pull, see):
     pull = open_pull(BASE, ci(**{"if": False}))
     see.needs_approval(pull)
 
@@ -63,13 +63,13 @@ def test_27_a_filter_that_ignores_the_definitions_does_not_hide_a_weakening(open
     see.proven(pull, "Nothing required")
 
 
-def test_27_a_new_filter_that_excludes_the_pull_request_itself_needs_approval(open_pull, see):
+def test_a_new_filter_that_excludes_the_pull_request_itself_needs_approval(open_pull, see):
     pull = open_pull(change=workflow(on={"pull_request": {"paths": ["nowhere/**"]}}) | CODE)
 
     see.needs_approval(pull, "paths")
 
 
-def test_27_a_changed_script_of_a_local_action_needs_approval(open_pull, see):
+def test_a_changed_script_of_a_local_action_needs_approval(open_pull, see):
     action = {
         "ci/test/action.yml": "runs: {using: composite, steps: [{run: ./test.sh, shell: sh}]}",
         "ci/test/test.sh": "pytest\n",
