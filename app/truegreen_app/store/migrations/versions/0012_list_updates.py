@@ -1,9 +1,9 @@
-"""What webhooks have shown of reviews, check runs and branches."""
+"""What webhooks have shown of lists, and the branch that a pull request was merged into."""
 
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0011"
+revision = "0012"
 down_revision = "0010"
 
 
@@ -19,3 +19,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("repository_id", "scope", "listing", "entry"),
     )
     op.create_index("ix_list_updates_announced_at", "list_updates", ["announced_at"])
+    # An older merge is left without one, and is read from GitHub when its evidence is next used.
+    op.add_column("pull_request_origins", sa.Column("merged_into", sa.Text(), nullable=True))
