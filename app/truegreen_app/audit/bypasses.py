@@ -12,7 +12,7 @@ from truegreen_app.audit.shown import shown_on
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun, Transaction
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.github.errors import ForbiddenError, NotFoundError
 from truegreen_app.github.landings import ListedCommit, Span
 from truegreen_app.store.database import add_if_absent, lock_or_add
 from truegreen_app.store.ledger.landings import (
@@ -54,13 +54,6 @@ def note_move(work: Transaction, move: MoveRow) -> None:
         work.enqueue_by(job, stored.noticed_at + GRACE)
 
 
-def tip_of(client: RepositoryClient, branch: str) -> str | None:
-    try:
-        return client.git.branch_tip(branch)
-    except (NotFoundError, RejectedError):  # an empty repository answers 409
-        return None
-
-
 def follow_branch(context: Context, turn: BackgroundRun) -> datetime | None:
     client, branch, now = context.client(turn.job.owner_id), turn.job.subject, context.clock()
     if client is None:
@@ -100,7 +93,7 @@ class _Move:
 
     def settle(self) -> None:
         move, client = self._move, self._client
-        tip = tip_of(client, move.branch)
+        tip = client.git.tip_if_any(move.branch)
         if self._may_doubt and not self._holds(tip, move.after):
             raise _InDoubtError
         try:
@@ -149,9 +142,7 @@ class _Move:
 
     def _holds(self, tip: str | None, sha: str) -> bool:
         try:
-            return tip is not None and (
-                tip == sha or self._client.landings.span(sha, tip).only_adds
-            )
+            return tip is not None and self._client.git.is_ancestor(sha, tip)
         except NotFoundError:
             return False
 

@@ -1,5 +1,6 @@
 """Imports the receipts of runs whose commit no open pull request or merge group has."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from truegreen_app.background.context import Context
@@ -12,21 +13,21 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.store.evidence.evidence import has_evidence
 from truegreen_app.store.subjects.run_progress import announcements_on
 from truegreen_app.store.subjects.subjects import is_open_head, open_heads
+from truegreen_core.facts.runs import WorkflowRun
 
 RECOVERY_AGE = timedelta(days=7)
 
 
-def reconcile_receipts(context: Context, client: RepositoryClient) -> None:
+def reconcile_receipts(
+    context: Context, client: RepositoryClient, runs: Sequence[WorkflowRun]
+) -> None:
     """Finds such runs when their webhooks were lost, in a repository that has sent receipts."""
     with context.database.reading() as session:
         if not has_evidence(session, client.id):
             return
-    finished = [
-        run for reply in client.actions.recent_runs() if (run := reply.as_fact()).is_finished
-    ]
     with context.queue.work() as work:
         judged = open_heads(work.session, client.id)
-        for run in finished:
+        for run in (each for each in runs if each.is_finished):
             if run.head_sha not in judged and work.now - run.started_at < RECOVERY_AGE:
                 seen = RunProgress(
                     run_id=run.id, attempt=run.attempt, announced_at=work.now, run=run

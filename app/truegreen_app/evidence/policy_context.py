@@ -83,7 +83,7 @@ def revision_at(client: RepositoryClient, commit: str) -> Revision:
 
 def lies_on(client: RepositoryClient, commit: str, tip: str) -> bool:
     try:
-        return commit == tip or client.git.compare(tip, commit).merge_base_commit.sha == commit
+        return client.git.is_ancestor(commit, tip)
     except NotFoundError:  # GitHub answers so while it lags, too: that is no "no"
         raise refusals.not_shown_yet(f"how {commit[:7]} stands to {tip[:7]}") from None
     except RejectedError:

@@ -1,12 +1,12 @@
 """Input digests, computed from GitHub's trees."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
-from truegreen_app.gather.trees import ListingCutError, children
+from truegreen_app.gather.trees import ListingCutError, listings
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
-from truegreen_app.github.git import Git, Tree
+from truegreen_app.github.git import Git
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.planning.acceptance import is_pass
 from truegreen_core.policy.inputs.coverage import Coverage
@@ -100,21 +100,9 @@ def _link_reader(git: Git) -> ReadLink:
 
 def _listing(git: Git, tree: str) -> Listing:
     files: list[TreeFile] = []
-    for count, (prefix, listed) in enumerate(_listings(git, tree), start=1):
+    for count, (prefix, listed) in enumerate(listings(git, tree), start=1):
         entries = (entry for entry in listed.tree if entry.type != "tree")
         files += (TreeFile(prefix + entry.path, entry.mode, entry.sha) for entry in entries)
         if count > MAX_LISTINGS or len(files) > MAX_FILES:
             raise ListingCutError("The tree is too large to list.")
     return Listing(files)
-
-
-def _listings(git: Git, root: str) -> Iterator[tuple[str, Tree]]:
-    """Each folder whole where GitHub gives it so, and otherwise one level of it."""
-    pending = [("", root)]
-    while pending:
-        prefix, tree = pending.pop()
-        listed = git.tree(tree, recursive=True)
-        if listed.truncated:
-            listed = Tree(tree=tuple(children(git, tree).values()))
-            pending += ((f"{prefix}{e.path}/", e.sha) for e in listed.tree if e.type == "tree")
-        yield prefix, listed

@@ -1,6 +1,5 @@
 """Builds the facts of a pull request or a merge group."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from truegreen_app.gather.definitions import DefinitionReader
@@ -8,6 +7,7 @@ from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.github.pulls import Pull, Review
 from truegreen_core.facts.decisions import Approval
 from truegreen_core.facts.definitions import Change
@@ -17,7 +17,6 @@ _BASE_CHANGES = ("base_ref_changed", "automatic_base_change_succeeded")
 _DRAFT_TOGGLES = ("convert_to_draft", "ready_for_review")
 # A review that only comments leaves its author's earlier decision standing.
 _DECIDING_REVIEWS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
-_QUEUE_ENTRY = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+")
 
 
 def branch_name(ref: str) -> str:
@@ -105,10 +104,10 @@ class SubjectReader:
         git = self._client.git
         tips = {ref.branch: ref.object.sha for ref in git.merge_queue_refs(base_ref)}
         for branch, tip in (tips | {head_ref: head_sha}).items():
-            entry = _QUEUE_ENTRY.fullmatch(branch)
+            entry = QUEUE_ENTRY.fullmatch(branch)
             if entry is None or entry["base"] != base_ref:
                 continue
-            if tip == head_sha or git.compare(tip, head_sha).merge_base_commit.sha == tip:
+            if git.is_ancestor(tip, head_sha):
                 yield int(entry["number"])
 
     def _member(self, number: int, recorded: tuple[Approval, ...]) -> QueuedPullRequest:

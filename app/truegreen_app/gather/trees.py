@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from truegreen_app.github.errors import GitHubError
-from truegreen_app.github.git import Git, TreeEntry
+from truegreen_app.github.git import Git, Tree, TreeEntry
 
 Entries = dict[str, TreeEntry]
 
@@ -61,12 +61,17 @@ def resolve(git: Git, root_sha: str, path: str) -> TreeEntry | None:
 
 def files_under(git: Git, tree_sha: str, prefix: str) -> Iterator[tuple[str, TreeEntry]]:
     """Every file, link and submodule at any depth."""
-    listing = git.tree(tree_sha, recursive=True)
-    if not listing.truncated:
-        yield from ((prefix + e.path, e) for e in listing.tree if e.type != "tree")
-        return
-    for name, entry in children(git, tree_sha).items():
-        if entry.type == "tree":
-            yield from files_under(git, entry.sha, f"{prefix}{name}/")
-        else:
-            yield prefix + name, entry
+    for folder, listed in listings(git, tree_sha):
+        yield from ((prefix + folder + e.path, e) for e in listed.tree if e.type != "tree")
+
+
+def listings(git: Git, root: str) -> Iterator[tuple[str, Tree]]:
+    """Each folder whole where GitHub gives it so, and otherwise one level of it."""
+    pending = [("", root)]
+    while pending:
+        prefix, tree = pending.pop()
+        listed = git.tree(tree, recursive=True)
+        if listed.truncated:
+            listed = Tree(tree=tuple(children(git, tree).values()))
+            pending += ((f"{prefix}{e.path}/", e.sha) for e in listed.tree if e.type == "tree")
+        yield prefix, listed

@@ -1,14 +1,16 @@
 """Refs, commits, trees and blobs. Whatever a git id fixes is read once."""
 
+import re
 from base64 import b64decode
 from datetime import datetime
 
 from truegreen_app.github.cache import Memo
-from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.replies import Reply
 from truegreen_app.github.session import ApiSession, quoted
 
 MERGE_QUEUE_PREFIX = "gh-readonly-queue/"
+QUEUE_ENTRY = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+$")
 COMPARE_FILE_LIMIT = 300  # compare stops here, and does not say so
 
 _BYTES_PER_ENTRY = 700
@@ -86,6 +88,16 @@ class Git:
 
     def branch_tip(self, branch: str) -> str:
         return self._session.get(f"{self._root}/git/ref/heads/{quoted(branch)}", Ref).object.sha
+
+    def tip_if_any(self, branch: str) -> str | None:
+        try:
+            return self.branch_tip(branch)
+        except (NotFoundError, RejectedError):  # an empty repository answers 409
+            return None
+
+    def is_ancestor(self, commit: str, tip: str) -> bool:
+        """Or the same commit. GitHub answers 404 if they share no history, and while it lags."""
+        return commit == tip or self.compare(tip, commit).merge_base_commit.sha == commit
 
     def merge_queue_refs(self, base_ref: str | None = None) -> list[Ref]:
         """The merge groups that exist now, for one target branch or for all."""

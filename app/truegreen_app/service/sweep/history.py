@@ -9,7 +9,7 @@ from itertools import takewhile
 from sqlmodel import Session
 
 from truegreen_app.audit.background import is_check_due
-from truegreen_app.audit.bypasses import note_move, tip_of
+from truegreen_app.audit.bypasses import note_move
 from truegreen_app.audit.closings import closing, closing_key
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind
@@ -89,7 +89,7 @@ def _sweep_branches(context: Context, client: RepositoryClient, default_branch: 
         row = known.get(branch)
         if row and row.tip is None and context.clock() - row.seen_at < MISSING_BRANCH_PAUSE:
             continue
-        tip = tip_of(client, branch)
+        tip = client.git.tip_if_any(branch)
         if row is None or tip is None or row.tip != tip:
             _note_tip(context, client.id, branch, tip, is_default=branch == default_branch)
 

@@ -3,7 +3,7 @@
 Every read is conditional, so a repository in which nothing happened costs no rate limit.
 """
 
-import re
+from collections.abc import Sequence
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
@@ -16,9 +16,9 @@ from truegreen_app.background.triggers import (
 from truegreen_app.evidence.late_imports import reconcile_receipts
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
-from truegreen_app.github.git import MERGE_QUEUE_PREFIX
+from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.service.sweep.history import sweep_history
-from truegreen_app.service.sweep.stages import reconcile_stages
+from truegreen_app.service.sweep.stages import RECENT_RUNS, reconcile_stages
 from truegreen_app.store.subjects.runs import run_progress
 from truegreen_app.store.subjects.subjects import (
     MergeGroupRow,
@@ -28,8 +28,7 @@ from truegreen_app.store.subjects.subjects import (
     open_merge_groups,
     open_pull_requests,
 )
-
-_QUEUE_BRANCH = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-\d+-[0-9a-f]+")
+from truegreen_core.facts.runs import WorkflowRun
 
 
 def reconcile(context: Context, turn: BackgroundRun) -> None:
@@ -37,15 +36,16 @@ def reconcile(context: Context, turn: BackgroundRun) -> None:
     if client is None:
         return
     _reconcile_pull_requests(context, client)
-    reconcile_receipts(context, client)
-    reconcile_stages(context, client)
+    runs = [reply.as_fact() for reply in client.actions.recent_runs(RECENT_RUNS)]
+    reconcile_receipts(context, client, runs)
+    reconcile_stages(context, client, runs)
     sweep_history(context, client)
     with context.database.reading() as session:
         # A merge group holds open pull requests, so without any there is nothing more to read.
         if not open_heads(session, client.id):
             return
     _reconcile_merge_groups(context, client)
-    _reconcile_runs(context, client)
+    _reconcile_runs(context, client, runs)
     _reconcile_bases(context, client)
 
 
@@ -76,7 +76,7 @@ def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
         return
     with context.queue.work() as work:
         for ref in refs:
-            name = _QUEUE_BRANCH.fullmatch(ref.branch)
+            name = QUEUE_ENTRY.fullmatch(ref.branch)
             if name and not known.pop(ref.object.sha, None):
                 group = MergeGroupRow(
                     repository_id=client.id,
@@ -91,8 +91,9 @@ def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
             note_merge_group(work, gone)
 
 
-def _reconcile_runs(context: Context, client: RepositoryClient) -> None:
-    runs = [run.as_fact() for run in client.actions.recent_runs()]
+def _reconcile_runs(
+    context: Context, client: RepositoryClient, runs: Sequence[WorkflowRun]
+) -> None:
     with context.queue.work() as work:
         heads = open_heads(work.session, client.id)
         imported = run_progress(work.session, client.id, [run.id for run in runs])
@@ -109,7 +110,7 @@ def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
     """A base that has moved matters only if its `.github` folder has changed."""
     with context.database.reading() as session:
         pulls = [pull for pull in open_pull_requests(session, client.id) if pull.judged_base_tip]
-    tips = {base_ref: _tip(client, base_ref) for base_ref in {pull.base_ref for pull in pulls}}
+    tips = {ref: client.git.tip_if_any(ref) for ref in {pull.base_ref for pull in pulls}}
     moves = {(pull.judged_base_tip, tips[pull.base_ref]) for pull in pulls}
     harmless = {move for move in moves if _has_same_definitions(client, *move)}
     with context.queue.work() as work:
@@ -120,13 +121,6 @@ def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
             elif pull.judged_base_tip != tip:
                 row = work.session.get_one(PullRequestRow, (client.id, pull.number))
                 row.judged_base_tip = tip
-
-
-def _tip(client: RepositoryClient, branch: str) -> str | None:
-    try:
-        return client.git.branch_tip(branch)
-    except NotFoundError:
-        return None
 
 
 def _has_same_definitions(client: RepositoryClient, before: str | None, after: str | None) -> bool:

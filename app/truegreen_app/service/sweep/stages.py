@@ -26,10 +26,11 @@ RECENT_RUNS = 100
 _FIRST_NOTE = "Truegreen is looking at this commit's evidence."
 
 
-def reconcile_stages(context: Context, client: RepositoryClient) -> None:
+def reconcile_stages(
+    context: Context, client: RepositoryClient, runs: Sequence[WorkflowRun]
+) -> None:
     _reconcile_tags(context, client)
-    runs = [reply.as_fact() for reply in client.actions.recent_runs(RECENT_RUNS)]
-    # A re-run does not move up that list, and a deployment can be asked for weeks after the push.
+    # A re-run does not move up `runs`, and a deployment can be asked for weeks after the push.
     is_cut = len(runs) == RECENT_RUNS
     for run in (reply.as_fact() for reply in client.actions.waiting_runs()) if is_cut else runs:
         if run.status == "waiting":

@@ -1,19 +1,16 @@
 """Where each pull request that has evidence came from, and whether it was queued or merged."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import BigInteger
 from sqlmodel import Field, Session, SQLModel, col, select
 
-from truegreen_app.github.git import MERGE_QUEUE_PREFIX
+from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.github.pulls import Pull
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.subjects.subjects import HeadRow, MergeGroupRow, PullRequestRow
-
-_QUEUE_ENTRY = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+$")
 
 
 class PullOriginRow(SQLModel, table=True):
@@ -87,7 +84,7 @@ def queues_entered(
     """For each of them, the branches whose merge queue it has ever entered."""
     query = select(MergeGroupRow.head_ref).filter_by(repository_id=repository_id)
     entered: dict[int, set[str]] = {number: set() for number in numbers}
-    for entry in map(_QUEUE_ENTRY.search, session.exec(query) if numbers else ()):
+    for entry in map(QUEUE_ENTRY.search, session.exec(query) if numbers else ()):
         if entry and int(entry["number"]) in entered:
             entered[int(entry["number"])].add(entry["base"])
     return entered
@@ -95,5 +92,5 @@ def queues_entered(
 
 def base_of_queue(branch: str | None) -> str | None:
     """None unless it is a merge group's branch."""
-    entry = _QUEUE_ENTRY.match(branch or "")
+    entry = QUEUE_ENTRY.match(branch or "")
     return entry["base"] if entry else None
