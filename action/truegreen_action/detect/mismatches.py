@@ -11,8 +11,8 @@ from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import Problem
 from truegreen_core.policy.globs import GlobSet, InvalidGlobError
 from truegreen_core.policy.policy import Check, CheckKind, Policy
+from truegreen_core.policy.reader import suggest
 from truegreen_core.policy.selectors import WORKFLOWS_FOLDER, parse_selector
-from truegreen_core.policy.shapes import suggest
 from truegreen_core.policy.stages import Stage
 from truegreen_core.workflows.workflow import Step
 

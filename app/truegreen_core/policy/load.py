@@ -6,10 +6,9 @@ from typing import Any
 
 from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem
-from truegreen_core.policy.keys import EXTENDS, POLICY
-from truegreen_core.policy.policy import DEFAULT_PATH, Extends, Policy
+from truegreen_core.policy.policy import DEFAULT_PATH, EXTENDS, Extends, Policy
+from truegreen_core.policy.reader import Place, read
 from truegreen_core.policy.references import Fault, Fields, faults, is_test
-from truegreen_core.policy.shapes import Place
 
 # In order of precedence.
 POLICY_PATHS = (DEFAULT_PATH, ".github/truegreen.yaml")
@@ -51,14 +50,14 @@ def extends_reference(path: str, content: bytes | str) -> Extends | None:
     if not isinstance(document.data, dict):
         return None
     reference: Extends | None = EXTENDS.read(
-        document.data.get("extends"), Place(document, []) / "extends"
+        Extends, document.data.get("extends"), Place(document, []) / "extends"
     )
     return reference
 
 
 def _read(place: Place) -> Fields:
     data = place.document.data
-    return {} if data is None else POLICY.read(data, place) or {}
+    return {} if data is None else read(Policy, data, place) or {}
 
 
 def _read_parent(place: Place) -> Fields:

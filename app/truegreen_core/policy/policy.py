@@ -1,16 +1,24 @@
-"""The policy as the rules see it: inherited, normalised and with its defaults filled in."""
+"""The policy as the rules see it: inherited, normalised and with its defaults filled in.
+
+Each key of the file is declared here alone: the loader and the JSON Schema follow the fields.
+Give a new one `exclude_if` for its default, so that a policy without it is stored as before.
+"""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
 import rfc8785
 from pydantic import Field
 
 from truegreen_core.model import Frozen
+from truegreen_core.policy import values
+from truegreen_core.policy.reader import Section
 from truegreen_core.policy.selectors import parse_selector
 from truegreen_core.policy.stages import Stage
+from truegreen_core.policy.values import Count, Globs, NotEmpty, Text, Texts
 
 DEFAULT_PATH = ".github/truegreen.yml"
 
@@ -29,40 +37,64 @@ class CheckKind(StrEnum):
     FORMAT = "format"
 
 
-class Requires(Frozen):
-    """What must exist before a check starts."""
-
-    files: tuple[str, ...] = ()
-    tools: tuple[str, ...] = ()
+class Requires(Section):
+    files: Texts = Field((), description="Paths that must exist.")
+    tools: Texts = Field((), description="Programs that must be on PATH.")
 
 
-class Check(Frozen):
-    """A named command and the terms on which its receipts count. Durations are seconds."""
+class Check(Section):
+    """A named command and the terms on which its receipts count."""
 
-    run: str
-    kind: CheckKind = CheckKind.TEST
-    report: tuple[str, ...] = ()
-    # Left out when unset, so that a policy without it is stored as it always was.
-    count: str | None = Field(None, exclude_if=lambda pattern: pattern is None)
-    # Empty means the whole tree less `no-impact`.
-    inputs: tuple[str, ...] = ()
-    depends_on: tuple[str, ...] = ()
-    proves: tuple[str, ...] = ()
-    cost: Cost = "targeted"
-    accept: tuple[AcceptedTrust, ...] = ("ci",)
-    variants: tuple[str, ...] = ()
-    toolchain: tuple[str, ...] = ()
-    timeout: float = 600.0
-    working_directory: str = "."
-    env: tuple[str, ...] = ()
-    requires: Requires = Field(default_factory=Requires)
-    min_tests: int = 1
-    # Empty accepts every confinement.
-    confinement: tuple[str, ...] = ()
-    max_age: float | None = None
-    # A file name under .github/workflows.
-    workflow: str | None = None
-    post_deploy: bool = False
+    inheritable = ("run",)
+    hints: ClassVar = {
+        "command": "Did you mean `run`?",
+        "needs": "Did you mean `depends-on`?",
+        "paths": "Did you mean `inputs`?",
+        "timeout-minutes": "Did you mean `timeout`? It takes a unit, as in `10m`.",
+    }
+
+    run: Annotated[str, Text("a shell command")] = Field(description="The shell command.")
+    kind: CheckKind = Field(CheckKind.TEST, description="Default: test.")
+    report: Globs = Field((), description="Test reports to read. Default: the runner's output.")
+    count: values.CountPattern | None = Field(
+        None,
+        description="A pattern for the output, with the groups passed, failed and skipped.",
+        exclude_if=lambda pattern: pattern is None,
+    )
+    inputs: Globs = Field(
+        (), description="The files it depends on. Default: the whole tree less no-impact."
+    )
+    depends_on: Texts = Field((), description="Checks whose inputs count as this one's too.")
+    proves: Texts = Field((), description="The properties that a pass establishes.")
+    cost: Cost = Field("targeted", description="Default: targeted.")
+    accept: Annotated[tuple[AcceptedTrust, ...], NotEmpty()] = Field(
+        ("ci",), description="Whose receipts count at the merge gate and later. Default: ci."
+    )
+    variants: Texts = Field((), description="One receipt is needed for each.")
+    toolchain: Texts = Field((), description="Commands whose output identifies the tools.")
+    timeout: values.PositiveSeconds = Field(600.0, description="How long it may run. Default: 10m.")
+    working_directory: values.Folder = Field(".", description="Where it runs. Default: the root.")
+    env: values.Variables = Field(
+        (), description="Variables whose values, hashed, are part of a run's identity."
+    )
+    requires: Requires = Field(
+        default_factory=Requires, description="What must exist before it starts."
+    )
+    min_tests: Annotated[
+        int, Count("a whole number from 1", "A check that runs no test needs another `kind`.")
+    ] = Field(1, description="The fewest executed tests that pass. Default: 1.")
+    confinement: Texts = Field(
+        (), description="The confinements whose receipts count. Default: all."
+    )
+    max_age: values.PositiveSeconds | None = Field(
+        None, description="How long a receipt counts. Default: no limit."
+    )
+    workflow: values.WorkflowFile | None = Field(
+        None, description="The only workflow file allowed to produce it."
+    )
+    post_deploy: bool = Field(
+        False, description="Bound to one deployment, and never reused. Default: false."
+    )
 
     @property
     def definition(self) -> str:
@@ -93,22 +125,29 @@ _DEFINING_KEYS = {
 }
 
 
-class Workflows(Frozen):
-    ignore: tuple[str, ...] = ()
-    must_run: tuple[str, ...] = ()
+class Workflows(Section):
+    ignore: values.Selectors = Field((), description="Workflows and jobs that are not required.")
+    must_run: values.Selectors = Field(
+        (), description="Jobs that may not be skipped. Beats ignore."
+    )
 
 
-class External(Frozen):
+class External(Section):
     """Another provider's check run, pinned to the id of the App that may post it."""
 
-    name: str
-    app: int
+    name: Annotated[str, Text()] = Field(description="Give the check run's exact name.")
+    app: Annotated[
+        int, Count("an App's numeric id", "Use the number in the check run's `app.id`.")
+    ] = Field(description="Give the numeric id of the App that posts it.")
 
 
-class Admission(Frozen):
-    mode: AdmissionMode = "enforce"
-    # Seconds a day.
-    ad_hoc_budget: float = 1800.0
+class Admission(Section):
+    shorthand = "mode"
+
+    mode: AdmissionMode = Field("enforce", description="Default: enforce.")
+    ad_hoc_budget: values.Seconds = Field(
+        1800.0, description="Time a day for commands that are not checks. Default: 30m."
+    )
 
 
 class Extends(Frozen):
@@ -123,23 +162,66 @@ class Extends(Frozen):
         return self.repository + path + (f"@{self.ref}" if self.ref else "")
 
 
-class Policy(Frozen):
+_EXTENDS = r"^([A-Za-z0-9_-]+/[A-Za-z0-9_.-]+)(?::([^@\s]+))?(?:@(\S+))?$"
+
+
+def _extends(text: str) -> Extends:
+    repository, path, ref = re.findall(_EXTENDS, text)[0]
+    if ".." in ref:
+        raise ValueError(f"`{ref[:80]}` is not a ref. Name a branch, a tag or a commit.")
+    return Extends(
+        repository=values.relative_path(repository),
+        path=values.relative_path(path or DEFAULT_PATH),
+        ref=ref or None,
+    )
+
+
+EXTENDS = Text(
+    "`owner/repo[:path][@ref]`", "Write it as `my-org/.github`, for example.", _EXTENDS, _extends
+)
+
+
+class Policy(Section):
     """`Policy()` is what holds in a repository without a policy file."""
 
-    version: Literal[1] = 1
-    mode: Mode = "enforce"
-    workflows: Workflows = Field(default_factory=Workflows)
-    external: tuple[External, ...] = ()
-    no_impact: tuple[str, ...] = ()
-    scratch: tuple[str, ...] = ()
-    checks: dict[str, Check] = Field(default_factory=dict)
-    tests: Literal["none"] | None = None
-    definition_changes: DefinitionChanges = "approve"
-    override: Overriders = "admin"
-    admission: Admission = Field(default_factory=Admission)
-    extends: Extends | None = None
+    hints = dict.fromkeys(Workflows.file_keys(), "Move it under `workflows`.")
+
+    version: Annotated[
+        Literal[1], Count("`1`", "Write `version: 1`, or upgrade Truegreen.", maximum=1)
+    ] = Field(1, description="The version of this format.")
+    mode: Mode = Field("enforce", description="report never blocks. Default: enforce.")
+    workflows: Workflows = Field(
+        default_factory=Workflows, description="Exceptions to which jobs are required."
+    )
+    external: tuple[External, ...] = Field(
+        (), description="Other providers' check runs that are required."
+    )
+    no_impact: Globs = Field(
+        (), description="Files that affect no check unless its inputs name them."
+    )
+    scratch: Globs = Field((), description="Untracked files that a run may find or leave.")
+    checks: dict[values.CheckName, Check] = Field(
+        default_factory=dict, description="Named commands whose receipts prove something."
+    )
+    tests: Literal["none"] | None = Field(
+        None, description="Declares that the repository has no tests."
+    )
+    definition_changes: DefinitionChanges = Field(
+        "approve",
+        description="Whether a weakening needs approval or is only listed. Default: approve.",
+    )
+    override: Overriders = Field("admin", description="Who may override the gate. Default: admin.")
+    admission: Admission = Field(
+        default_factory=Admission,
+        description="Whether a needless broad run is denied or warned about.",
+    )
+    extends: Annotated[Extends, EXTENDS] | None = Field(
+        None, description="A policy that supplies defaults: owner/repo[:path][@ref]."
+    )
     # Only the stages that were written out: ask `gate`.
-    gates: dict[Stage, tuple[str, ...]] = Field(default_factory=dict)
+    gates: dict[Stage, Texts] = Field(
+        default_factory=dict, description="The checks that each stage needs."
+    )
     # Checks that a pull request brings and the base lacks. Their `inputs` claim no file.
     added_checks: tuple[str, ...] = ()
 

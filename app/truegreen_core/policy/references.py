@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
-from truegreen_core.policy.shapes import suggest
+from truegreen_core.policy.reader import suggest
 from truegreen_core.policy.stages import Stage
 
 Fields = dict[str, Any]

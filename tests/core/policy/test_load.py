@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft7Validator
+from pydantic import Field
 
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.policy.keys import CHECK, POLICY
 from truegreen_core.policy.load import extends_reference, load_policy
 from truegreen_core.policy.policy import Admission, Check, Extends, External, Policy, Requires
+from truegreen_core.policy.reader import Place, read
 from truegreen_core.policy.schema import policy_schema, render_schema
 
 ROOT = Path(__file__).parents[3]
@@ -163,7 +164,9 @@ def test_all_problems_come_together_in_the_order_of_the_file():
     assert [problem.line for problem in problems(text)] == [4, 5, 7]
 
 
-WORDS = st.sampled_from([*POLICY.keys, *CHECK.keys, "name", "app", "merge", "a/b", "none"])
+WORDS = st.sampled_from(
+    [*Policy.file_keys(), *Check.file_keys(), "name", "app", "merge", "a/b", "none"]
+)
 VALUES = st.recursive(
     st.one_of(WORDS, st.none(), st.booleans(), st.integers(), st.text(max_size=3)),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=3),
@@ -183,13 +186,29 @@ def test_any_value_loads_or_is_refused_with_a_line(key, value, in_check):
         VALIDATOR.validate(data)
 
 
+def test_one_field_declares_a_key_with_its_messages():
+    class Longer(Policy):
+        most_tries: int = Field(1, le=5, description="How often.")
+
+    def outcome(text):
+        place = Place(load_yaml("p.yml", f"mode: report\n{text}"), [])
+        fields = read(Longer, place.document.data, place)
+        return fields.get("most_tries"), [(each.line, each.fix) for each in place.problems]
+
+    assert outcome("most-tries: 3") == (3, [])
+    assert outcome("most-tries: 6") == (None, [(2, "Input should be less than or equal to 5.")])
+    assert outcome("most-trys: 3") == (None, [(2, "Did you mean `most-tries`?")])
+
+
 def test_the_published_schema_is_current():
     Draft7Validator.check_schema(policy_schema())
     assert (ROOT / "manifests/policy.schema.json").read_text() == render_schema() + "\n"
 
 
 def test_the_manual_names_every_key():
-    assert [key for key in (*POLICY.keys, *CHECK.keys) if f"| `{key}" not in MANUAL] == []
+    assert [
+        key for key in (*Policy.file_keys(), *Check.file_keys()) if f"| `{key}" not in MANUAL
+    ] == []
 
 
 @pytest.mark.parametrize(
