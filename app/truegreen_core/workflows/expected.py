@@ -151,15 +151,12 @@ class _Expansion:
         skipped_name = scope.prefix.then(skipped_segment(job, scope.context))
         site = Site(scope.workflow, job, scope.caller, self._called)
         callee = site.callee
-        if job.uses and callee is None:
-            leg = _unreadable_call(site, variants, scope)
-            return ExpectedJob(site, job, (leg,), False, skipped_name, scope.context)
         legs = [(self._leg(site, variant, callee, scope), variant.certain) for variant in variants]
         return ExpectedJob(
             site,
             job,
             legs=tuple(leg for leg, certain in legs if certain),
-            legs_known=variants[0].matrix is not None,
+            legs_known=variants[0].matrix is not None and not (job.uses and callee is None),
             skipped_name=skipped_name,
             context=scope.context,
             optional_legs=tuple(leg for leg, certain in legs if not certain),
@@ -192,6 +189,8 @@ class _Expansion:
         job = site.job
         name = scope.prefix.then(variant.segment)
         may_fail = _continues_on_error(job, variant.context)
+        if job.uses and callee is None:  # It cannot be read, so any job under this name is its own.
+            return Leg(site, variant.identity, variant.matrix, name.then(ANYTHING), Truth.FALSE)
         if callee is None:
             return Leg(
                 site,
@@ -234,14 +233,6 @@ def _variants(job: Job, found: Sequence[Combination] | None, context: Context) -
 
 def _unknown_variant(job: Job, context: Context) -> _Variant:
     return _Variant(UNKNOWN_IDENTITY, None, leg_segment(job, UNKNOWN, context), context)
-
-
-def _unreadable_call(site: Site, variants: Sequence[_Variant], scope: _Scope) -> Leg:
-    """One pattern for every job of every leg."""
-    whole = variants[0] if len(variants) == 1 else _unknown_variant(site.job, scope.context)
-    readings = frozenset().union(*(variant.segment.readings for variant in variants))
-    name = scope.prefix.then(Segment(whole.segment.shown, readings)).then(ANYTHING)
-    return Leg(site, whole.identity, whole.matrix, name, Truth.FALSE)
 
 
 def _continues_on_error(job: Job, context: Context) -> Truth:

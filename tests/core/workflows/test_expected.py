@@ -102,9 +102,9 @@ def test_the_callee_part_of_a_name_is_cut_on_its_own():
 
 def test_an_unreadable_workflow_stands_for_any_job_under_its_caller():
     caller = expected_jobs("ci: {uses: o/r/w.yml@v1, strategy: {matrix: {os: [a, b]}}}")["ci"]
-    (leg,) = caller.legs
-    assert (caller.legs_known, leg.called, leg.name.text) == (False, None, "ci (*) / *")
-    names = ["ci (a) / x", "ci (b) / x / y (1)", "ci (c) / x", "ci (a)"]
+    leg, other = caller.legs
+    assert (caller.legs_known, leg.called, other.name.text) == (False, None, "ci (b) / *")
+    names = ["ci (a) / x", "ci (a) / x / y (1)", "ci (b) / x", "ci (a)"]
     assert list(filter(leg.name.matches, names)) == names[:2]
 
 
