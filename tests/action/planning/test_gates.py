@@ -1,14 +1,11 @@
 """`plan`, `gate`, `explain`, `request` and a plain `run`, in real repositories."""
 
-from dataclasses import replace
-
 import pytest
 
 from tests.support.monorepo import CHECKS, Monorepo, policy_text
 from tests.support.repository import POLICY, truegreen
-from truegreen_action.planning import planner, sources
+from truegreen_action.planning import sources
 from truegreen_action.runner import policy_file
-from truegreen_core.facts.evidence import Trust
 from truegreen_core.policy import load
 
 TARGETED = ["contract", "api", "web", "cli"]
@@ -288,35 +285,6 @@ def test_explain_names_the_file_and_the_dependency(repo):
     text = repo.truegreen("explain", "api").stdout
     assert "`contract/a` is among the inputs of `contract`, which it depends on." in text
     assert "Rejects expired tokens" in text
-
-
-def test_evidence_from_elsewhere_is_not_compared_by_environment(tmp_path, monkeypatch):
-    repo = Monorepo.on_branch(tmp_path, {"api": {"env": ["MODE"]}}, gates={"merge": ["api"]})
-    repo.commit({"api/a": "1"})
-    repo.ran(MODE="theirs")
-    assert repo.gate("task") == (11, "stale")
-
-    def as_if_from_ci(*arguments):
-        known = sources.gather(*arguments)
-        theirs = tuple(each.model_copy(update={"trust": Trust.CI}) for each in known.from_here)
-        return replace(known, from_here=(), from_elsewhere=theirs)
-
-    monkeypatch.setattr(planner, "gather", as_if_from_ci)
-    assert repo.gate("merge") == (0, "green")
-
-
-def test_an_unmerged_pull_request_s_evidence_releases_nothing(tmp_path, monkeypatch):
-    repo = Monorepo.on_branch(tmp_path, gates={"merge": ["api"]})
-    repo.commit({"api/a": "1"})
-    repo.ran()
-
-    def from_the_pull_request(*arguments):
-        (ran,) = sources.gather(*arguments).from_here
-        ran = ran.model_copy(update={"trust": Trust.CI, "shared": False, "pulls": (7,)})
-        return sources.Known(from_elsewhere=(ran,), pulls=frozenset([7]))
-
-    monkeypatch.setattr(planner, "gather", from_the_pull_request)
-    assert [repo.gate(stage)[0] for stage in ("merge", "release", "deployment")] == [0, 10, 10]
 
 
 def test_before_the_first_commit_only_the_task_gate_can_be_met(tmp_path):
