@@ -25,6 +25,10 @@ from truegreen_core.policy.load import load_policy
 from truegreen_core.verdict.verdict import RULES_VERSION
 
 SAMPLES = sorted(Path(__file__).with_name("samples").iterdir())
+# Each stored verdict that today's rules decide otherwise, by sample and ledger entry. The value is
+# the change as the replay reports it, with a comment that names the rule which caused it.
+CHANGED_BY_A_RULE = {"0.1.0": {}}
+REWORDED = "its findings read differently."
 
 
 @pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
@@ -66,7 +70,10 @@ def test_the_apps_ledger_verifies_and_its_verdicts_replay(sample, database):
     assert verify_ledger(database, repository_id, []).problems == []
     replay = replay_ledger(database, repository_id)
     assert replay.replayed + replay.notices == written["verdicts"] + written["stage_verdicts"]
-    # Later rules may decide otherwise, but must then say so by their version.
+    assert replay.difference_count == len(replay.differences)
+    changed = {e.sequence: e.change for e in replay.differences if not e.change.endswith(REWORDED)}
+    assert changed == CHANGED_BY_A_RULE[sample.name]
+    # Rules that decide or word a verdict otherwise must say so by their version.
     assert [each for each in replay.differences if each.rules_version == RULES_VERSION] == []
 
 
