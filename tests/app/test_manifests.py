@@ -18,7 +18,7 @@ from truegreen_app.settings import PREFIX, CredentialVariables, Settings
 from truegreen_app.web.routes import PROBES, create_app
 from truegreen_app.web.server import SHUTDOWN_SECONDS
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 CLUSTER = ROOT / "manifests/kubernetes"
 FIELDS = Settings.model_fields | CredentialVariables.model_fields
 VARIABLES = {PREFIX + name.upper(): field for name, field in FIELDS.items()}

@@ -1,3 +1,0 @@
-from tests.support.gathering import bench
-
-__all__ = ["bench"]
