@@ -83,6 +83,9 @@ class RemoteReader:
         )
         sha = self._resolved.get(key.casefold()) or next(same_source, ref)
         found = self._file(repository, path, sha)
+        if found is None and key.casefold() in self._resolved:
+            # It exists, and a single 404 would excuse every skipped or missing job in it.
+            found = self._read(repository, path, sha)
         return found._replace(has_run=has_run()) if found else None
 
     def needs_the_base(self, parent: Extends) -> bool:

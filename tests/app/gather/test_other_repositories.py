@@ -162,3 +162,13 @@ def test_a_private_reusable_workflow_is_compared_once_it_has_run(bench):
 
     pull.start_run("ci.yml", referenced_workflows=resolved)
     assert found(bench, pull) == ""
+
+
+def test_one_404_does_not_hide_the_jobs_of_a_workflow_that_github_has_run(bench):
+    tools = bench.repository({SHARED: SECRET_JOBS}, "acme/tools")
+    call = f"acme/tools/{SHARED}@main"
+    pull = bench.repository().open_pull_request({CI: calling(call)})
+    pull.start_run("ci.yml", referenced_workflows={call: tools.tip()})
+    fault = bench.github.faults.inject(404, path="acme/tools/contents")
+    assert reaches(bench, pull)
+    assert fault.hits == 1
