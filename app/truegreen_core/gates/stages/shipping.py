@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import LateGate, StageFacts
@@ -13,16 +14,22 @@ from truegreen_core.gates.stages.written import WrittenLeg, written_legs
 from truegreen_core.governance.revision import Revision
 from truegreen_core.verdict.findings import quote
 from truegreen_core.verdict.verdict import Verdict
+from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.templates import has_expression, parse_template, resolve
 from truegreen_core.workflows.workflow import Step
 
 # The other events belong to the default branch's tip, whatever they are about.
 _EVENTS_ABOUT_THEIR_COMMIT = EVENTS_ON_THE_COMMIT | {"pull_request"}
 _CHOSEN_IN_THE_RUN = {"inputs", "needs", "steps"}
-_OWN = re.compile(r"\$\{\{\s*github\.(ref|ref_name|run_id)\s*\}\}")
+_OWN = re.compile(r"\$\{\{\s*github\.(ref|ref_name|run_id)\s*\}\}|\$\{?GITHUB_SHA\}?")
 _FETCHES = re.compile(
-    r"\b(gh +pr +checkout|gh +run +download|git +(checkout|switch|reset +--hard) +[^-\s])"
+    r"\b(?:gh +(?:pr +checkout|run +download)|downloadArtifact"
+    r"|git +(?:-[Cc] +\S++ +)*+(?P<verb>checkout|switch|reset +--hard|pull|merge)(?= ))"
+    r"(?P<rest>(?:\$\{\{[^}\n]*+|[^\n;&|])*+)"
 )
+_NEW_BRANCH = {"-b", "-B", "-c", "-C", "--orphan"}
+_VARIABLE = re.compile(r"\$\{\{ *env\.(\w+) *\}\}|\$\{(\w+)\}|\$(\w+)")
+_EXPRESSION = re.compile(r"\$\{\{[^}]*+\}\}")
 _RUN_INPUTS = ("run-id", "run_id", "workflow", "pr", "commit", "branch")
 
 
@@ -47,24 +54,39 @@ def _of_leg(written: WrittenLeg, run: WorkflowRun) -> str | None:
     if written.is_unread and run.event not in _EVENTS_ABOUT_THEIR_COMMIT:
         what: str | None = "calls a workflow that Truegreen cannot read"
     else:
-        found = (_of_step(step, written.leg.context, run) for step in written.leg.steps)
+        found = (_of_step(step, written.leg, run) for step in written.leg.steps)
         what = next(filter(None, found), None)
     return what and f"Job {quote(written.job.key)} {what}"
 
 
-def _of_step(step: Step, context: Mapping[str, object], run: WorkflowRun) -> str | None:
+def _of_step(step: Step, leg: Leg, run: WorkflowRun) -> str | None:
+    variables = {**leg.site.workflow.env, **leg.site.job.env, **step.env}
+
+    def is_other(text: str) -> bool:
+        written = _VARIABLE.sub(lambda name: variables.get("".join(name.groups("")), name[0]), text)
+        return _is_other(written, leg.context, run)
+
     action = (step.uses or "").partition("@")[0].strip().lower()
     ref, repository = step.inputs.get("ref", ""), step.inputs.get("repository", "")
     is_fixed_elsewhere = repository and not has_expression([repository, ref])
-    if action == "actions/checkout" and not is_fixed_elsewhere and _is_other(ref, context, run):
+    if action == "actions/checkout" and not is_fixed_elsewhere and is_other(ref):
         return f"checks out {quote(ref)}"
     named = (step.inputs.get(name, "") for name in _RUN_INPUTS)
-    if "download-artifact" in action and any(_is_other(text, context, run) for text in named):
+    if "download-artifact" in action and any(map(is_other, named)):
         return "takes another run's artifacts"
-    command = _FETCHES.search(step.run or "")
-    if command and run.event not in _EVENTS_ABOUT_THEIR_COMMIT:
-        return f"runs {quote(' '.join(command[0].split()[:2]))} to get other code"
+    for command in _FETCHES.finditer(step.run or step.inputs.get("script", "")):
+        taken = _operands(command["rest"]) if command["verb"] else command[0]
+        if is_other(taken):
+            return f"runs {quote(command[0].removesuffix(command['rest']))} to get other code"
     return None
+
+
+def _operands(arguments: str) -> str:
+    """Those of a git command that can name a commit: no option, path or new branch."""
+    split = _EXPRESSION.sub(lambda each: each[0].replace(" ", ""), arguments).split()
+    named = split[: split.index("--")] if "--" in split else split
+    kept = (w for before, w in pairwise(["", *named]) if w[0] != "-" and before not in _NEW_BRANCH)
+    return " ".join(kept).strip("\"'")
 
 
 def _is_other(text: str, context: Mapping[str, object], run: WorkflowRun) -> bool:

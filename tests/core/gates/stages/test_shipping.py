@@ -1,0 +1,51 @@
+"""The ways in which a deploying job spells that it takes other code."""
+
+import json
+
+import pytest
+
+from tests.support.facts import CI, HEAD, POLICY, Story, at, blockers
+from truegreen_core.facts.stages import LateGate, Lineage, StageFacts
+from truegreen_core.gates.stages.shipping import verdict_for_run
+from truegreen_core.verdict.verdict import State, Verdict
+
+ENV = {"CHOSEN": "${{ inputs.version }}", "PAGES": "gh-pages"}
+
+
+def action(uses, **inputs):
+    return {"uses": f"{uses}@v4", "with": inputs}
+
+
+@pytest.mark.parametrize(
+    ("event", "step", "is_rejected"),
+    [
+        ("issue_comment", {"run": "git checkout --detach FETCH_HEAD"}, True),
+        ("issue_comment", {"run": "git -C app checkout -B ship origin/topic"}, True),
+        ("issue_comment", {"run": "git pull origin pull/7/head"}, True),
+        ("issue_comment", {"run": "git checkout -- . && git checkout -b notes"}, False),
+        ("workflow_run", action("actions/github-script", script="a.downloadArtifact(x)"), True),
+        ("workflow_run", action("actions/github-script", script="a.createComment(x)"), False),
+        ("workflow_dispatch", action("actions/checkout", ref="${{ env.CHOSEN }}"), True),
+        ("workflow_dispatch", action("actions/checkout", ref="${{ env.PAGES }}"), False),
+        ("workflow_dispatch", {"run": "git checkout ${{ inputs.version }}"}, True),
+        ("workflow_dispatch", {"run": 'git checkout "$CHOSEN"'}, True),
+        ("workflow_dispatch", {"run": 'git checkout "$V"', "env": {"V": ENV["CHOSEN"]}}, True),
+        ("workflow_dispatch", {"run": "git checkout $PAGES\necho $CHOSEN"}, False),
+        ("workflow_dispatch", {"run": "git checkout -b release-$CHOSEN"}, False),
+    ],
+)
+def test_a_run_that_takes_other_code_is_rejected(event, step, is_rejected):
+    jobs = {"deploy": {"environment": "production", "env": ENV, "steps": [step]}}
+    told = Story({CI: f"on: {event}\njobs: {json.dumps(jobs)}", POLICY: "version: 1"})
+    (run,), own = told.run({"deploy": None}, event=event).runs, told.change.head
+    facts = StageFacts(
+        gate=LateGate.DEPLOYMENT,
+        head_sha=HEAD,
+        lineage=Lineage(branch="main", tip=own, merge_base=own, commit=own),
+        now=at(0),
+        asked_at=at(0),
+        start_grace_seconds=0,
+        sources=told.sources,
+    )
+    verdict = verdict_for_run(run, facts, Verdict(state=State.PROVEN, title="Proven"))
+    assert blockers(verdict) == ["deployed-commit-unknown"] * is_rejected
