@@ -16,6 +16,7 @@ _INDEX = re.compile(r"\[\s*'([\w-]+)'\s*\]")
 _OUTPUT = re.compile(r"\b(?:needs|jobs)\.([\w-]+)\.outputs(?:\.([\w-]+))?")
 _STEP = re.compile(r"\bsteps\.([\w-]+)")
 _INPUT = re.compile(r"\binputs\.([\w-]+)")
+_ASSIGNED = re.compile(r"\b(\w++)(?:=|<<)")
 _WORD = re.compile(r"\w+")
 
 
@@ -88,8 +89,9 @@ def trace(written: Iterable[tuple[Site, str | None]]) -> Sources:
 
 
 def _definitions(site: Site, mentions: _Mentions) -> Iterator[tuple[Site, str]]:
-    for step in site.job.steps if mentions.steps else ():
-        if step.id and step.id.lower() in mentions.steps:
+    for step in site.job.steps:
+        exported = _exported(step.run) if step.run else frozenset()
+        if (step.id and step.id.lower() in mentions.steps) or exported & mentions.words:
             given = (step.run, step.condition, *step.inputs.values(), *step.env.values())
             yield from ((site, text) for text in given if text)
     for name, value in {**site.workflow.env, **site.job.env}.items():
@@ -99,6 +101,12 @@ def _definitions(site: Site, mentions: _Mentions) -> Iterator[tuple[Site, str]]:
         for name, value in passed.items():
             if name.lower() in mentions.inputs:
                 yield site.caller, str(value)
+
+
+@lru_cache(maxsize=1024)
+def _exported(script: str) -> frozenset[str]:
+    """The variables that it may set for later steps."""
+    return frozenset(_ASSIGNED.findall(script.lower()) if "GITHUB_ENV" in script else ())
 
 
 def _outputs(source: Site, name: str) -> Iterator[tuple[Site, str]]:

@@ -124,13 +124,17 @@ class Expectation:
     def prospects(self) -> dict[Keys, Truth]:
         return prospects(self.jobs)
 
+    @cached_property
+    def work_prospects(self) -> dict[Keys, Truth]:
+        return prospects(self.jobs, of_steps=True)
+
     @property
     def legs_that_may_run(self) -> list[PlannedLeg]:
         """Those that count, and that no known condition rules out."""
         return [
             leg
             for _, leg in leaves(self.jobs)
-            if self.prospects[leg.keys] is not Truth.FALSE
+            if self.work_prospects[leg.keys] is not Truth.FALSE
             and not self.scope.policy.ignores(self.file, leg.keys)
         ]
 

@@ -7,10 +7,10 @@ from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.matching import Slot
 from truegreen_core.gates.completeness.observed_jobs import ObservedJob, ObservedJobs
+from truegreen_core.gates.completeness.partial_passes import Pass, shortfall
 from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, Results
 from truegreen_core.gates.completeness.replacements import replacing_skip
-from truegreen_core.gates.completeness.skips import Skip, after_draft, began_as_draft, explain_skip
-from truegreen_core.gates.completeness.steps import steps_that
+from truegreen_core.gates.completeness.skips import Skip, explain_skip
 from truegreen_core.gates.completeness.words import jobs as words
 from truegreen_core.gates.completeness.words import skips as skip_words
 from truegreen_core.gates.completeness.words.jobs import JobLabel
@@ -106,7 +106,7 @@ class JobJudge:
         assert observed_job is not None  # a slot exists only once it was sighted
         label = JobLabel(observed_job.job.name, self.expectation.file, leg.keys)
         if observed_job.conclusion == "success" and (
-            lack := self._lack(slot, observed_job, results)
+            lack := self._lack(job, slot, observed_job, results)
         ):
             self.findings.append(lack)
             return None
@@ -118,19 +118,19 @@ class JobJudge:
         idle_leg = leg if observed_job.did_nothing else None
         return self._report_skip(Skip(job, label, observed_job.run, idle_leg), results)
 
-    def _lack(self, slot: Slot, observed_job: ObservedJob, results: Results) -> Finding | None:
+    def _lack(
+        self, job: PlannedJob, slot: Slot, observed_job: ObservedJob, results: Results
+    ) -> Finding | None:
         """Why a pass is not the whole of what the job owes."""
         if slot.leg is None or self._is_running:
             return None
         label = JobLabel(observed_job.job.name, self.expectation.file, slot.leg.keys)
         if self.observed_jobs.was_dropped(slot, observed_job):
             return words.dropped(label, observed_job.run, observed_job.job.attempt)
-        skipped_a_step = bool(steps_that(observed_job.execution, "skipped"))
-        if began_as_draft(self.expectation, self.runs[-1]) and slot.leg.may_do_less_for_a_draft(
-            results, skipped_a_step=skipped_a_step
-        ):
-            return skip_words.in_part(after_draft(self.expectation, label, observed_job.run), label)
-        return None
+        executions = self.observed_jobs.executions(slot)
+        whole = Skip(job, label, observed_job.run)
+        passed = Pass(whole, slot.leg, observed_job.execution, executions)
+        return shortfall(self.expectation, passed, results, self.runs, self._failed)
 
     def _report(self, label: JobLabel, slot: Slot, observed_job: ObservedJob) -> str | None:
         run, job, conclusion = observed_job.run, observed_job.job, observed_job.conclusion

@@ -73,6 +73,9 @@ class ObservedJobs:
         contenders = newest_first[: self._rivals]
         return min(contenders, key=lambda each: each.conclusion == "success", default=None)
 
+    def executions(self, slot: Slot) -> list[JobReceipt]:
+        return [each.execution for each in self._by_slot[slot]]
+
     def latest_skip(self, job: PlannedJob | None, slots: Iterable[Slot]) -> ObservedJob | None:
         """The last time that these slots, or the whole job, were skipped."""
         whole = [slot for slot in self.slots_of(None) if job and job.is_skipped_as(slot.name)]

@@ -12,7 +12,7 @@ from graphlib import CycleError, TopologicalSorter
 from truegreen_core.workflows.expected import Context, ExpectedJob, Leg
 from truegreen_core.workflows.expressions.values import Truth
 from truegreen_core.workflows.names import JobName
-from truegreen_core.workflows.tracing import Keys, Sources, Topic, trace
+from truegreen_core.workflows.tracing import Keys, Sources, trace
 
 Results = Mapping[str, str | None]
 Version = Sequence[ExpectedJob]
@@ -55,16 +55,10 @@ class PlannedLeg:
             for leg in self.versions
         )
 
-    def may_do_less_for_a_draft(self, results: Results, *, skipped_a_step: bool) -> bool:
-        """Whether the draft flag decides on a step that could run now, or on the set of legs."""
-        conditions = [
-            (leg.site, step.condition)
-            for leg in self.versions
-            for step in leg.steps
-            if skipped_a_step and leg.should_run(step, results) is not Truth.FALSE
-        ]
-        matrices = [(leg.site, str(leg.site.job.matrix)) for leg in self.versions if self.is_open]
-        return Topic.DRAFT in trace([*conditions, *matrices]).topics
+    @property
+    def possible_steps(self) -> int:
+        leg = self.versions[0]
+        return sum(leg.should_run(step, {}) is not Truth.FALSE for step in leg.steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,15 +133,20 @@ def every_job(jobs: Iterable[PlannedJob]) -> Iterator[PlannedJob]:
             yield from every_job(leg.called or ())
 
 
-def prospects(jobs: Iterable[PlannedJob]) -> dict[Keys, Truth]:
-    """Whether each job runs when no job fails, going by its callers and its needs too."""
+def prospects(jobs: Iterable[PlannedJob], *, of_steps: bool = False) -> dict[Keys, Truth]:
+    """Whether each job runs when no job fails, going by its callers and its needs too.
+
+    With `of_steps`, whether one of its steps does.
+    """
     found: dict[Keys, Truth] = {}
     results: dict[str, str | None] = {}
     for job in jobs:
         runs = found[job.keys] = job.should_run(results)
+        if of_steps and job.versions[0].job.steps:
+            found[job.keys] &= Truth.any(leg.runs_a_step(results) for leg in job.legs)
         results[job.keys[-1]] = {Truth.TRUE: "success", Truth.FALSE: "skipped"}.get(runs)
         for leg in job.legs:
-            for keys, inner in prospects(leg.called or ()).items():
+            for keys, inner in prospects(leg.called or (), of_steps=of_steps).items():
                 found[keys] = found.get(keys, Truth.FALSE) | (runs & inner)
     return found
 

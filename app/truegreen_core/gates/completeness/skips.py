@@ -11,8 +11,10 @@ from truegreen_core.gates.completeness.words import skips as words
 from truegreen_core.gates.completeness.words import workflows as workflow_words
 from truegreen_core.gates.completeness.words.jobs import JobLabel
 from truegreen_core.verdict.findings import Finding
+from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.values import Truth
-from truegreen_core.workflows.tracing import Keys, Sources, Topic
+from truegreen_core.workflows.tracing import Keys, Sources, Topic, trace
+from truegreen_core.workflows.workflow import Step
 
 _DEFAULT_ACTIVITIES = {"opened", "synchronize", "reopened"}
 
@@ -25,13 +27,18 @@ class Skip:
     label: JobLabel
     run: WorkflowRun
     leg: PlannedLeg | None = None
+    step: tuple[Leg, Step] | None = None  # in place of `leg`, one step of a job that passed
 
     @property
     def sources(self) -> Sources:
+        if self.step:
+            return trace([(self.step[0].site, self.condition)])
         return self.leg.step_sources if self.leg else self.job.sources
 
     @property
     def condition(self) -> str | None:
+        if self.step:
+            return self.step[1].condition
         return self.leg.step_condition if self.leg else self.job.condition
 
     @property
@@ -49,6 +56,8 @@ class Skip:
         return passed is Truth.FALSE and Truth.any(broken) is not Truth.FALSE
 
     def should_run(self, results: Results, event: Mapping[str, object] | None = None) -> Truth:
+        if self.step:
+            return self.step[0].should_run(self.step[1], results, event)
         if self.leg:
             return self.leg.runs_a_step(results, event)
         return self.job.should_run(results, event)
@@ -69,7 +78,7 @@ def explain_skip(
         return after_draft(expectation, label, run)
     if broken := _broken_needs(skip, results, failed):
         return words.after_failure(label, run, broken)
-    if could_have_run and (owed := _owed_to_the_push(expectation, skip, results, runs)):
+    if could_have_run and (owed := owed_to_the_push(expectation, skip, results, runs)):
         return owed
     is_idle_summary = skip.leg is not None and skip.reports_on_its_needs
     if expectation.scope.policy.must_run(expectation.file, job.keys) and not is_idle_summary:
@@ -124,7 +133,7 @@ def _broken_needs(skip: Skip, results: Results, failed: Set[Keys]) -> list[str]:
     return sorted("/".join(keys) for keys in skip.sources.jobs & failed)
 
 
-def _owed_to_the_push(
+def owed_to_the_push(
     expectation: Expectation, skip: Skip, results: Results, runs: Sequence[WorkflowRun]
 ) -> Finding | None:
     """A run that a label or an edit started may skip only what the commit's own run dealt with."""

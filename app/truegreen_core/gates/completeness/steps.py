@@ -3,6 +3,8 @@
 import re
 
 from truegreen_core.facts.runs import JobReceipt, Step
+from truegreen_core.workflows import workflow
+from truegreen_core.workflows.expressions.templates import OPENER
 
 _RUNNERS_OWN = re.compile(
     r"Set up (job|runner)|Complete (job|runner)|(Initialize|Stop) containers"
@@ -21,6 +23,17 @@ def did_nothing(job: JobReceipt) -> bool:
 
 def steps_that(job: JobReceipt, *conclusions: str) -> set[str]:
     return {step.name for step in job.steps if step.conclusion in conclusions}
+
+
+def conclusions_of(step: workflow.Step, job: JobReceipt) -> set[str | None]:
+    """Of each listed step that may be this one. With no `name`, GitHub names it by what it runs."""
+    name = step.name or "Run " + (step.uses or step.run or "").strip().partition("\n")[0]
+    start, expression, _ = name.strip().partition(OPENER)
+    return {
+        each.conclusion
+        for each in job.steps
+        if (each.name.startswith(start) if expression else each.name == start)
+    }
 
 
 def _is_the_runners(step: Step, names: set[str]) -> bool:

@@ -24,8 +24,8 @@ def likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
     order = (Truth.FALSE, Truth.UNKNOWN, Truth.TRUE).index
     return {
         keys
-        for keys, here in own.prospects.items()
-        if order(twin.prospects.get(keys, Truth.FALSE)) > order(here)
+        for keys, here in own.work_prospects.items()
+        if order(twin.work_prospects.get(keys, Truth.FALSE)) > order(here)
     }
 
 
@@ -35,7 +35,7 @@ def left_to_twin(own: Expectation, report: Report, twin: Expectation, seen: Repo
     ended = {job.label.keys for job in seen.executed}
 
     def is_left(job: PlannedJob) -> bool:
-        if twin.prospects.get(job.keys, Truth.FALSE) is Truth.FALSE:
+        if twin.work_prospects.get(job.keys, Truth.FALSE) is Truth.FALSE:
             return False
         # A job's output may say that the other run does the work. The twin then got as far.
         needs = {(*job.keys[:-1], need) for need in job.needs}
@@ -70,9 +70,11 @@ def ran_all_that_was_owed(own: Expectation, done: Report) -> bool:
 
 def only_repeats(side: Expectation, report: Report) -> bool:
     """Whether every job that this run may start has its result from the expected run already."""
-    ran = {job.leg.identity for job in report.executed if job.leg}
+    ran = {job.leg.identity: job.leg.possible_steps for job in report.executed if job.leg}
     is_known = any(leaves(side.jobs))
-    return is_known and all(leg.identity in ran for leg in side.legs_that_may_run)
+    return is_known and all(
+        leg.possible_steps <= ran.get(leg.identity, -1) for leg in side.legs_that_may_run
+    )
 
 
 def has_failed_job(runs: Sequence[WorkflowRun]) -> bool:

@@ -130,6 +130,9 @@ def _of_side(side: Expectation, found: Report, runs: Sequence[WorkflowRun], own:
         kept += (*_UNDER_WAY, "job-unfinished")
     elif not own.waits and not twins.only_repeats(side, own if side.event == "push" else Report()):
         kept += _UNDER_WAY
+        # A job that timed out is cancelled too. What a twin owes is judged with the expected run.
+        if side.event == "pull_request_target" and not twins.only_repeats(side, own):
+            kept += ("job-unfinished",)
     return Report(tuple(finding for finding in found.findings if finding.code in kept))
 
 

@@ -82,10 +82,12 @@ def as_draft(label: JobLabel, run: WorkflowRun) -> Finding:
 
 
 def in_part(finding: Finding, label: JobLabel) -> Finding:
-    """`as_draft`, for a job that passed without some of its steps or legs."""
+    """The finding for a skip, for a job that passed without some of its work."""
     if finding.effect is Effect.WAITS:
         return finding
-    headline = f"{label} is stale: it left out steps or legs while this was a draft"
+    headline = f"{label} passed without steps or legs that it owes"
+    if finding.code == "stale-draft-skip":
+        headline = f"{label} is stale: it ran otherwise while this was a draft"
     return finding.model_copy(update={"headline": headline})
 
 
