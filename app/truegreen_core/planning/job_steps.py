@@ -73,6 +73,9 @@ def written_jobs(
 
 def _steps(read: ReadFile, written: object, depth: int) -> Iterator[WrittenStep]:
     for step in map(mapping, written if isinstance(written, list) else ()):
+        if "parallel" in step:
+            yield from _steps(read, step["parallel"], depth)
+            continue
         uses = str(step.get("uses", "")).strip()
         inner = _local_steps(read, uses) if depth < _MAX_DEPTH else None
         if "/truegreen" in uses.lower() if inner is None else _ENTRY_POINT in repr(inner):

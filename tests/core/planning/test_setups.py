@@ -105,3 +105,9 @@ def test_what_cannot_be_known_is_never_the_same(step):
 )
 def test_which_commands_read_history(command, reads):
     assert reads_history(command) is reads
+
+
+@pytest.mark.parametrize(("value", "distinct"), [("${{ " + IN_THE_QUEUE + " }}", 2), ("yes", 1)])
+def test_the_variables_of_a_step_inside_parallel_count(value, distinct):
+    steps = [{"parallel": [{"run": "make lint"}, ACTION | {"env": {"FULL": value}}]}]
+    assert len({digest(steps, each) for each in (pull(), QUEUE)} - {None}) == distinct
