@@ -1,4 +1,4 @@
-"""Doubts passes that the output cannot tell from cached or merely compiled tests."""
+"""Finds passes that the output cannot tell from cached or merely compiled tests."""
 
 import re
 from pathlib import Path

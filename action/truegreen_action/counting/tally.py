@@ -10,7 +10,7 @@ Result = Literal["passed", "failed", "errored", "skipped"]
 
 @dataclass
 class Tally:
-    """Tests by result, and whatever speaks against taking the numbers at face value."""
+    """Tests by result, and any reason why the numbers cannot be trusted."""
 
     passed: int = 0
     failed: int = 0

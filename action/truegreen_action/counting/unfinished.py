@@ -1,4 +1,4 @@
-"""Each runner that a command starts owes a summary or a report."""
+"""Each runner that a command starts must leave a summary or a report."""
 
 import re
 from collections import Counter

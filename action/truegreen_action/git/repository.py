@@ -53,7 +53,7 @@ def run_git(
     environment = {**without_git_locations(os.environ), **_FIXED_VARIABLES, **(variables or {})}
     command = ["git", "-C", str(folder), *_SETTINGS, *arguments]
     try:
-        # In a session of its own, git outlives a Ctrl-C, after which a receipt is still owed.
+        # In a session of its own, git outlives a Ctrl-C, after which a receipt must still be made.
         return subprocess.run(
             command, input=stdin, capture_output=True, env=environment, start_new_session=True
         )

@@ -35,7 +35,7 @@ def invalidation(planner: Planner, standing: Standing) -> Invalidation | None:
 
 
 def _by_files(planner: Planner, name: str, receipt: RunReceipt) -> Invalidation | None:
-    """A dirty receipt lists its uncommitted files but not their content, so some doubt can stay."""
+    """A dirty receipt lists uncommitted files but not their content, so this can be unsure."""
     repository, tree = planner.repository, receipt.tree_before or ""
     is_exact = not receipt.is_dirty or repository.ask("cat-file", "-e", tree) is not None
     covered = planner.reach_since(tree if is_exact else receipt.commit or repository.tree_of(None))

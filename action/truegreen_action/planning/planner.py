@@ -147,7 +147,7 @@ class Planner:
     def _inputs(self, name: str, stage: Stage) -> CheckInputs:
         """Two digests differ exactly when a covered file does, so the base's is never computed."""
         digest, changed = self.digests[name], self.changed_inputs(name)
-        # Later gates speak of the commit too, whose change an uncommitted revert would hide.
+        # Later gates judge the commit too, whose change an uncommitted revert would hide.
         hides_a_change = stage is not Stage.TASK and self.uncommitted[name]
         if self.change.base and not changed and not hides_a_change and name not in self.redefined:
             return CheckInputs(head=digest, merge_base=digest)

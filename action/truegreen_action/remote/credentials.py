@@ -66,6 +66,6 @@ def forget_credential(app_url: str) -> bool:
 
 @contextmanager
 def renewing(app_url: str) -> Iterator[None]:
-    """A refresh token works once, so processes take turns."""
+    """A refresh token works once, so processes refresh under a file lock."""
     with FileLock(credential_path(app_url).with_suffix(".lock"), timeout=_LOCK_SECONDS):
         yield

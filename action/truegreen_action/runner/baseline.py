@@ -16,7 +16,7 @@ from truegreen_core.receipts.receipt import Baseline, RunReceipt
 
 
 def measure_baseline(
-    workspace: Workspace, request: RunRequest, terms: RunOptions, failed: RunReceipt
+    workspace: Workspace, request: RunRequest, options: RunOptions, failed: RunReceipt
 ) -> Baseline:
     """What cannot be measured stays unverified, with a note that says why."""
     repository, base = workspace.repository, workspace.base
@@ -25,12 +25,12 @@ def measure_baseline(
     try:
         with detached_worktree(repository, base) as worktree:
             copy_submodules(repository, worktree)
-            variables = variables_for(worktree.root, repository.root, terms.variables)
-            terms = replace(terms, variables=variables)
+            variables = variables_for(worktree.root, repository.root, options.variables)
+            options = replace(options, variables=variables)
             there = replace(workspace, root=worktree.root, repository=worktree)
-            requests = with_builds(there, [request], terms)
-            preflight(worktree.root, requests, terms.variables)
-            *_, on_base = (run_request(there, each, terms) for each in requests)
+            requests = with_builds(there, [request], options)
+            preflight(worktree.root, requests, options.variables)
+            *_, on_base = (run_request(there, each, options) for each in requests)
             return compare_with_base(failed, on_base)
     except (GitError, PreflightError, OSError) as error:
         return unmeasured(failed.tests, fit(f"On the base commit: {error}", MAX_NOTE))

@@ -37,14 +37,14 @@ class Execution:
 
 
 def execute(
-    root: Path, request: RunRequest, terms: RunOptions, changed: Set[str] | None
+    root: Path, request: RunRequest, options: RunOptions, changed: Set[str] | None
 ) -> Execution:
     """`changed` holds the files that a format check scores, or is None for all."""
     reports, console = (
         ReportWatch(root, request.reports),
         cache(lambda: _console_reader(request.check.count)),
     )
-    ran = _run(root, request, terms, changed, lambda chunk, stream: console().feed(chunk, stream))
+    ran = _run(root, request, options, changed, lambda chunk, stream: console().feed(chunk, stream))
     if gofmt.checks_nothing(request.check.run) and ran.ended.returncode == 0:
         return replace(ran, shows_failure=True, note=gofmt.NO_PATH)
     expects_tests = request.check.kind is CheckKind.TEST or bool(request.reports)
@@ -57,14 +57,14 @@ def execute(
         ran.ended.returncode,
         console(),
         reports.written(),
-        terms.variables,
+        options.variables,
         root / request.check.working_directory,
         request.check.env if request.name else None,
     )
     # A build need not run tests, but if it shows that one failed, it has failed.
     if not expects_tests and not (count.tests and count.tests.executed):
         return ran
-    masker = Masker(terms.variables)
+    masker = Masker(options.variables)
     return replace(
         ran,
         tests=count.tests and count.tests.masked(masker.mask),
@@ -83,11 +83,11 @@ def _console_reader(count: str | None) -> "ConsoleReader":
 
 
 def _run(
-    root: Path, request: RunRequest, terms: RunOptions, changed: Set[str] | None, *readers: Output
+    root: Path, request: RunRequest, options: RunOptions, changed: Set[str] | None, *readers: Output
 ) -> Execution:
     check, tail = request.check, Tail()
     folder = root / check.working_directory
-    outputs = [terms.output, tail.feed, *readers]
+    outputs = [options.output, tail.feed, *readers]
     formatter = FormatReader(check.run, root, folder, changed)
     if check.kind is CheckKind.FORMAT or gofmt.lists_findings(check.run):
         outputs.append(formatter.feed)
@@ -97,13 +97,13 @@ def _run(
             each(chunk, stream)
 
     ended = run_process(
-        program_arguments(request.words, terms.variables)
+        program_arguments(request.words, options.variables)
         if request.words
-        else shell_arguments(check.run, terms.variables),
+        else shell_arguments(check.run, options.variables),
         folder=folder,
-        environment=terms.variables,
+        environment=options.variables,
         output=output,
         timeout=request.timeout,
-        stop=terms.stop,
+        stop=options.stop,
     )
-    return Execution(ended, tail.text(Masker(terms.variables)), formatter.findings())
+    return Execution(ended, tail.text(Masker(options.variables)), formatter.findings())

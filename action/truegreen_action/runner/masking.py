@@ -35,7 +35,7 @@ def _forms(secret: str) -> Iterator[str]:
     yield from (secret, quote(raw), quote(raw, safe=""), quote_plus(raw), raw.hex())
     yield from (json.dumps(secret)[1:-1], repr(secret)[1:-1])
     for before in range(3):
-        # Base64 joins bytes in threes, so only these characters owe nothing to its neighbours.
+        # Base64 joins bytes in threes, so only these characters do not depend on its neighbours.
         own = slice((before * 8 + 5) // 6, (before + len(raw)) * 8 // 6)
         for encode in (b64encode, urlsafe_b64encode):
             yield encode(bytes(before) + raw).decode()[own]

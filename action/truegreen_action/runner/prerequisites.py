@@ -29,7 +29,7 @@ def builds_of(policy: Policy, name: str | None) -> list[str]:
 
 
 def with_builds(
-    workspace: Workspace, requests: Sequence[RunRequest], terms: RunOptions
+    workspace: Workspace, requests: Sequence[RunRequest], options: RunOptions
 ) -> list[RunRequest]:
     """The requests, each after those of its builds that were requested too or are out of date."""
     policy, asked = workspace.policy, {each.name: each for each in requests}
@@ -41,7 +41,7 @@ def with_builds(
     digests = workspace.input_digests(snapshot, others) if snapshot else {}
     for build in named_requests(policy, others):
         name, check = build.name or "", build.check
-        environment = measure_environment(check, workspace.root, terms.variables, terms.stop)
+        environment = measure_environment(check, workspace.root, options.variables, options.stop)
         if _last_run(workspace, name) != _lines(check.definition, digests.get(name), environment):
             asked[name] = build
     order = (name for each in requests for name in (*builds_of(policy, each.name), each.name))

@@ -1,4 +1,4 @@
-"""Runs whose report patterns could match one file take turns, so that none reads another's."""
+"""Runs whose report patterns could match one file run one at a time, so none reads another's."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.globs import expand_glob
 
-# The turns of the runs that started this one, which would otherwise wait for it for ever.
+# The locks of the runs that started this one, which would otherwise wait for it for ever.
 _HELD = "TRUEGREEN_REPORT_TURNS"
 _RETRY_SECONDS = 0.1
 
@@ -23,23 +23,23 @@ _Shapes = list[tuple[str, str]]
 
 @contextmanager
 def turn_for_reports(
-    workspace: Workspace, request: RunRequest, terms: RunOptions
+    workspace: Workspace, request: RunRequest, options: RunOptions
 ) -> Iterator[RunOptions]:
-    """Waits for the turn, or until `terms.stop` is set. Gives the terms to run on."""
+    """Waits for the lock, or until `options.stop` is set. Yields the options to run with."""
     if not (request.reports and workspace.repository):
-        yield terms
+        yield options
         return
     folder = workspace.repository.common_directory / "truegreen-running"
-    name, outer = os.urandom(8).hex(), terms.variables.get(_HELD, "").split()
+    name, outer = os.urandom(8).hex(), options.variables.get(_HELD, "").split()
     shapes = _shapes(workspace.root, request.reports)
     with ExitStack() as held:
         if not _take(folder / name, shapes, outer, held):
-            terms.output(b"Waiting for another run that may write the same report.\n", STDERR)
+            options.output(b"Waiting for another run that may write the same report.\n", STDERR)
             while not (
-                terms.stop.wait(_RETRY_SECONDS) or _take(folder / name, shapes, outer, held)
+                options.stop.wait(_RETRY_SECONDS) or _take(folder / name, shapes, outer, held)
             ):
                 pass
-        yield replace(terms, variables={**terms.variables, _HELD: " ".join([*outer, name])})
+        yield replace(options, variables={**options.variables, _HELD: " ".join([*outer, name])})
 
 
 def _take(own: Path, shapes: _Shapes, outer: list[str], held: ExitStack) -> bool:

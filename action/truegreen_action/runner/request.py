@@ -1,4 +1,4 @@
-"""What to run, and the terms on which the caller wants it run."""
+"""What to run, and the caller's options for running it."""
 
 import os
 import shlex

@@ -20,7 +20,7 @@ def run_union(
     repository: Repository,
     trunk: Trunk,
     choose: Callable[[Workspace], Sequence[RunRequest]],
-    terms: RunOptions,
+    options: RunOptions,
     announce: Announce = lambda request, on_base: None,
 ) -> UnionVerified:
     """`choose` picks what to run, under the merged tree's policy. It records nothing."""
@@ -37,12 +37,12 @@ def run_union(
         if conflicts := merge_into(worktree, head):
             return pair.model_copy(update={"conflicts": FileList.of(conflicts)})
         copy_submodules(repository, worktree)
-        variables = variables_for(worktree.root, repository.root, terms.variables)
-        terms = replace(terms, variables=variables)
+        variables = variables_for(worktree.root, repository.root, options.variables)
+        options = replace(options, variables=variables)
         tree = worktree.tree_of("HEAD")
         merged = Workspace(worktree.root, worktree, read_policy(worktree.root), trunk.commit)
-        requests = with_builds(merged, choose(merged), terms)
-        receipts = tuple(run_requests(merged, requests, terms, announce=announce))
+        requests = with_builds(merged, choose(merged), options)
+        receipts = tuple(run_requests(merged, requests, options, announce=announce))
     verdict = _verdict(merged, len(requests), receipts)
     return pair.model_copy(update={"verdict": verdict, "tree": tree, "receipts": receipts})
 

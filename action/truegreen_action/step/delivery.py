@@ -27,7 +27,7 @@ class ReuseRefusedError(TruegreenError):
 
 
 def app_client(step: Step, app_url: str, *, tries: int = _TRIES) -> Client | None:
-    """A client that speaks for this job. None if there is no address, or the job gets no token."""
+    """A client with this job's OIDC token. None with no address, or if the job gets no token."""
     variables = step.job.variables
     if not app_url or not can_request_token(variables):
         return None

@@ -1,4 +1,4 @@
-"""Asks the App what is proven already. Any doubt, and any fault, means that the check runs."""
+"""Asks the App what is proven already. Without a clear yes, as after any fault, the check runs."""
 
 import json
 from collections.abc import Sequence
@@ -87,13 +87,13 @@ def find_reuses(
     inputs: Inputs,
     workspace: Workspace,
     requests: Sequence[RunRequest],
-    terms: RunOptions,
+    options: RunOptions,
 ) -> list[Reused]:
     """For those of a step's commands that need not run."""
     named = {
         each.name: each.check
         for each in requests
-        if each.name and not each.check.post_deploy and _is_first(step.job, each.name, terms)
+        if each.name and not each.check.post_deploy and _is_first(step.job, each.name, options)
     }
     if not named or app_client(step, inputs.app_url) is None:
         return []
@@ -104,13 +104,13 @@ def find_reuses(
     for name, check in named.items():
         measured = setups.own(check)
         if measured.setup.digest is None:
-            step.log.say(f"{name} has to run. {_why_incomparable(measured.doubt)}")
+            step.log.say(f"{name} has to run. {_why_incomparable(measured.incomparable)}")
             continue
         wanted.append(
             Wanted(
                 check=fit_name(name),
                 definition=check.definition,
-                variant=fit_name(terms.variant),
+                variant=fit_name(options.variant),
                 is_default_variant=not inputs.variant,
                 environment=setups.environment(check),
                 setup=measured.setup.digest,
@@ -123,15 +123,15 @@ def find_reuses(
     return list(filter(None, map(advised.reuse_of, wanted)))
 
 
-def _why_incomparable(doubt: str) -> str:
-    if doubt:
-        return f"Its job uses {quote(fit(doubt, 80))}, which may give another result in each run."
+def _why_incomparable(part: str) -> str:
+    if part:
+        return f"Its job uses {quote(fit(part, 80))}, which may give another result in each run."
     return "Its job is not written in this checkout, so its steps and variables cannot be compared."
 
 
-def _is_first(job: Job, name: str, terms: RunOptions) -> bool:
+def _is_first(job: Job, name: str, options: RunOptions) -> bool:
     """A job that runs a check twice has changed something between that no receipt shows."""
-    path, line = job.private_folder / _ASKED_FILE, json.dumps([name, terms.variant])
+    path, line = job.private_folder / _ASKED_FILE, json.dumps([name, options.variant])
     earlier = path.read_text().splitlines() if path.exists() else []
     path.write_text("".join(f"{each}\n" for each in (*earlier, line)))
     return line not in earlier

@@ -28,8 +28,8 @@ def is_check_due(session: Session, repository_id: int, now: datetime) -> bool:
     return head != checkpoint_anchor(row).head or (row.sequence > 0 and _is_pass_due(row, now))
 
 
-def check_ledger(context: Context, turn: BackgroundRun) -> None:
-    advance_checkpoint(context.database, turn.job.owner_id, context.clock())
+def check_ledger(context: Context, background_run: BackgroundRun) -> None:
+    advance_checkpoint(context.database, background_run.job.owner_id, context.clock())
 
 
 def advance_checkpoint(database: Database, repository_id: int, now: datetime) -> None:
@@ -87,7 +87,7 @@ def _check_old(session: Session, row: CheckpointRow, now: datetime) -> Problem |
 def _walk(
     session: Session, repository_id: int, head: ChainHead, last: int, stretches: int
 ) -> tuple[ChainHead, Problem | None]:
-    """Stops before a stretch with a problem, so that the next turn looks at it again."""
+    """Stops before a stretch with a problem, so that the next run verifies it again."""
     for _ in range(stretches):
         if head.sequence >= last:
             break

@@ -35,27 +35,31 @@ from truegreen_core.verdict.check_run import CHECK_NAME
 # A merge's push can be known before its pull request shows as merged, and a false accusation
 # could never be taken out of the ledger. So every move waits, and longer if the API is behind.
 GRACE = timedelta(minutes=1)
-LONGEST_DOUBT = timedelta(minutes=10)
+LONGEST_API_LAG = timedelta(minutes=10)
 # Commits of one move that GitHub is asked about. Older ones are taken to be like the last of them.
 LOOKUPS_FOR_A_PUSH = 20
 LOOKUPS_FOR_A_GAP = 500
 
 
-class _InDoubtError(Exception):
+class _ApiLagsError(Exception):
     """GitHub may not have caught up with this move."""
 
 
-def note_move(work: Transaction, move: MoveRow) -> None:
-    stored = lock_or_add(work.session, move)
+def note_move(transaction: Transaction, move: MoveRow) -> None:
+    stored = lock_or_add(transaction.session, move)
     if move.is_one_push:
         stored.is_one_push, stored.pushed_by, stored.forced = True, move.pushed_by, move.forced
     if not stored.handled:
         job = BackgroundJob(BackgroundKind.FOLLOW_BRANCH, move.repository_id, move.branch)
-        work.enqueue_by(job, stored.noticed_at + GRACE)
+        transaction.enqueue_by(job, stored.noticed_at + GRACE)
 
 
-def follow_branch(context: Context, turn: BackgroundRun) -> datetime | None:
-    client, branch, now = context.client(turn.job.owner_id), turn.job.subject, context.clock()
+def follow_branch(context: Context, background_run: BackgroundRun) -> datetime | None:
+    client, branch, now = (
+        context.client(background_run.job.owner_id),
+        background_run.job.subject,
+        context.clock(),
+    )
     if client is None:
         return None
     with context.database.reading() as session:
@@ -70,7 +74,7 @@ def follow_branch(context: Context, turn: BackgroundRun) -> datetime | None:
     for move in due:
         try:
             _Move(context, client, move).settle()
-        except _InDoubtError:
+        except _ApiLagsError:
             later.append(now + GRACE)
     return min(later, default=None)
 
@@ -89,13 +93,13 @@ def _requires_the_check(client: RepositoryClient, branch: str) -> bool:
 class _Move:
     def __init__(self, context: Context, client: RepositoryClient, move: MoveRow) -> None:
         self._context, self._client, self._move = context, client, move
-        self._may_doubt = context.clock() - move.noticed_at < LONGEST_DOUBT
+        self._api_may_lag = context.clock() - move.noticed_at < LONGEST_API_LAG
 
     def settle(self) -> None:
         move, client = self._move, self._client
         tip = client.git.tip_if_any(move.branch)
-        if self._may_doubt and not self._holds(tip, move.after):
-            raise _InDoubtError
+        if self._api_may_lag and not self._holds(tip, move.after):
+            raise _ApiLagsError
         try:
             span = client.landings.whole_span(move.before, move.after)
         except NotFoundError:  # the two share no history, or one is gone
@@ -105,12 +109,12 @@ class _Move:
         dropped = not (span and span.only_adds) and (
             move.forced or not self._holds(tip, move.before)
         )
-        with self._context.queue.work() as work:
-            self._record(work.session, deliveries, span, dropped, work.now)
+        with self._context.queue.work() as transaction:
+            self._record(transaction.session, deliveries, span, dropped, transaction.now)
             branch = BranchRow(
-                repository_id=client.id, branch=move.branch, tip=tip, seen_at=work.now
+                repository_id=client.id, branch=move.branch, tip=tip, seen_at=transaction.now
             )
-            add_if_absent(work.session, branch)
+            add_if_absent(transaction.session, branch)
 
     def _record(
         self,
@@ -168,10 +172,10 @@ class _Move:
         move = self._move
         keys = {commit.sha: landed(move.branch, commit.sha) for commit in newest_first}
         with self._context.database.reading() as session:
-            known = marked(session, self._client.id, keys.values())
+            stored = marked(session, self._client.id, keys.values())
         lookups = LOOKUPS_FOR_A_PUSH if move.is_one_push else LOOKUPS_FOR_A_GAP
         direct, is_direct = set(), True
-        for count, sha in enumerate(sha for sha, key in keys.items() if key not in known):
+        for count, sha in enumerate(sha for sha, key in keys.items() if key not in stored):
             if count < lookups:
                 is_direct = not (self._came_by_pull_request(sha) or self._came_by_group(sha))
             if is_direct:
@@ -188,14 +192,14 @@ class _Move:
         ]
         merged = {pull.number: pull.merged_at for pull in pulls if pull.merged_at}
         if not merged:
-            if self._may_doubt and any(pull.is_open and pull.head.sha == sha for pull in pulls):
-                raise _InDoubtError  # GitHub counts it as merged once it notices
+            if self._api_may_lag and any(pull.is_open and pull.head.sha == sha for pull in pulls):
+                raise _ApiLagsError  # GitHub counts it as merged once it notices
             return False
-        with self._context.queue.work() as work:
-            watch = work.session.get(WatchRow, client.id)
+        with self._context.queue.work() as transaction:
+            watch = transaction.session.get(WatchRow, client.id)
             for number, merged_at in sorted(merged.items()):
                 if watch and merged_at >= watch.since:
-                    work.enqueue(closing(client.id, number))
+                    transaction.enqueue(closing(client.id, number))
         return True
 
     def _came_by_group(self, sha: str) -> bool:

@@ -80,7 +80,7 @@ def _read(
         return Shown(standing or MergeStanding.BYPASSED, run.id)
     event = session.get_one(LedgerRow, (repository_id, row.sequence)).entry.event
     is_of_others = bool(number and event["pull_requests"] and number not in event["pull_requests"])
-    # The merge itself can prompt a notice, while the API still shows the pull request as open.
+    # The merge itself can cause a notice, while the API still shows the pull request as open.
     if run.started_at == at and (is_of_others or event["facts_digest"] is None):
         return None
     verdict = CitedVerdict.model_validate(event | {"sequence": row.sequence}, extra="ignore")
@@ -99,8 +99,8 @@ def is_for_another_base(
     session: Session, repository_id: int, shown: Shown, pull: EndedPull, base_sha: str | None
 ) -> bool:
     """Whether the pull request's base was changed, and it merged before the App had judged that."""
-    known = session.get(PullRequestRow, (repository_id, pull.number))
-    if shown.verdict is None or known is None or known.judged_base_tip == base_sha:
+    stored = session.get(PullRequestRow, (repository_id, pull.number))
+    if shown.verdict is None or stored is None or stored.judged_base_tip == base_sha:
         return False
     facts = load_facts(
         session, session.get_one(VerdictRow, (repository_id, shown.verdict.sequence))
@@ -110,7 +110,7 @@ def is_for_another_base(
         and judged.number == pull.number
         and pull.base.ref not in (judged.base_ref, judged.stack_base_ref)
         # A later, equal verdict is not recorded, but it would have moved this.
-        and known.judged_base_tip == judged.change.base_tip.commit
+        and stored.judged_base_tip == judged.change.base_tip.commit
         for judged in (facts.subjects if facts else ())
     )
 

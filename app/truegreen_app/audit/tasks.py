@@ -1,4 +1,4 @@
-"""Finds the task and plan that a pull request belongs to. Both are on their senders' word."""
+"""Finds the task and plan that a pull request belongs to. Both are self-reported."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

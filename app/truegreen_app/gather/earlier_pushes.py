@@ -18,7 +18,7 @@ def earlier_push_runs(
     reader: RunReader,
     pull: PullRequest,
     paths: Collection[str],
-    known: StoredState,
+    stored: StoredState,
 ) -> tuple[EarlierPushRun, ...]:
     def is_candidate(run: WorkflowRun) -> bool:
         return (
@@ -28,8 +28,8 @@ def earlier_push_runs(
             and run.head_sha != pull.change.head.commit
         )
 
-    imported = {run.id: run for run in known.branch_runs if is_candidate(run)}
-    announced = {news.run_id: news for news in known.branch_announcements}
+    imported = {run.id: run for run in stored.branch_runs if is_candidate(run)}
+    announced = {reported.run_id: reported for reported in stored.branch_announcements}
     listed: dict[int, Run] = {}
     candidates = list(imported.values())
     unseen = set(paths)

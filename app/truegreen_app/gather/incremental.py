@@ -11,16 +11,16 @@ from truegreen_core.verdict.findings import Effect
 from truegreen_core.verdict.verdict import State, Verdict
 
 
-def advance(known: StoredState, reader: RunReader, now: datetime) -> CommitFacts | None:
+def advance(stored: StoredState, reader: RunReader, now: datetime) -> CommitFacts | None:
     """Costs one call for each run that has just finished. None means that GitHub must be asked."""
-    previous = known.previous
-    if previous is None or known.reread_jobs or not _has_the_same_subjects(previous, known):
+    previous = stored.previous
+    if previous is None or stored.reread_jobs or not _has_the_same_subjects(previous, stored):
         return None
-    imported = {run.id: run for run in (*previous.runs, *known.runs)}
+    imported = {run.id: run for run in (*previous.runs, *stored.runs)}
     runs = dict(imported)
-    for news in known.announcements:
-        run = as_announced(imported.get(news.run_id), news)
-        if run is None or _may_block(run, news):
+    for reported in stored.announcements:
+        run = as_announced(imported.get(reported.run_id), reported)
+        if run is None or _may_block(run, reported):
             return None
         runs[run.id] = run
     if all(run.is_finished for run in runs.values() if matters(run)):
@@ -33,26 +33,26 @@ def advance(known: StoredState, reader: RunReader, now: datetime) -> CommitFacts
 
 
 def _may_go_on_waiting(verdict: Verdict) -> bool:
-    """The receipts of a run that has just finished are imported only after this look."""
+    """The receipts of a run that has just finished are imported only after this evaluation."""
     blocks = {finding.code for finding in verdict.findings if finding.effect is Effect.BLOCKS}
     return verdict.state is State.WAITING or blocks == {"receipt-missing"}
 
 
-def _has_the_same_subjects(previous: CommitFacts, known: StoredState) -> bool:
+def _has_the_same_subjects(previous: CommitFacts, stored: StoredState) -> bool:
     numbers = {subject.number for subject in previous.subjects if subject.kind == "pull_request"}
     has_group = any(subject.kind == "merge_group" for subject in previous.subjects)
     return (
-        previous.head_sha == known.head_sha
-        and numbers == {pull.number for pull in known.pulls}
-        and has_group == (known.merge_group is not None)
+        previous.head_sha == stored.head_sha
+        and numbers == {pull.number for pull in stored.pulls}
+        and has_group == (stored.merge_group is not None)
     )
 
 
-def _may_block(run: WorkflowRun, news: RunProgress) -> bool:
-    failed = news.job_failed and news.attempt == run.attempt
+def _may_block(run: WorkflowRun, reported: RunProgress) -> bool:
+    failed = reported.job_failed and reported.attempt == run.attempt
     return matters(run) and (failed or run.conclusion not in (None, "success", "skipped"))
 
 
 def _has_just_finished(run: WorkflowRun, imported: WorkflowRun | None) -> bool:
-    is_news = imported is None or progress(run) > progress(imported)
-    return matters(run) and is_news and run.status == "completed"
+    has_changed = imported is None or progress(run) > progress(imported)
+    return matters(run) and has_changed and run.status == "completed"

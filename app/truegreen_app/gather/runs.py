@@ -1,4 +1,4 @@
-"""Joins what the API says of a run with what was imported and announced. Never goes backwards."""
+"""Joins a run's state from the API, the store and webhooks. It never goes backwards."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -35,13 +35,15 @@ def progress(run: WorkflowRun) -> tuple[int, bool]:
     return run.attempt, run.status == "completed" and run.conclusion != _AWAITS_APPROVAL
 
 
-def as_announced(imported: WorkflowRun | None, news: RunProgress | None) -> WorkflowRun | None:
+def as_announced(imported: WorkflowRun | None, reported: RunProgress | None) -> WorkflowRun | None:
     """The furthest state that webhooks give, with the jobs imported so far."""
     run = imported
-    if news and news.run and (run is None or progress(news.run) > progress(run)):
-        run = news.run.model_copy(update={"jobs": run.jobs if run else ()})
-    if news and run and news.attempt > run.attempt:
-        run = _running(run, news.attempt).model_copy(update={"started_at": news.announced_at})
+    if reported and reported.run and (run is None or progress(reported.run) > progress(run)):
+        run = reported.run.model_copy(update={"jobs": run.jobs if run else ()})
+    if reported and run and reported.attempt > run.attempt:
+        run = _running(run, reported.attempt).model_copy(
+            update={"started_at": reported.announced_at}
+        )
     return run
 
 
@@ -75,15 +77,15 @@ class RunReader:
         run_id: int,
         reply: Run | None,
         imported: WorkflowRun | None,
-        news: RunProgress | None = None,
+        reported: RunProgress | None = None,
     ) -> WorkflowRun | None:
-        furthest = as_announced(imported, news)
+        furthest = as_announced(imported, reported)
         if reply is None and furthest and (furthest.deleted or not matters(furthest)):
             return furthest
         # A filtered list can miss a run that exists, so only a 404 shows that it is gone.
         reply = reply or self._look_up(run_id)
         if reply is None:
-            return self._missing(imported, news)
+            return self._missing(imported, reported)
         run = reply.as_fact()
         if not matters(run):
             return run
@@ -92,15 +94,15 @@ class RunReader:
                 return imported
             self.api_lags = True
             return _running(furthest, furthest.attempt)
-        if news and news.attempt > run.attempt:
+        if reported and reported.attempt > run.attempt:
             self.api_lags = True
-            return _running(run, news.attempt)
+            return _running(run, reported.attempt)
         if imported and self._is_settled(imported, run):
             return run.model_copy(update={"jobs": imported.jobs})
         run = run.model_copy(update={"jobs": imported.jobs if imported else ()})
-        if not self._may_have_jobs(run, news):
+        if not self._may_have_jobs(run, reported):
             return run
-        return self._expect_failure(self.with_jobs(run, reply.updated_at), news)
+        return self._expect_failure(self.with_jobs(run, reply.updated_at), reported)
 
     def with_jobs(self, run: WorkflowRun, updated_at: datetime | None = None) -> WorkflowRun:
         """Adds the jobs from the API. The run stays in progress while they lag behind it."""
@@ -128,11 +130,11 @@ class RunReader:
             return None
 
     def _missing(
-        self, imported: WorkflowRun | None, news: RunProgress | None
+        self, imported: WorkflowRun | None, reported: RunProgress | None
     ) -> WorkflowRun | None:
-        run = as_announced(imported, news)
+        run = as_announced(imported, reported)
         was_shown = imported is not None and (bool(imported.jobs) or imported.is_finished)
-        if news and not was_shown and self._now - news.announced_at < self._grace:
+        if reported and not was_shown and self._now - reported.announced_at < self._grace:
             self.api_lags = True
             return run and _running(run, run.attempt)
         return run and run.model_copy(update={"deleted": True})
@@ -145,14 +147,19 @@ class RunReader:
         explained = run.conclusion in _HARMLESS or any(j.conclusion not in _HARMLESS for j in jobs)
         return bool(jobs) and explained and not _jobs_are_behind(imported)
 
-    def _may_have_jobs(self, run: WorkflowRun, news: RunProgress | None) -> bool:
+    def _may_have_jobs(self, run: WorkflowRun, reported: RunProgress | None) -> bool:
         if run.is_finished:
             return run.conclusion not in _WITHOUT_JOBS or run.attempt > 1
         just_queued = run.status != "in_progress" and self._now - run.started_at < JUST_STARTED
-        return not just_queued or (news is not None and news.job_failed)
+        return not just_queued or (reported is not None and reported.job_failed)
 
-    def _expect_failure(self, run: WorkflowRun, news: RunProgress | None) -> WorkflowRun:
-        if news and news.job_failed and news.attempt == run.attempt and not run.is_finished:
+    def _expect_failure(self, run: WorkflowRun, reported: RunProgress | None) -> WorkflowRun:
+        if (
+            reported
+            and reported.job_failed
+            and reported.attempt == run.attempt
+            and not run.is_finished
+        ):
             self.api_lags |= all(job.conclusion in (None, *_HARMLESS) for job in _latest_jobs(run))
         return run
 

@@ -13,7 +13,7 @@ from truegreen_core.model import Frozen, GitId
 
 
 class StoredPull(Frozen):
-    """A pull request that had this head when it was last heard of."""
+    """A pull request that had this head when its state was last stored."""
 
     number: int
     seen_at: datetime  # when this head was first seen on it
@@ -37,7 +37,7 @@ class RunProgress(Frozen):
 
     run_id: int
     attempt: int
-    announced_at: datetime  # when this attempt was first heard of
+    announced_at: datetime  # when a webhook or the sweep first showed this attempt
     run: WorkflowRun | None = None  # `Run.as_fact()` of the furthest `workflow_run` event
     job_failed: bool = False  # a `workflow_job` event showed a failure in this attempt
 

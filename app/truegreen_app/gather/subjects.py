@@ -40,18 +40,18 @@ class SubjectReader:
         self._tips: dict[str, str] = {}
 
     def pull_request(
-        self, pull: Pull, known: StoredPull, *, with_timeline: bool = True
+        self, pull: Pull, stored: StoredPull, *, with_timeline: bool = True
     ) -> PullRequest:
         change = self._change_of(pull)
         timeline = self._client.pulls.timeline(pull.number) if with_timeline else ()
         events = [(e.event, e.created_at) for e in timeline]
         base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
         # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
-        base_changes += [known.base_changed_at] if known.base_changed_at else []
+        base_changes += [stored.base_changed_at] if stored.base_changed_at else []
         base_changed_at = max(base_changes, default=None)
         self._lag.compare_base_change(pull.number, base_changed_at)
         toggles = {at for event, at in events if at and event in _DRAFT_TOGGLES}
-        toggles |= {known.ready_at} if known.ready_at else set()
+        toggles |= {stored.ready_at} if stored.ready_at else set()
         return PullRequest(
             number=pull.number,
             author=pull.author,
@@ -63,18 +63,18 @@ class SubjectReader:
             draft=pull.draft,
             has_conflict=pull.mergeable is False,
             created_at=pull.created_at,
-            seen_at=known.seen_at,
+            seen_at=stored.seen_at,
             base_changed_at=base_changed_at,
             draft_toggled_at=tuple(sorted(toggles)),
             change=change,
-            approvals=self._approvals(pull.number, change, known.approvals),
-            overrides=known.overrides,
-            refused_commands=known.refused_commands,
-            requests=known.requests,
+            approvals=self._approvals(pull.number, change, stored.approvals),
+            overrides=stored.overrides,
+            refused_commands=stored.refused_commands,
+            requests=stored.requests,
         )
 
-    def merge_group(self, group: StoredGroup, known: StoredState) -> MergeGroup:
-        head_sha, recorded = known.head_sha, known.queued_approvals
+    def merge_group(self, group: StoredGroup, stored: StoredState) -> MergeGroup:
+        head_sha, recorded = stored.head_sha, stored.queued_approvals
         head_ref, base_ref = branch_name(group.head_ref), branch_name(group.base_ref)
         change = self._definitions.change(self._tip(base_ref), head_sha)
         numbers = set(self._member_numbers(head_ref, base_ref, head_sha))
@@ -86,7 +86,9 @@ class SubjectReader:
             seen_at=group.seen_at,
             change=change,
             members=tuple(self._member(n, recorded.get(n, ())) for n in members),
-            member_verdicts=tuple(each for each in known.queued_verdicts if each.number in numbers),
+            member_verdicts=tuple(
+                each for each in stored.queued_verdicts if each.number in numbers
+            ),
         )
 
     def _tip(self, branch: str) -> str:

@@ -1,4 +1,4 @@
-"""Looks into git trees through the API, reading only the parts that are asked for."""
+"""Walks git trees through the API, reading only the parts that are asked for."""
 
 import posixpath
 from collections.abc import Iterator

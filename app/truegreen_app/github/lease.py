@@ -1,4 +1,4 @@
-"""Lets a job say, at the last moment before each call, that it may no longer speak."""
+"""Stops GitHub calls from a background job whose replica has lost its lease."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

@@ -15,7 +15,7 @@ from jwt import PyJWTError
 from truegreen_app.github.errors import BadCredentialsError, UnavailableError
 from truegreen_app.github.lease import LEASE_CHECK
 
-API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server speaks
+API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server accepts
 TIMEOUT_SECONDS = 15.0
 MAX_REDIRECTS = 3
 DOWNLOAD_SECONDS = 60.0

@@ -49,18 +49,20 @@ class JobRunner:
         self.context = context
         self.crashes: deque[Exception] = deque(maxlen=20)
 
-    def run(self, turn: BackgroundRun) -> tuple[datetime | None, bool]:
+    def run(self, background_run: BackgroundRun) -> tuple[datetime | None, bool]:
         """Returns when to run the job again, and whether it failed."""
-        metrics, kind = self.context.metrics, turn.job.kind
+        metrics, kind = self.context.metrics, background_run.job.kind
         with (
-            structlog.contextvars.bound_contextvars(job=str(turn.job), delivery=turn.delivery),
+            structlog.contextvars.bound_contextvars(
+                job=str(background_run.job), delivery=background_run.delivery
+            ),
             metrics.job_seconds.labels(kind).time(),
         ):
             try:
-                again_at = retry_conflicts(lambda: HANDLERS[kind](self.context, turn))
+                again_at = retry_conflicts(lambda: HANDLERS[kind](self.context, background_run))
             except Exception as error:
                 metrics.jobs.labels(kind, self._report(error)).inc()
-                return self.context.clock() + _wait_after(error, turn.failures), True
+                return self.context.clock() + _wait_after(error, background_run.failures), True
         metrics.jobs.labels(kind, "done").inc()
         return again_at, False
 

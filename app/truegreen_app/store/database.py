@@ -43,13 +43,13 @@ class Database:
     def __init__(self, url: str, *, idle_seconds: float = 0, is_shared: bool = False) -> None:
         """PostgreSQL ends a transaction that idles for `idle_seconds`, and so frees its locks.
 
-        On SQLite, processes that say the database `is_shared` take turns to write.
+        On SQLite, processes that say the database `is_shared` write under a file lock.
         """
         self.engine = _create_engine(url, idle_seconds)
         self.shown = self.engine.url.set(query={}).render_as_string().replace("+psycopg", "", 1)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
-        self._turn_to_write = threading.Lock()
+        self._write_lock = threading.Lock()
         self._line = threading.Lock()  # all but urgent writers pass it first
         self._is_shared = is_shared
 
@@ -86,12 +86,14 @@ class Database:
             return nullcontext()
         try:
             return FileLock(f"{self.file}-next", mode=0o600).acquire(1, poll_interval=0.001)
-        except OSError:  # a timeout too. This only orders the wait, so SQLite has the last word.
+        except (
+            OSError
+        ):  # a timeout too. This only orders the wait, and SQLite's lock still decides.
             return nullcontext()
 
     @contextmanager
     def _one_writer(self, urgent: bool) -> Iterator[None]:
-        locks = (self._turn_to_write,) if urgent else (self._line, self._turn_to_write)
+        locks = (self._write_lock,) if urgent else (self._line, self._write_lock)
         with ExitStack() as held:
             for lock in locks if self.is_sqlite else ():
                 # They only order the wait. Past a timeout, SQLite itself waits or refuses.

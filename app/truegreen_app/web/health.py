@@ -32,7 +32,7 @@ _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-proto", "x
 
 @dataclass(frozen=True)
 class Condition(Collector):
-    """One look at this replica and, if the database answered, at the whole service."""
+    """The state of this replica and, if the database answered, of the whole service."""
 
     fault: str | None
     backlog: Backlog | None = None
@@ -54,28 +54,28 @@ class Condition(Collector):
 
 
 class Health:
-    """Looks from a thread of its own: requests that hang on the database use up the others."""
+    """Probes from a thread of its own: requests that hang on the database use up the others."""
 
     def __init__(self, service: Service) -> None:
         self.is_stopping = False
         self._service = service
-        self._look: Future[Condition] | None = None
+        self._probe: Future[Condition] | None = None
 
     async def condition(self) -> Condition:
-        if self._look is None or self._look.done():
-            self._look = Future()
-            threading.Thread(target=self._fill, args=[self._look], daemon=True).start()
-        # `wait` leaves a late look running, so later probes join it and threads do not pile up.
-        done, _ = await asyncio.wait([asyncio.wrap_future(self._look)], timeout=LOOK_SECONDS)
+        if self._probe is None or self._probe.done():
+            self._probe = Future()
+            threading.Thread(target=self._fill, args=[self._probe], daemon=True).start()
+        # `wait` leaves a slow probe running, so later requests join it and threads do not pile up.
+        done, _ = await asyncio.wait([asyncio.wrap_future(self._probe)], timeout=LOOK_SECONDS)
         return done.pop().result() if done else Condition(_NO_ANSWER)
 
-    def _fill(self, look: Future[Condition]) -> None:
+    def _fill(self, probe: Future[Condition]) -> None:
         try:
-            look.set_result(self._examine())
+            probe.set_result(self._examine())
         except SQLAlchemyError:
-            look.set_result(Condition(_NO_ANSWER))
+            probe.set_result(Condition(_NO_ANSWER))
         except Exception as error:
-            look.set_exception(error)
+            probe.set_exception(error)
 
     def _examine(self) -> Condition:
         service = self._service

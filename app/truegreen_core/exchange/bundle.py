@@ -43,7 +43,7 @@ class Bundle(Reply):
     pulls: tuple[PullStanding, ...] = ()
     evidence: tuple[Evidence, ...] = ()  # failures too, and without output
     reuses: tuple[Reuse, ...] = ()  # by the jobs on the pull requests' heads
-    requests: tuple[Request, ...] = ()  # each reviewer's last word on each target
+    requests: tuple[Request, ...] = ()  # each reviewer's latest request for each target
 
 
 class RequestOrder(Frozen):

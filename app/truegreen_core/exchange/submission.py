@@ -16,7 +16,7 @@ MAX_ITEMS = 500
 
 
 class JobClaim(Frozen):
-    """Which job says it is speaking. An artifact names no job, so this is all that does."""
+    """The job that the sender claims to be. GitHub's record of an artifact names no job."""
 
     repository_id: Amount
     run_id: Amount

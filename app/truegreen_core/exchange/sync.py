@@ -39,7 +39,7 @@ class Position(Reply):
 
 
 class Lease(Reply):
-    """The terms of one sync. It locks nothing: a batch is taken only where the chain ends."""
+    """The limits of one sync. It locks nothing: a batch is taken only where the chain ends."""
 
     interface_version: Annotated[int, BeforeValidator(_version_or_first)] = VERIFICATION
     position: Position = Position(sequence=0, hash=GENESIS)

@@ -7,7 +7,7 @@ from truegreen_core.model import Frozen, GitId
 
 
 class Decision(Frozen):
-    """Recorded whoever made it: the rules say whether that person's word counts."""
+    """Recorded whoever made it: the rules say whether that person may make it."""
 
     user: str
     permission: str  # as GitHub reports it: admin, write, read or none

@@ -34,7 +34,7 @@ class Evidence(Frozen):
     # Recomputed by the App. None if it could not be, and then the receipt is never reused.
     inputs_digest: str | None = None
     coverage: str | None = None  # the fingerprint of the rules under which that was computed
-    # The commit that it speaks for: a test merge speaks for the pull request's head.
+    # The commit that it counts for: a test merge counts for the pull request's head.
     head_sha: GitId | None = None
     producer: Producer | None = None
     user: str | None = None  # who synced a local receipt

@@ -45,7 +45,7 @@ def may_override(override: Override, policy: Policy) -> bool:
 
 
 def overrides_in_force(pull: PullRequest, head_sha: str) -> Iterable[Override]:
-    """An override is a word about one head going into one base."""
+    """An override holds only for one head going into one base."""
     return (
         override
         for override in pull.overrides

@@ -23,7 +23,7 @@ INTERFACE_VERSION = WORK_HISTORY
 class Writer(StrEnum):
     APP = "app"  # no client may send it
     COMMAND = "command"  # a `truegreen` command, about what it did itself
-    ANYONE = "anyone"  # `truegreen record` and the MCP server, on their caller's word
+    ANYONE = "anyone"  # `truegreen record` and the MCP server, as their caller reports it
 
 
 @dataclass(frozen=True)

@@ -112,10 +112,10 @@ def own_figures(seen: Happening) -> Counter[Figure]:
 
 
 def day_of(entry: Entry, seen: Happening) -> date:
-    """When it happened, in UTC. A sender's clock cannot put that after the App heard of it."""
-    heard = datetime.fromisoformat(entry.recorded_at)
+    """When it happened, in UTC. A sender's clock cannot put that after the App received it."""
+    received = datetime.fromisoformat(entry.recorded_at)
     said = seen.event.get("merged_at") or seen.event.get("noticed_at") or seen.recorded_at
     try:
-        return min(datetime.fromisoformat(said), heard).astimezone(UTC).date()
+        return min(datetime.fromisoformat(said), received).astimezone(UTC).date()
     except (ValueError, TypeError, OverflowError):
-        return heard.date()
+        return received.date()

@@ -8,7 +8,7 @@ from truegreen_core.history.chain import Entry, Event
 
 
 class EntrySynced(Event):
-    """The App's word that this user sent this entry. What the entry says is the user's word."""
+    """The App verified that this user sent this entry. Its content is self-reported."""
 
     type: Literal["entry_synced"] = "entry_synced"
     user: str
@@ -18,7 +18,7 @@ class EntrySynced(Event):
 
 
 class SyncedReceiptRefused(Event):
-    """It stays in the history as its sender's word, and is not evidence."""
+    """It stays in the history as self-reported, and is not evidence."""
 
     type: Literal["synced_receipt_refused"] = "synced_receipt_refused"
     id: str

@@ -118,7 +118,7 @@ def why_not_reusable(evidence: Evidence, need: Need, asker: Asker) -> Reason | N
 
 
 def is_pass(evidence: Evidence) -> bool:
-    """Only a developer's word can vouch for the digest of uncommitted files."""
+    """The digest of uncommitted files is self-reported: GitHub never saw them."""
     outcome = evidence.receipt.outcome
     return outcome is Outcome.PASS or (
         outcome is Outcome.PASS_DIRTY and evidence.trust is Trust.LOCAL

@@ -11,7 +11,7 @@ def open_requests(requests: Iterable[Request]) -> tuple[Request, ...]:
 
 
 def last_words(requests: Iterable[Request]) -> tuple[Request, ...]:
-    """Each reviewer's last word on each target. Nobody withdraws another's request."""
+    """Each reviewer's latest request for each target. Nobody withdraws another's request."""
     in_order = sorted(requests, key=lambda request: request.decided_at)
     latest = {
         request_key(request): request

@@ -48,7 +48,7 @@ _EVENT_VARIABLE = re.compile(
 @dataclass(frozen=True)
 class Measured:
     setup: Setup
-    doubt: str = ""  # the expression or command that keeps it from being compared
+    incomparable: str = ""  # the expression or command that keeps it from being compared
     secrets: frozenset[str] = frozenset()  # the variables that are filled from a secret
 
 
@@ -61,9 +61,9 @@ def measure_setup(
     for job in jobs:
         meter.job(job)
     digest = hashlib.sha256(json.dumps(meter.terms, sort_keys=True).encode()).hexdigest()
-    is_known = bool(jobs) and not meter.doubt
+    is_known = bool(jobs) and not meter.incomparable
     setup = Setup(digest=digest, is_constant=not meter.varies) if is_known else Setup()
-    return Measured(setup, meter.doubt, frozenset(meter.secrets))
+    return Measured(setup, meter.incomparable, frozenset(meter.secrets))
 
 
 class _Meter:
@@ -73,7 +73,7 @@ class _Meter:
         self._secret_source = context["github"]["secret_source"]
         self.terms: list[object] = []
         self.varies = False
-        self.doubt = ""
+        self.incomparable = ""
         self.secrets: set[str] = set()
 
     def job(self, job: WrittenJob) -> None:
@@ -115,7 +115,7 @@ class _Meter:
                 self._note(each.tree, each.source)
         self.script(script := str(written.get("run", "")))
         if reads_history(script):
-            self.doubt = self.doubt or script.strip()
+            self.incomparable = self.incomparable or script.strip()
 
     def _env(self, written: object, *, reaches_check: bool) -> None:
         if not (reaches_check and isinstance(written, Mapping)):
@@ -157,7 +157,7 @@ class _Meter:
         names = {each.name for each in walk(node) if isinstance(each, ContextName)}
         context, path = _reference(node)
         if node is UNREADABLE:
-            self.doubt = self.doubt or source
+            self.incomparable = self.incomparable or source
         if not names or _is_covered(context, path):
             return
         if names <= self._known.keys():
@@ -168,7 +168,7 @@ class _Meter:
         if context == "secrets" != ignored:
             self._record(self._secret_source, varies=self._secret_source != ALL_SECRETS)
         elif context and context != ignored and context not in _COVERED_CONTEXTS:
-            self.doubt = self.doubt or source
+            self.incomparable = self.incomparable or source
         for part in _parts(node):
             self._note(part, source, ignored)
 

@@ -55,7 +55,7 @@ def assess(need: Need, evidence: Iterable[Evidence], asker: Asker) -> Standing:
     if standing is None:
         return _lacking(need, candidates, asker)
     if standing.is_met and not need.is_committed:
-        # Green is a claim about a commit. Only the task gate speaks of a working tree.
+        # Green is a claim about a commit. Only the task gate judges a working tree.
         state = CheckState.PROVEN if asker.stage is Stage.TASK else CheckState.MISSING
         return replace(standing, state=state, reason=Reason.UNCOMMITTED)
     return standing
@@ -69,7 +69,7 @@ def _is_about(evidence: Evidence, need: Need) -> bool:
 
 def _by_own(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standing | None:
     own = [each for each in accepted if asker.is_own(each)]
-    # Where CI has spoken, a developer's machine neither outvotes nor blocks it.
+    # Where CI has a receipt, a local one neither replaces nor blocks it.
     own = [each for each in own if each.trust is not Trust.LOCAL] or own
     # GitHub numbers jobs as it creates them. An attempt's number orders only within its run.
     own.sort(key=lambda e: (e.producer.job_id, e.producer.attempt) if e.producer else (0, 0))

@@ -43,7 +43,7 @@ class Requires(Section):
 
 
 class Check(Section):
-    """A named command and the terms on which its receipts count."""
+    """A named command and the conditions under which its receipts count."""
 
     inheritable = ("run",)
     hints: ClassVar = {

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.developer import Developer
 from tests.support.service import CI, CI_PATH
-from truegreen_app.audit.bypasses import GRACE, LONGEST_DOUBT
+from truegreen_app.audit.bypasses import GRACE, LONGEST_API_LAG
 from truegreen_app.audit.verify import verify_ledger
 from truegreen_app.store.ledger.figures import figures_by_day
 from truegreen_app.store.views.history import recent_bypasses
@@ -248,7 +248,7 @@ def test_the_push_of_a_merge_is_no_bypass_while_the_api_lags(gate, monkeypatch):
             pull.merge("squash")
             assert gate.check(pull).state == "in_progress"
         gate.advance(GRACE.total_seconds())
-    gate.advance(LONGEST_DOUBT.total_seconds())
+    gate.advance(LONGEST_API_LAG.total_seconds())
 
     assert gate.events(repo, "gate_bypassed") == []
     assert [each["standing"] for each in gate.events(repo, "task_merged")] == ["verified"]

@@ -1,4 +1,4 @@
-"""JUnit XML in its dialects. Cases are counted; headers can only speak against them."""
+"""JUnit XML in its dialects. Cases are counted; headers can only make the result worse."""
 
 import re
 from dataclasses import dataclass, field

@@ -36,7 +36,7 @@ class XmlFormat:
         """The document is complete."""
 
     def claim_failure(self, claimed: object) -> None:
-        """Note that a header speaks of a failure, whether or not a case turns out to show it."""
+        """Note that a header reports a failure, whether or not a case turns out to show it."""
         if claimed:
             self.tally.fault = self.tally.fault or UNEXPLAINED
 
@@ -53,7 +53,7 @@ def number(attributes: Attributes, *names: str) -> int:
 
 
 def result_of(word: str, results: Mapping[str, Result]) -> Result:
-    """Translate a format's own word. An unknown one could hide a failure, so it is refused."""
+    """Translate a format's own status. An unknown one could hide a failure, so it is refused."""
     try:
         return results[word.lower()]
     except KeyError:

@@ -1,4 +1,4 @@
-"""Asks the runner for a token that proves to the App which job is speaking."""
+"""Asks the runner for a token that proves to the App which job is calling."""
 
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlsplit

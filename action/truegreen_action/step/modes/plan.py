@@ -25,7 +25,7 @@ MAX_MATRIX_JOBS = 256  # GitHub's limit
 
 
 def plan(step: Step, inputs: Inputs) -> bool:
-    """It leaves a check out only on the App's word."""
+    """It leaves a check out only when the App says that it may."""
     if inputs.run or inputs.kind or inputs.reports or inputs.variant:
         raise InvalidInputError(
             "`mode: plan` runs nothing. Remove the inputs `run`, `kind`, `report` and `variant`."

@@ -88,9 +88,9 @@ def _poll(step: Step, read: Callable[[], GateVerdict], seconds: float) -> GateVe
             answer = error
         if isinstance(answer, GateVerdict) and answer.state != State.WAITING:
             return answer
-        news = answer.title if isinstance(answer, GateVerdict) else str(answer)
-        if news != told:
-            step.log.say(told := news)
+        status = answer.title if isinstance(answer, GateVerdict) else str(answer)
+        if status != told:
+            step.log.say(told := status)
         left = deadline - time.monotonic()
         if left <= 0 or step.stop.wait(min(pause, left)):
             if isinstance(answer, GateVerdict):

@@ -47,7 +47,7 @@ def copy_tables(source: Session, target: Session) -> Copied:
 
 
 def _tables() -> list[Table]:
-    # Heartbeats speak of the processes on one database, and would be untrue of another.
+    # Heartbeats describe the processes on one database, and would be untrue of another.
     return [table for table in METADATA.sorted_tables if table.name != ReplicaRow.__tablename__]
 
 

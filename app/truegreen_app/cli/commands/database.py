@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # A restore queues a job for each open pull request, which is no news here.
+    # A restore queues a job for each open pull request, which is not worth reporting here.
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
     try:
         with closing(Database(load_settings().database_url)) as database:

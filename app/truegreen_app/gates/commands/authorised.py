@@ -44,11 +44,11 @@ class AuthorisedCommand:
             raise RefusedError("It takes write access to the repository.")
 
 
-def refuse(order: AuthorisedCommand, cause: str) -> list[Outcome]:
-    command = order.command
+def refuse(authorised: AuthorisedCommand, cause: str) -> list[Outcome]:
+    command = authorised.command
     name = f"/truegreen {command.name}".strip() if command.via == "comment" else command.name
-    refused = RefusedCommand(**dict(order.decision), command=name, cause=cause)
+    refused = RefusedCommand(**dict(authorised.decision), command=name, cause=cause)
     return [
-        (refused, CommandRefused(**order.acted(number), command=name, cause=cause))
-        for number in order.numbers or (None,)
+        (refused, CommandRefused(**authorised.acted(number), command=name, cause=cause))
+        for number in authorised.numbers or (None,)
     ]

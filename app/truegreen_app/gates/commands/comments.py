@@ -78,9 +78,9 @@ def commands_in(comment: Comment, repository_id: int, number: int) -> list[Comma
     ]
 
 
-def read_comments(context: Context, turn: BackgroundRun) -> None:
+def read_comments(context: Context, background_run: BackgroundRun) -> None:
     """Recover the commands whose webhooks were lost."""
-    client, number = context.client(turn.job.owner_id), int(turn.job.subject)
+    client, number = context.client(background_run.job.owner_id), int(background_run.job.subject)
     if client is None:
         return
     with context.database.reading() as session:
@@ -90,9 +90,11 @@ def read_comments(context: Context, turn: BackgroundRun) -> None:
     except NotFoundError:
         return
     commands = [found for comment in comments for found in commands_in(comment, client.id, number)]
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         for command in commands:
-            note_command(work, command)
+            note_command(transaction, command)
         # The list can lag behind the pull request's last update, so the next sweep reads it again.
-        if work.now - updated_at >= UPDATE_LAG:
-            work.session.get_one(PullRequestRow, (client.id, number)).comments_read_at = updated_at
+        if transaction.now - updated_at >= UPDATE_LAG:
+            transaction.session.get_one(
+                PullRequestRow, (client.id, number)
+            ).comments_read_at = updated_at

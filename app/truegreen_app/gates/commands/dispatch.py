@@ -43,8 +43,8 @@ COMMANDS: dict[tuple[str, str], Callable[[AuthorisedCommand], list[Outcome]]] = 
 _BOUND_TO_A_HEAD = ("approve", "override")
 
 
-def carry_out(context: Context, turn: BackgroundRun) -> None:
-    key = (turn.job.owner_id, turn.job.subject)
+def carry_out(context: Context, background_run: BackgroundRun) -> None:
+    key = (background_run.job.owner_id, background_run.job.subject)
     with context.database.reading() as session:
         command = session.get_one(CommandRow, key)
     client = context.client(command.repository_id)
@@ -52,24 +52,29 @@ def carry_out(context: Context, turn: BackgroundRun) -> None:
         return
     head_sha, numbers, is_bound = _target(context, client, command)
     permission = client.access.permission(command.sender)
-    order = AuthorisedCommand(context, client, command, head_sha, numbers, permission)
+    authorised = AuthorisedCommand(context, client, command, head_sha, numbers, permission)
     try:
-        outcomes = _perform(order, is_bound)
+        outcomes = _perform(authorised, is_bound)
     except RefusedError as refusal:
-        outcomes = refuse(order, str(refusal))
-    with context.queue.work() as work:
-        stored = work.session.get_one(CommandRow, key, with_for_update=True)
+        outcomes = refuse(authorised, str(refusal))
+    with context.queue.work() as transaction:
+        stored = transaction.session.get_one(CommandRow, key, with_for_update=True)
         for decision, event in [] if stored.handled else outcomes:
             number = event.pull_request
             if decision and number:
-                add_decision(work.session, command, number, decision)
+                add_decision(transaction.session, command, number, decision)
             append_event(
-                work.session, client.id, event, work.now, pull_request=number, commit_sha=head_sha
+                transaction.session,
+                client.id,
+                event,
+                transaction.now,
+                pull_request=number,
+                commit_sha=head_sha,
             )
         stored.handled = True
-        work.enqueue(evaluation(client.id, head_sha))
+        transaction.enqueue(evaluation(client.id, head_sha))
         if any(isinstance(decision, Approval) for decision, _ in outcomes):
-            enqueue_merge_groups(work, client.id)
+            enqueue_merge_groups(transaction, client.id)
 
 
 def _target(
@@ -82,16 +87,16 @@ def _target(
             pulls = open_pull_requests(session, client.id, head_sha=head_sha)
         return head_sha, tuple(pull.number for pull in pulls), True
     seen = PullRequestState.of(client.pulls.get(command.number))
-    with context.queue.work() as work:
-        note_pull_request(work, client.id, seen)
-        row = work.session.get_one(PullRequestRow, (client.id, command.number))
+    with context.queue.work() as transaction:
+        note_pull_request(transaction, client.id, seen)
+        row = transaction.session.get_one(PullRequestRow, (client.id, command.number))
     # A comment names no head, and its time is in whole seconds.
     is_bound = row.head_since.replace(microsecond=0) <= command.sent_at
     return row.head_sha, (row.number,), is_bound
 
 
-def _perform(order: AuthorisedCommand, is_bound: bool) -> list[Outcome]:
-    command = order.command
+def _perform(authorised: AuthorisedCommand, is_bound: bool) -> list[Outcome]:
+    command = authorised.command
     perform = COMMANDS.get((command.via, command.name))
     if perform is None:
         offered = ", ".join(f"/truegreen {name}" for via, name in COMMANDS if via == "comment")
@@ -100,4 +105,4 @@ def _perform(order: AuthorisedCommand, is_bound: bool) -> list[Outcome]:
         raise RefusedError(
             "It was written before Truegreen had seen this head. Check it, and comment again."
         )
-    return perform(order)
+    return perform(authorised)

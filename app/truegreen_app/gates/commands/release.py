@@ -16,17 +16,17 @@ from truegreen_core.workflows.paths import WORKFLOW_FOLDER
 _REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
 
 
-def run_missing(order: AuthorisedCommand) -> list[Outcome]:
-    verdict, facts = _shown_at_the_click(order)
-    client, judged = order.client, {run.id for run in facts.runs}
+def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
+    verdict, facts = _shown_at_the_click(authorised)
+    client, judged = authorised.client, {run.id for run in facts.runs}
     dispatches = [start for start in verdict.starts() if isinstance(start, Dispatch)]
     if not dispatches or not facts.tag:
         raise RefusedError("No check that the release lacks has a `workflow` to dispatch.")
-    if client.releases.tagged_commit(facts.tag) != order.head_sha:
+    if client.releases.tagged_commit(facts.tag) != authorised.head_sha:
         raise RefusedError("The tag no longer names this commit.")
     # One may be this command's own, from a call that was applied and then timed out.
     newer = [
-        run.as_fact() for run in client.actions.runs_on(order.head_sha) if run.id not in judged
+        run.as_fact() for run in client.actions.runs_on(authorised.head_sha) if run.id not in judged
     ]
     started = {run.path for run in newer if run.event == DISPATCH}
     try:
@@ -36,34 +36,40 @@ def run_missing(order: AuthorisedCommand) -> list[Outcome]:
     except _REFUSALS as error:
         raise RefusedError(str(error)) from error
     workflows = tuple(dispatch.workflow for dispatch in dispatches)
-    return [(None, ChecksStarted(**order.acted(None), check=None, runs=(), workflows=workflows))]
+    return [
+        (None, ChecksStarted(**authorised.acted(None), check=None, runs=(), workflows=workflows))
+    ]
 
 
-def rerun(order: AuthorisedCommand) -> list[Outcome]:
-    verdict, facts = _shown_at_the_click(order)
+def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
+    verdict, facts = _shown_at_the_click(authorised)
     try:
         for run in (*facts.runs, *facts.other_runs):
             if run.id in verdict.runs_to_repeat:
-                repeat_run(order.client, run)
+                repeat_run(authorised.client, run)
     except _REFUSALS as error:
         raise RefusedError(str(error)) from error
-    return [(None, RerunRequested(**order.acted(None), runs=verdict.runs_to_repeat))]
+    return [(None, RerunRequested(**authorised.acted(None), runs=verdict.runs_to_repeat))]
 
 
-def recheck(order: AuthorisedCommand) -> list[Outcome]:
-    order.require_write_access()
-    target = Target(LateGate.RELEASE, order.head_sha)
-    with order.context.queue.work() as work:
-        lock_stage_gate(work.session, order.client.id, target, work.now).shown_digest = None
-        work.enqueue(stage_evaluation(order.client.id, target.key))
+def recheck(authorised: AuthorisedCommand) -> list[Outcome]:
+    authorised.require_write_access()
+    target = Target(LateGate.RELEASE, authorised.head_sha)
+    with authorised.context.queue.work() as transaction:
+        lock_stage_gate(
+            transaction.session, authorised.client.id, target, transaction.now
+        ).shown_digest = None
+        transaction.enqueue(stage_evaluation(authorised.client.id, target.key))
     return []
 
 
-def _shown_at_the_click(order: AuthorisedCommand) -> tuple[Verdict, StageFacts]:
-    order.require_write_access()
-    target = Target(LateGate.RELEASE, order.head_sha)
-    with order.context.database.reading() as session:
-        shown = latest_stage_verdict(session, order.client.id, target, as_of=order.command.sent_at)
+def _shown_at_the_click(authorised: AuthorisedCommand) -> tuple[Verdict, StageFacts]:
+    authorised.require_write_access()
+    target = Target(LateGate.RELEASE, authorised.head_sha)
+    with authorised.context.database.reading() as session:
+        shown = latest_stage_verdict(
+            session, authorised.client.id, target, as_of=authorised.command.sent_at
+        )
         facts = load_stage_facts(session, shown) if shown else None
     if shown is None or facts is None:
         raise RefusedError("The release has no verdict to act on yet.")

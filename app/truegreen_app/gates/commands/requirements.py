@@ -24,32 +24,32 @@ def quoted_target(target: str) -> str | None:
     return next((f"{mark}{target}{mark}" for mark in marks), None)
 
 
-def require(order: AuthorisedCommand) -> list[Outcome]:
-    order.require_write_access()
-    target, reason = _split(order.command.argument)
+def require(authorised: AuthorisedCommand) -> list[Outcome]:
+    authorised.require_write_access()
+    target, reason = _split(authorised.command.argument)
     if not target or not reason:
         raise RefusedError(
             "It needs a check and a reason: /truegreen require CHECK REASON."
             " Put a property in double quotes."
         )
-    return _changed(order, Request(**dict(order.decision), target=target, reason=reason))
+    return _changed(authorised, Request(**dict(authorised.decision), target=target, reason=reason))
 
 
-def withdraw(order: AuthorisedCommand) -> list[Outcome]:
-    target, rest = _split(order.command.argument)
+def withdraw(authorised: AuthorisedCommand) -> list[Outcome]:
+    target, rest = _split(authorised.command.argument)
     if not target:
         raise RefusedError("It needs the check or property: /truegreen withdraw CHECK.")
     # No reason follows here, so a property may go without its quotes.
-    target = order.command.argument.strip() if rest else target
-    withdrawal = Request(**dict(order.decision), target=target, reason="", withdrawn=True)
-    if _is_someone_elses(order, withdrawal):
+    target = authorised.command.argument.strip() if rest else target
+    withdrawal = Request(**dict(authorised.decision), target=target, reason="", withdrawn=True)
+    if _is_someone_elses(authorised, withdrawal):
         raise RefusedError("Only the reviewer who made a request can withdraw it.")
-    return _changed(order, withdrawal)
+    return _changed(authorised, withdrawal)
 
 
-def _is_someone_elses(order: AuthorisedCommand, withdrawal: Request) -> bool:
-    with order.context.database.reading() as session:
-        made = [decisions_on(session, order.client.id, n).requests for n in order.numbers]
+def _is_someone_elses(authorised: AuthorisedCommand, withdrawal: Request) -> bool:
+    with authorised.context.database.reading() as session:
+        made = [decisions_on(session, authorised.client.id, n).requests for n in authorised.numbers]
     # A reviewer's request may still be on its way, so only another's open request refuses.
     return any(
         open_requests(requests) == open_requests([*requests, withdrawal])
@@ -66,8 +66,10 @@ def _split(argument: str) -> tuple[str, str]:
     return target.strip(), (found["rest"] or "").strip()
 
 
-def _changed(order: AuthorisedCommand, request: Request) -> list[Outcome]:
-    if not order.numbers:
+def _changed(authorised: AuthorisedCommand, request: Request) -> list[Outcome]:
+    if not authorised.numbers:
         raise RefusedError("This commit is not the head of an open pull request.")
     what = request.model_dump(include={"target", "reason", "withdrawn"})
-    return [(request, RequirementChanged(**order.acted(n), **what)) for n in order.numbers]
+    return [
+        (request, RequirementChanged(**authorised.acted(n), **what)) for n in authorised.numbers
+    ]

@@ -20,29 +20,29 @@ _UNFAILED = ("success", "skipped", "neutral")
 _REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
 
 
-def rerun(order: AuthorisedCommand) -> list[Outcome]:
-    order.require_write_access()
-    verdict, facts = _shown_at_the_click(order)
+def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
+    authorised.require_write_access()
+    verdict, facts = _shown_at_the_click(authorised)
     wanted = verdict.runs_to_repeat if verdict else ()
     repeated, refusals = [], []
     for run in _judged_runs(facts) if facts else ():
         if run.id in wanted:
             try:
-                repeat_run(order.client, run)
+                repeat_run(authorised.client, run)
                 repeated.append(run.id)
             except _REFUSALS as error:
                 refusals.append(error)
-    first = min(order.numbers, default=None)
-    event = RerunRequested(**order.acted(first), runs=tuple(repeated))
-    refused = refuse(order, str(refusals[0])) if refusals else []
+    first = min(authorised.numbers, default=None)
+    event = RerunRequested(**authorised.acted(first), runs=tuple(repeated))
+    refused = refuse(authorised, str(refusals[0])) if refusals else []
     return [(None, event), *refused] if repeated else refused
 
 
-def run_missing(order: AuthorisedCommand) -> list[Outcome]:
+def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
     """Starts what would produce the check that the command names, or all that lack evidence."""
-    order.require_write_access()
-    check = order.command.argument or None
-    verdict, facts = _shown_at_the_click(order)
+    authorised.require_write_access()
+    check = authorised.command.argument or None
+    verdict, facts = _shown_at_the_click(authorised)
     starts = verdict.starts(check) if verdict else ()
     if not starts or facts is None:
         raise RefusedError(
@@ -56,13 +56,13 @@ def run_missing(order: AuthorisedCommand) -> list[Outcome]:
     dispatches = [start for start in starts if isinstance(start, Dispatch)]
     try:
         for jobs in reruns.values():
-            _repeat_jobs(order.client, jobs)
+            _repeat_jobs(authorised.client, jobs)
         for dispatch in dispatches:
-            _dispatch(order, dispatch, facts)
+            _dispatch(authorised, dispatch, facts)
     except _REFUSALS as error:
         raise RefusedError(str(error)) from error
     event = ChecksStarted(
-        **order.acted(min(order.numbers, default=None)),
+        **authorised.acted(min(authorised.numbers, default=None)),
         check=check,
         runs=tuple(reruns),
         workflows=tuple(dispatch.workflow for dispatch in dispatches),
@@ -70,13 +70,13 @@ def run_missing(order: AuthorisedCommand) -> list[Outcome]:
     return [(None, event)]
 
 
-def _shown_at_the_click(order: AuthorisedCommand) -> tuple[Verdict | None, CommitFacts | None]:
+def _shown_at_the_click(authorised: AuthorisedCommand) -> tuple[Verdict | None, CommitFacts | None]:
     """Not the latest verdict, so that a retry of this job cannot repeat a later attempt."""
-    command = order.command
+    command = authorised.command
     # A comment's time is cut to the second.
     sent_by = command.sent_at + timedelta(seconds=command.via == "comment")
-    with order.context.database.reading() as session:
-        shown = latest_verdict(session, order.client.id, order.head_sha, as_of=sent_by)
+    with authorised.context.database.reading() as session:
+        shown = latest_verdict(session, authorised.client.id, authorised.head_sha, as_of=sent_by)
         return (shown.verdict, load_facts(session, shown)) if shown else (None, None)
 
 
@@ -91,12 +91,12 @@ def _repeat_jobs(client: RepositoryClient, jobs: Sequence[JobRerun]) -> None:
         client.actions.rerun(first.run_id)
 
 
-def _dispatch(order: AuthorisedCommand, dispatch: Dispatch, facts: CommitFacts) -> None:
-    client, judged = order.client, {run.id for run in facts.runs}
-    if client.git.branch_tip(dispatch.ref) != order.head_sha:
+def _dispatch(authorised: AuthorisedCommand, dispatch: Dispatch, facts: CommitFacts) -> None:
+    client, judged = authorised.client, {run.id for run in facts.runs}
+    if client.git.branch_tip(dispatch.ref) != authorised.head_sha:
         raise RefusedError("The branch has moved on, and GitHub dispatches only on its tip.")
     newer = (
-        run.as_fact() for run in client.actions.runs_on(order.head_sha) if run.id not in judged
+        run.as_fact() for run in client.actions.runs_on(authorised.head_sha) if run.id not in judged
     )
     wanted = (DISPATCH, WORKFLOW_FOLDER + dispatch.workflow)
     if all((run.event, run.path) != wanted for run in newer):
@@ -126,9 +126,9 @@ def repeat_run(client: RepositoryClient, run: WorkflowRun) -> None:
         client.actions.rerun(run.id)
 
 
-def recheck(order: AuthorisedCommand) -> list[Outcome]:
+def recheck(authorised: AuthorisedCommand) -> list[Outcome]:
     """GitHub's own "Re-run" puts the App's suite back in the queue, until a new run is written."""
-    order.require_write_access()
-    with order.context.database.writing() as session:
-        lock_gate(session, order.client.id, order.head_sha).shown_digest = None
+    authorised.require_write_access()
+    with authorised.context.database.writing() as session:
+        lock_gate(session, authorised.client.id, authorised.head_sha).shown_digest = None
     return []

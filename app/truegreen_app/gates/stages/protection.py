@@ -82,11 +82,13 @@ def _update(context: Context, request: DeploymentRow, changes: dict[str, object]
 
 
 def _close(context: Context, request: DeploymentRow, facts: StageFacts) -> None:
-    with context.queue.work() as work:
-        row = work.session.get_one(DeploymentRow, request.key, with_for_update=True)
+    with context.queue.work() as transaction:
+        row = transaction.session.get_one(DeploymentRow, request.key, with_for_update=True)
         was_open, row.is_open = row.is_open, False
         target = Target(LateGate.DEPLOYMENT, row.head_sha)
-        basis = latest_stage_verdict(work.session, row.repository_id, target, as_of=row.decided_at)
+        basis = latest_stage_verdict(
+            transaction.session, row.repository_id, target, as_of=row.decided_at
+        )
         if not (was_open and row.decision and basis):
             return
         event = DeploymentDecided(
@@ -94,8 +96,10 @@ def _close(context: Context, request: DeploymentRow, facts: StageFacts) -> None:
             deployment_id=row.id or None,
             verdict=basis.sequence,
         )
-        append_event(work.session, row.repository_id, event, work.now, commit_sha=row.head_sha)
+        append_event(
+            transaction.session, row.repository_id, event, transaction.now, commit_sha=row.head_sha
+        )
         ruling = governing(facts, LateGate.POST_DEPLOY)
         if row.decision == "approved" and row.id and ruling.checks(LateGate.POST_DEPLOY):
             name = deployment_name(row.environment, row.id)
-            ask(work, row.repository_id, Target(LateGate.POST_DEPLOY, row.head_sha, name))
+            ask(transaction, row.repository_id, Target(LateGate.POST_DEPLOY, row.head_sha, name))

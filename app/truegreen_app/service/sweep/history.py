@@ -41,11 +41,13 @@ def sweep_history(context: Context, client: RepositoryClient) -> None:
         watch = session.get(WatchRow, client.id)
         is_due = is_check_due(session, client.id, context.clock())
     if watch is None or watch.installation_id != repository.installation_id:
-        with context.queue.work() as work:
-            watch = begin_watch(work.session, client.id, repository.installation_id, work.now)
+        with context.queue.work() as transaction:
+            watch = begin_watch(
+                transaction.session, client.id, repository.installation_id, transaction.now
+            )
     if is_due:
-        with context.queue.work() as work:
-            work.enqueue(BackgroundJob(BackgroundKind.CHECK_LEDGER, client.id))
+        with context.queue.work() as transaction:
+            transaction.enqueue(BackgroundJob(BackgroundKind.CHECK_LEDGER, client.id))
     _sweep_closings(context, client, watch)
     _sweep_branches(context, client, repository.default_branch)
 
@@ -60,13 +62,13 @@ def _sweep_closings(context: Context, client: RepositoryClient, watch: WatchRow)
         unrecorded = ended.keys() - marked(session, client.id, ended)
     if not unrecorded and until == watch.listed_until:
         return
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         for key in sorted(unrecorded):
-            if _came_first(work.session, watch, ended[key]):
-                mark(work.session, client.id, f"earlier/{key}")
+            if _came_first(transaction.session, watch, ended[key]):
+                mark(transaction.session, client.id, f"earlier/{key}")
             else:
-                work.enqueue(closing(client.id, ended[key].number))
-        work.session.get_one(WatchRow, client.id).listed_until = until
+                transaction.enqueue(closing(client.id, ended[key].number))
+        transaction.session.get_one(WatchRow, client.id).listed_until = until
 
 
 def _came_first(session: Session, watch: WatchRow, pull: EndedPull) -> bool:
@@ -84,9 +86,9 @@ def _updated(pull: EndedPull) -> datetime:
 
 def _sweep_branches(context: Context, client: RepositoryClient, default_branch: str) -> None:
     with context.database.reading() as session:
-        known = {row.branch: row for row in guarded_branches(session, client.id)}
-    for branch in sorted({default_branch, *known} - {""}):
-        row = known.get(branch)
+        stored = {row.branch: row for row in guarded_branches(session, client.id)}
+    for branch in sorted({default_branch, *stored} - {""}):
+        row = stored.get(branch)
         if row and row.tip is None and context.clock() - row.seen_at < MISSING_BRANCH_PAUSE:
             continue
         tip = client.git.tip_if_any(branch)
@@ -97,20 +99,22 @@ def _sweep_branches(context: Context, client: RepositoryClient, default_branch: 
 def _note_tip(
     context: Context, repository_id: int, branch: str, tip: str | None, *, is_default: bool
 ) -> None:
-    with context.queue.work() as work:
-        new = BranchRow(repository_id=repository_id, branch=branch, tip=tip, seen_at=work.now)
-        row = lock_or_add(work.session, new)
+    with context.queue.work() as transaction:
+        new = BranchRow(
+            repository_id=repository_id, branch=branch, tip=tip, seen_at=transaction.now
+        )
+        row = lock_or_add(transaction.session, new)
         # A forced push that a webhook reported is recorded by that, so the gap begins after it.
-        before = row.tip and (tip_after_forced_push(work.session, row) or row.tip)
+        before = row.tip and (tip_after_forced_push(transaction.session, row) or row.tip)
         if before and tip and before != tip:
             move = MoveRow(
                 repository_id=repository_id,
                 branch=branch,
                 before=before,
                 after=tip,
-                noticed_at=work.now,
+                noticed_at=transaction.now,
             )
-            note_move(work, move)
-        row.tip, row.seen_at = tip, work.now
+            note_move(transaction, move)
+        row.tip, row.seen_at = tip, transaction.now
         if tip is None and not is_default:
-            work.session.delete(row)
+            transaction.session.delete(row)

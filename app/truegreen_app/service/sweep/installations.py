@@ -1,4 +1,4 @@
-"""Finds where the App is installed. The API decides; webhooks only say when to look."""
+"""Finds where the App is installed. The API decides; webhooks only trigger the read."""
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
@@ -16,35 +16,37 @@ from truegreen_app.store.subjects.repositories import (
 )
 
 
-def list_installations(context: Context, _turn: BackgroundRun) -> None:
+def list_installations(context: Context, _background_run: BackgroundRun) -> None:
     listed = {found.id for found in context.github.installations() if not found.suspended_at}
-    with context.queue.work() as work:
-        for installation_id in sorted(listed | installations_in_use(work.session)):
-            work.enqueue(BackgroundJob(BackgroundKind.LIST_REPOSITORIES, installation_id))
+    with context.queue.work() as transaction:
+        for installation_id in sorted(listed | installations_in_use(transaction.session)):
+            transaction.enqueue(BackgroundJob(BackgroundKind.LIST_REPOSITORIES, installation_id))
 
 
-def list_repositories(context: Context, turn: BackgroundRun) -> None:
-    """A partial turn reconciles only the repositories that are new, renamed, moved or back."""
-    installation = InstallationRow(id=turn.job.owner_id)
+def list_repositories(context: Context, background_run: BackgroundRun) -> None:
+    """A partial run reconciles only the repositories that are new, renamed, moved or back."""
+    installation = InstallationRow(id=background_run.job.owner_id)
     # Read first: a repository that a webhook adds meanwhile is not one that the list has lost.
     with context.database.reading() as session:
-        known = {repository.id for repository in active_repositories(session, installation.id)}
+        stored = {repository.id for repository in active_repositories(session, installation.id)}
     try:
         listed = context.github.repositories(installation.id)
     except InstallationError:
         listed, installation.active = [], False
-    with context.queue.work() as work:
-        save_installation(work.session, installation)
-        lost = known - {reply.id for reply in listed}
-        deactivate_repositories(work.session, installation.id, lost)
+    with context.queue.work() as transaction:
+        save_installation(transaction.session, installation)
+        lost = stored - {reply.id for reply in listed}
+        deactivate_repositories(transaction.session, installation.id, lost)
         for reply in listed:
-            is_news = save_repository(work.session, RepositoryRow.of(reply, installation.id))
-            if is_news:
+            has_changed = save_repository(
+                transaction.session, RepositoryRow.of(reply, installation.id)
+            )
+            if has_changed:
                 # Its evaluations may have been dropped while the App had no access.
-                enqueue_pull_requests(work, reply.id)
-                enqueue_merge_groups(work, reply.id)
-            if is_news or not turn.partial:
-                work.enqueue(BackgroundJob(BackgroundKind.RECONCILE, reply.id))
-    if not turn.partial:
-        with context.queue.work() as work:
-            rotate(work, installation.id)
+                enqueue_pull_requests(transaction, reply.id)
+                enqueue_merge_groups(transaction, reply.id)
+            if has_changed or not background_run.partial:
+                transaction.enqueue(BackgroundJob(BackgroundKind.RECONCILE, reply.id))
+    if not background_run.partial:
+        with context.queue.work() as transaction:
+            rotate(transaction, installation.id)

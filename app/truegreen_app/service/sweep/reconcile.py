@@ -1,4 +1,4 @@
-"""The sweep of one repository: compares GitHub's lists with the store, and prompts what differs.
+"""The sweep of one repository: compares GitHub's lists with the store, and queues what differs.
 
 Every read is conditional, so a repository in which nothing happened costs no rate limit.
 """
@@ -31,8 +31,8 @@ from truegreen_app.store.subjects.subjects import (
 from truegreen_core.facts.runs import WorkflowRun
 
 
-def reconcile(context: Context, turn: BackgroundRun) -> None:
-    client = context.client(turn.job.owner_id)
+def reconcile(context: Context, background_run: BackgroundRun) -> None:
+    client = context.client(background_run.job.owner_id)
     if client is None:
         return
     _reconcile_pull_requests(context, client)
@@ -51,59 +51,59 @@ def reconcile(context: Context, turn: BackgroundRun) -> None:
 
 def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None:
     with context.database.reading() as session:
-        known = {row.number: row for row in open_pull_requests(session, client.id)}
+        stored = {row.number: row for row in open_pull_requests(session, client.id)}
     listed = [PullRequestState.of(pull) for pull in client.pulls.list_open()]
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         for seen in listed:
-            row = known.pop(seen.number, None)
+            row = stored.pop(seen.number, None)
             if row is None or row.state != seen:
-                note_pull_request(work, client.id, seen)
+                note_pull_request(transaction, client.id, seen)
             if row is None or row.comments_read_at != seen.updated_at:
-                work.enqueue(
+                transaction.enqueue(
                     BackgroundJob(BackgroundKind.READ_COMMENTS, client.id, str(seen.number))
                 )
-        for unlisted in known.values():
+        for unlisted in stored.values():
             # A list can lose an entry between two pages. The evaluation reads it by itself.
-            work.enqueue(evaluation(client.id, unlisted.head_sha))
+            transaction.enqueue(evaluation(client.id, unlisted.head_sha))
 
 
 def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
     with context.database.reading() as session:
-        known = {group.head_sha: group for group in open_merge_groups(session, client.id)}
+        stored = {group.head_sha: group for group in open_merge_groups(session, client.id)}
     try:
         refs = client.git.merge_queue_refs()
     except NotFoundError:  # That closes no group, and must not stop the rest of the sweep.
         return
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         for ref in refs:
             name = QUEUE_ENTRY.fullmatch(ref.branch)
-            if name and not known.pop(ref.object.sha, None):
+            if name and not stored.pop(ref.object.sha, None):
                 group = MergeGroupRow(
                     repository_id=client.id,
                     head_sha=ref.object.sha,
                     head_ref=ref.branch,
                     base_ref=name["base"],
-                    seen_at=work.now,
+                    seen_at=transaction.now,
                 )
-                note_merge_group(work, group)
-        for gone in known.values():
+                note_merge_group(transaction, group)
+        for gone in stored.values():
             gone.is_open = False
-            note_merge_group(work, gone)
+            note_merge_group(transaction, gone)
 
 
 def _reconcile_runs(
     context: Context, client: RepositoryClient, runs: Sequence[WorkflowRun]
 ) -> None:
-    with context.queue.work() as work:
-        heads = open_heads(work.session, client.id)
-        imported = run_progress(work.session, client.id, [run.id for run in runs])
+    with context.queue.work() as transaction:
+        heads = open_heads(transaction.session, client.id)
+        imported = run_progress(transaction.session, client.id, [run.id for run in runs])
         for run in runs:
             if imported.get(run.id) == (run.attempt, run.status, run.conclusion):
                 continue
             if run.head_sha in heads:
-                work.enqueue(evaluation(client.id, run.head_sha))
+                transaction.enqueue(evaluation(client.id, run.head_sha))
             elif run.id in imported:
-                enqueue_later_heads(work, client.id, run)
+                enqueue_later_heads(transaction, client.id, run)
 
 
 def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
@@ -113,13 +113,13 @@ def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
     tips = {ref: client.git.tip_if_any(ref) for ref in {pull.base_ref for pull in pulls}}
     moves = {(pull.judged_base_tip, tips[pull.base_ref]) for pull in pulls}
     harmless = {move for move in moves if _has_same_definitions(client, *move)}
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         for pull in pulls:
             tip = tips[pull.base_ref]
             if (pull.judged_base_tip, tip) not in harmless:
-                work.enqueue(evaluation(client.id, pull.head_sha))
+                transaction.enqueue(evaluation(client.id, pull.head_sha))
             elif pull.judged_base_tip != tip:
-                row = work.session.get_one(PullRequestRow, (client.id, pull.number))
+                row = transaction.session.get_one(PullRequestRow, (client.id, pull.number))
                 row.judged_base_tip = tip
 
 

@@ -31,7 +31,7 @@ MOST_REQUESTS = 40
 PAUSES = (timedelta(minutes=2), timedelta(minutes=30), timedelta(hours=6))
 
 
-def redeliver(context: Context, _turn: BackgroundRun) -> None:
+def redeliver(context: Context, _background_run: BackgroundRun) -> None:
     _note_failures(context)
     for _ in range(MOST_REQUESTS):
         failure = _take_next(context)

@@ -36,8 +36,8 @@ def reconcile_stages(
         if run.status == "waiting":
             with suppress(ForbiddenError):  # the installation may not read deployments
                 _find_requests(context, client, run)
-    with context.queue.work() as work:
-        _enqueue_for_runs(work, client.id, runs)
+    with context.queue.work() as transaction:
+        _enqueue_for_runs(transaction, client.id, runs)
 
 
 def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
@@ -52,10 +52,12 @@ def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
         new = [tag for tag in list(listed)[:FIRST_TAGS] if _is_recent(context, client, listed[tag])]
     left = set(new[MAX_NEW_TAGS:])
     seen = {tag: commit for tag, commit in listed.items() if tag not in left}
-    with context.queue.work() as work:
-        lock_or_add(work.session, TagListRow(repository_id=client.id, commits={})).commits = seen
+    with context.queue.work() as transaction:
+        lock_or_add(
+            transaction.session, TagListRow(repository_id=client.id, commits={})
+        ).commits = seen
         for tag in reversed(new[:MAX_NEW_TAGS]):
-            note_tag(work, client.id, tag, listed[tag])
+            note_tag(transaction, client.id, tag, listed[tag])
 
 
 def _is_recent(context: Context, client: RepositoryClient, commit: str) -> bool:
@@ -70,11 +72,11 @@ def _find_requests(context: Context, client: RepositoryClient, run: WorkflowRun)
     """No list says whose rule a run waits on. GitHub takes a note only if it is this App's."""
     with context.database.reading() as session:
         rows = deployments_on(session, client.id, run.head_sha)
-    known = {row.id for row in rows if row.run_id == run.id or row.is_open or row.decision}
+    stored = {row.id for row in rows if row.run_id == run.id or row.is_open or row.decision}
     taken = {row.environment for row in rows if row.run_id == run.id and row.is_open}
     for deployment in reversed(client.releases.deployments_of(run.head_sha)):
         is_earlier = deployment.created_at < run.started_at
-        if is_earlier or deployment.id in known or deployment.environment in taken:
+        if is_earlier or deployment.id in stored or deployment.environment in taken:
             continue
         taken.add(deployment.environment)
         request = DeploymentRow(
@@ -89,16 +91,18 @@ def _find_requests(context: Context, client: RepositoryClient, run: WorkflowRun)
             client.releases.answer(run.id, deployment.environment, _FIRST_NOTE)
         except (ForbiddenError, NotFoundError, RejectedError):
             request.is_open = False
-        with context.queue.work() as work:
+        with context.queue.work() as transaction:
             if request.is_open:
-                note_deployment(work, request)
+                note_deployment(transaction, request)
             else:
-                add_if_absent(work.session, request)
+                add_if_absent(transaction.session, request)
 
 
-def _enqueue_for_runs(work: Transaction, repository_id: int, runs: Sequence[WorkflowRun]) -> None:
+def _enqueue_for_runs(
+    transaction: Transaction, repository_id: int, runs: Sequence[WorkflowRun]
+) -> None:
     runs = [run for run in runs if is_on_the_commit(run, repository_id)]
-    for gate in stage_gates_on(work.session, repository_id, {run.head_sha for run in runs}):
+    for gate in stage_gates_on(transaction.session, repository_id, {run.head_sha for run in runs}):
         marks = {run_mark(run) for run in runs if run.head_sha == gate.head_sha}
         if gate.state and not marks <= set(gate.seen_runs):
-            work.enqueue(stage_evaluation(repository_id, gate.target))
+            transaction.enqueue(stage_evaluation(repository_id, gate.target))

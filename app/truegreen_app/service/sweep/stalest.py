@@ -1,4 +1,4 @@
-"""Judges gates again in turn, for what no list shows: another App's check, an old run's re-run.
+"""Judges the stalest gates, for what no list shows: another App's check, an old run's re-run.
 
 A sweep takes one gate of each kind from an installation, whose repositories share a rate limit.
 """
@@ -14,16 +14,18 @@ from truegreen_app.store.subjects.subjects import open_pull_requests
 ROTATION_AGE = timedelta(minutes=10)
 
 
-def rotate(work: Transaction, installation_id: int) -> None:
-    session, judged_by = work.session, work.now - ROTATION_AGE
+def rotate(transaction: Transaction, installation_id: int) -> None:
+    session, judged_by = transaction.session, transaction.now - ROTATION_AGE
     if gate := stalest_gate(session, installation_id, judged_by):
         # GitHub deletes old check runs, and can apply a write long after it has timed out.
         gate.in_doubt = True
-        work.enqueue(evaluation(gate.repository_id, gate.head_sha))
+        transaction.enqueue(evaluation(gate.repository_id, gate.head_sha))
         for pull in open_pull_requests(session, gate.repository_id, head_sha=gate.head_sha):
-            work.enqueue(
+            transaction.enqueue(
                 BackgroundJob(BackgroundKind.READ_COMMENTS, gate.repository_id, str(pull.number))
             )
-    if stage := stalest_stage_gate(session, installation_id, judged_by, work.now - WATCHED_FOR):
+    if stage := stalest_stage_gate(
+        session, installation_id, judged_by, transaction.now - WATCHED_FOR
+    ):
         stage.in_doubt = stage.in_doubt or stage.check_run_id is not None
-        work.enqueue(stage_evaluation(stage.repository_id, stage.target))
+        transaction.enqueue(stage_evaluation(stage.repository_id, stage.target))

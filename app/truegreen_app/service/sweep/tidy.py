@@ -16,12 +16,12 @@ KEEP_ANNOUNCEMENTS = timedelta(days=36)  # a run lasts at most 35
 KEEP_TOKENS = timedelta(hours=1)  # outlasts the leeway, and the slowest request
 
 
-def tidy(context: Context, _turn: BackgroundRun) -> None:
-    with context.queue.work() as work:
-        forget_deliveries(work.session, work.now - KEEP_DELIVERIES)
-        forget_announcements(work.session, work.now - KEEP_ANNOUNCEMENTS)
-        forget_updates(work.session, work.now - KEEP_DELIVERIES)
-        forget_back_offs(work.session, work.now)
-        forget_stale_processes(work.session, work.now)
+def tidy(context: Context, _background_run: BackgroundRun) -> None:
+    with context.queue.work() as transaction:
+        forget_deliveries(transaction.session, transaction.now - KEEP_DELIVERIES)
+        forget_announcements(transaction.session, transaction.now - KEEP_ANNOUNCEMENTS)
+        forget_updates(transaction.session, transaction.now - KEEP_DELIVERIES)
+        forget_back_offs(transaction.session, transaction.now)
+        forget_stale_processes(transaction.session, transaction.now)
         # A token's life is verified by the real time, whatever the service's clock says.
-        forget_tokens(work.session, datetime.now(UTC) - KEEP_TOKENS)
+        forget_tokens(transaction.session, datetime.now(UTC) - KEEP_TOKENS)

@@ -40,9 +40,9 @@ class RepositoryRow(SQLModel, table=True):
 
 
 def save_repository(session: Session, listed: RepositoryRow) -> bool:
-    """Record a repository as GitHub's API lists it now. Says whether that is news."""
-    known = session.get(RepositoryRow, listed.id)
-    if known and known.model_dump() == listed.model_dump():
+    """Record a repository as GitHub's API lists it now. Says whether anything changed."""
+    stored = session.get(RepositoryRow, listed.id)
+    if stored and stored.model_dump() == listed.model_dump():
         return False
     lock_or_add(session, listed).sqlmodel_update(listed.model_dump())
     return True
@@ -53,10 +53,10 @@ def mention_repository(session: Session, mentioned: RepositoryRow) -> bool:
 
     A late webhook may carry a former name or installation, so it never replaces them.
     """
-    known = session.get(RepositoryRow, mentioned.id)
-    if known is None:
+    stored = session.get(RepositoryRow, mentioned.id)
+    if stored is None:
         add_if_absent(session, mentioned)
-    return known is None or known.model_dump() == mentioned.model_dump()
+    return stored is None or stored.model_dump() == mentioned.model_dump()
 
 
 def active_repositories(

@@ -56,7 +56,7 @@ class PullRequestRow(SQLModel, table=True):
     draft: bool
     updated_at: datetime
     title: str = Field(default="", sa_type=UserText)
-    # When the head last changed. It is later than the first sighting if a former head came back.
+    # When the head last changed. Later than its first appearance, if a former head came back.
     head_since: datetime
     base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
     ready_at: datetime | None = None  # likewise, for the end of a draft
@@ -96,7 +96,7 @@ class MergeGroupRow(SQLModel, table=True):
 def save_pull_request(
     session: Session, repository_id: int, seen: PullRequestState, now: datetime
 ) -> PullRequestState | None:
-    """Record a sighting, unless a newer one is stored. Returns what was stored before."""
+    """Record a pull request's state, unless a newer one is stored. Returns the former one."""
     head = HeadRow(
         repository_id=repository_id, head_sha=seen.head_sha, number=seen.number, seen_at=now
     )

@@ -64,7 +64,7 @@ def history_page(
     limit: int = PAGE_SIZE,
     scan: int = SCAN,
 ) -> HistoryPage:
-    """Looks at no more than `scan` entries of those that the narrowest filter leaves."""
+    """Reads no more than `scan` entries of those that the narrowest filter leaves."""
     wanted = wanted or HistoryFilter()
     if wanted.plan and not wanted.with_synced:
         return HistoryPage([], None)

@@ -67,7 +67,7 @@ def api_route(
     async def endpoint(request: Request) -> Response:
         try:
             call = await read_call(request, max_body_bytes)
-            async with request.app.state.limits.turn_for(request):
+            async with request.app.state.limits.write_slot_for(request):
                 reply = await run_in_threadpool(retry_conflicts, lambda: handler(call))
         except Exception as error:
             return _refusal(request, error)

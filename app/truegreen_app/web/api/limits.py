@@ -49,7 +49,7 @@ class Limits:
         on_sqlite = settings.database_url.startswith("sqlite")
         self._writers = asyncio.Semaphore(WRITERS_ON_SQLITE if on_sqlite else WRITERS_ON_POSTGRESQL)
 
-    def turn_for(self, request: Request) -> AbstractAsyncContextManager[None]:
+    def write_slot_for(self, request: Request) -> AbstractAsyncContextManager[None]:
         """A burst of writes waits in order of arrival, and holds no thread meanwhile."""
         return nullcontext() if request.method == "GET" else self._writers
 

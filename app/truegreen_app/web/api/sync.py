@@ -22,9 +22,9 @@ def receive_entries(call: Call) -> Acknowledgement:
     member = writer_of(call)
     key, login = _chain_key(call, member), member.user.login
     vetted = vet(body_of(call, Batch).entries, INTERFACE_VERSION)
-    with call.context.queue.work() as work:
-        taken = take(work.session, key, login, vetted, work.now)
-        remarks = note_receipts(work, key.repository_id, login, taken.news)
+    with call.context.queue.work() as transaction:
+        taken = take(transaction.session, key, login, vetted, transaction.now)
+        remarks = note_receipts(transaction, key.repository_id, login, taken.news)
     return Acknowledgement(
         position=Position(**dict(taken.head)),
         stored=taken.stored,

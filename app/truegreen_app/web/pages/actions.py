@@ -35,8 +35,8 @@ def withdraw(visit: Visit) -> Response:
 
 def _queue(visit: Visit, name: str, argument: str) -> Response:
     repository_id, sha, sender = visit.repository_id, visit.hex_id("sha"), visit.user.login
-    with visit.context.queue.work() as work:
-        if not is_open_head(work.session, repository_id, sha):
+    with visit.context.queue.work() as transaction:
+        if not is_open_head(transaction.session, repository_id, sha):
             raise RefusedError(
                 "commit-not-open",
                 "This commit is no longer the head of an open pull request or merge group.",
@@ -44,7 +44,7 @@ def _queue(visit: Visit, name: str, argument: str) -> Response:
                 HTTPStatus.CONFLICT,
             )
         # A double click gives the same source, and so one command.
-        ledger = ledger_head(work.session, repository_id).hash
+        ledger = ledger_head(transaction.session, repository_id).hash
         sent = digest(f"{ledger} {sha} {sender} {name} {argument}".encode())[:32]
         command = CommandRow(
             repository_id=repository_id,
@@ -53,10 +53,10 @@ def _queue(visit: Visit, name: str, argument: str) -> Response:
             name=name,
             argument=argument,
             sender=sender,
-            sent_at=work.now,
+            sent_at=transaction.now,
             head_sha=sha,
         )
-        note_command(work, command)
+        note_command(transaction, command)
     return see_other(f"{visit.here}/commits/{sha}?sent={sent}")
 
 

@@ -27,7 +27,7 @@ class Line:
     pull_request: int | None
     commit: str | None
     actor: str | None  # who gave the command, if it was one
-    synced_by: str | None  # then it is only that user's word
+    synced_by: str | None  # then it is self-reported by that user
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What each webhook changes in the store, and which jobs it prompts."""
+"""What each webhook changes in the store, and which background jobs it queues."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 
 from truegreen_app.audit.bypasses import note_move
 from truegreen_app.audit.closings import closing
-from truegreen_app.background import triggers as prompts
+from truegreen_app.background import triggers
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.gates.commands.comments import commands_in
 from truegreen_app.gather.stored_state import ListUpdate, RunProgress
@@ -40,8 +40,8 @@ class Once:
     key: Hashable
     effect: Effect
 
-    def __call__(self, work: Transaction) -> None:
-        self.effect(work)
+    def __call__(self, transaction: Transaction) -> None:
+        self.effect(transaction)
 
 
 @dataclass(frozen=True)
@@ -68,16 +68,16 @@ def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | 
         return None
     repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
 
-    def effect(work: Transaction) -> None:
-        prompts.note_pull_request(work, repository_id, seen)
-        work.enqueue(prompts.evaluation(repository_id, seen.head_sha))
+    def effect(transaction: Transaction) -> None:
+        triggers.note_pull_request(transaction, repository_id, seen)
+        transaction.enqueue(triggers.evaluation(repository_id, seen.head_sha))
         if payload.action == "closed":
-            work.enqueue(closing(repository_id, seen.number))
+            transaction.enqueue(closing(repository_id, seen.number))
         if base_changed:
-            row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
+            row = transaction.session.get_one(PullRequestRow, (repository_id, seen.number))
             row.base_changed_at = max(seen.updated_at, row.base_changed_at or seen.updated_at)
         if payload.action == "ready_for_review":
-            row = work.session.get_one(PullRequestRow, (repository_id, seen.number))
+            row = transaction.session.get_one(PullRequestRow, (repository_id, seen.number))
             row.ready_at = max(seen.updated_at, row.ready_at or seen.updated_at)
 
     return effect
@@ -88,9 +88,9 @@ def _review(payload: payloads.ReviewPayload, _: Arrival) -> Effect | None:
         return None
     repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
 
-    def effect(work: Transaction) -> None:
-        prompts.note_pull_request(work, repository_id, seen)
-        work.enqueue(prompts.evaluation(repository_id, seen.head_sha))
+    def effect(transaction: Transaction) -> None:
+        triggers.note_pull_request(transaction, repository_id, seen)
+        transaction.enqueue(triggers.evaluation(repository_id, seen.head_sha))
         state = "DISMISSED" if payload.action == "dismissed" else payload.review.state.upper()
         if state != "COMMENTED":
             update = ListUpdate(
@@ -98,10 +98,10 @@ def _review(payload: payloads.ReviewPayload, _: Arrival) -> Effect | None:
                 scope=str(seen.number),
                 entry=payload.review.id,
                 state=state,
-                announced_at=work.now,
+                announced_at=transaction.now,
             )
-            save_update(work.session, repository_id, update)
-            prompts.enqueue_merge_groups(work, repository_id)
+            save_update(transaction.session, repository_id, update)
+            triggers.enqueue_merge_groups(transaction, repository_id)
 
     return effect
 
@@ -112,9 +112,9 @@ def _comment(payload: payloads.CommentPayload, _: Arrival) -> Effect | None:
         return None
     commands = commands_in(payload.comment, payload.repository.id, issue.number)
 
-    def effect(work: Transaction) -> None:
+    def effect(transaction: Transaction) -> None:
         for command in commands:
-            prompts.note_command(work, command)
+            triggers.note_command(transaction, command)
 
     return effect if commands else None
 
@@ -124,7 +124,9 @@ def _run(payload: payloads.RunPayload, arrival: Arrival) -> Effect | None:
     seen = RunProgress(
         run_id=run.id, attempt=run.attempt, announced_at=arrival.received_at, run=run
     )
-    return lambda work: prompts.note_run(work, payload.repository.id, run.head_sha, seen)
+    return lambda transaction: triggers.note_run(
+        transaction, payload.repository.id, run.head_sha, seen
+    )
 
 
 def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
@@ -138,8 +140,8 @@ def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
         job_failed=job.conclusion in _JOB_FAILURES,
     )
 
-    def effect(work: Transaction) -> None:
-        prompts.note_run(work, payload.repository.id, job.head_sha, seen)
+    def effect(transaction: Transaction) -> None:
+        triggers.note_run(transaction, payload.repository.id, job.head_sha, seen)
 
     # Most webhooks are job events, and all but the first of an attempt say nothing new.
     attempt = (payload.repository.id, job.run_id, job.run_attempt)
@@ -165,19 +167,19 @@ def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
     return check.app is not None and check.app.id == arrival.app_id
 
 
-def _external_check(payload: payloads.CheckRunPayload, work: Transaction) -> None:
+def _external_check(payload: payloads.CheckRunPayload, transaction: Transaction) -> None:
     repository_id, check = payload.repository.id, payload.check_run
-    commit = work.session, repository_id, check.head_sha
+    commit = transaction.session, repository_id, check.head_sha
     if check.app and may_rely_on_app(*commit, check.app.id) and is_open_head(*commit):
         update = ListUpdate(
             listing="check_runs",
             scope=check.head_sha,
             entry=check.id,
             state=check.conclusion or "",
-            announced_at=work.now,
+            announced_at=transaction.now,
         )
-        save_update(work.session, repository_id, update)
-        work.enqueue(prompts.evaluation(repository_id, check.head_sha))
+        save_update(transaction.session, repository_id, update)
+        transaction.enqueue(triggers.evaluation(repository_id, check.head_sha))
 
 
 def _button(
@@ -194,7 +196,7 @@ def _button(
         sent_at=arrival.received_at,
         head_sha=check.head_sha,
     )
-    return lambda work: prompts.note_command(work, command)
+    return lambda transaction: triggers.note_command(transaction, command)
 
 
 def _merge_group(payload: payloads.MergeGroupPayload, arrival: Arrival) -> Effect | None:
@@ -206,7 +208,7 @@ def _merge_group(payload: payloads.MergeGroupPayload, arrival: Arrival) -> Effec
         seen_at=arrival.received_at,
         is_open=payload.action != "destroyed",
     )
-    return lambda work: prompts.note_merge_group(work, group)
+    return lambda transaction: triggers.note_merge_group(transaction, group)
 
 
 def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
@@ -216,26 +218,30 @@ def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
     if branch == payload.ref:
         return None
 
-    def effect(work: Transaction) -> None:
+    def effect(transaction: Transaction) -> None:
         if payload.may_change(".github/"):
-            _note_changed_base(work, payload, branch)
+            _note_changed_base(transaction, payload, branch)
         if move := _move(payload, branch, arrival):
-            note_move(work, move)
+            note_move(transaction, move)
 
     return effect
 
 
-def _note_changed_base(work: Transaction, payload: payloads.PushPayload, branch: str) -> None:
+def _note_changed_base(
+    transaction: Transaction, payload: payloads.PushPayload, branch: str
+) -> None:
     repository_id = payload.repository.id
-    if not open_pull_requests(work.session, repository_id, base_ref=branch):
+    if not open_pull_requests(transaction.session, repository_id, base_ref=branch):
         return
-    update = partial(ListUpdate, scope=branch, announced_at=work.now)
-    save_update(work.session, repository_id, update(listing="refs", state=payload.before or ""))
+    update = partial(ListUpdate, scope=branch, announced_at=transaction.now)
+    save_update(
+        transaction.session, repository_id, update(listing="refs", state=payload.before or "")
+    )
     if payload.may_change(*POLICY_PATHS):
         save_update(
-            work.session, repository_id, update(listing="policy", state=payload.after or "")
+            transaction.session, repository_id, update(listing="policy", state=payload.after or "")
         )
-    prompts.enqueue_pull_requests(work, repository_id, base_ref=branch)
+    triggers.enqueue_pull_requests(transaction, repository_id, base_ref=branch)
 
 
 def _move(payload: payloads.PushPayload, branch: str, arrival: Arrival) -> MoveRow | None:
@@ -261,7 +267,7 @@ def _access_changed(payload: payloads.Payload, _: Arrival) -> Effect | None:
     job = BackgroundJob(BackgroundKind.LIST_REPOSITORIES, payload.installation.id)
     # GitHub sent no webhooks while it was suspended, or for what it was not permitted to read.
     has_gap = payload.action in ("unsuspend", "new_permissions_accepted")
-    return lambda work: work.enqueue(job, partial=not has_gap)
+    return lambda transaction: transaction.enqueue(job, partial=not has_gap)
 
 
 EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect | None]]] = {

@@ -79,7 +79,7 @@ class Intake:
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
         try:
             applied = self._queue.transact(
-                lambda work: _apply(work, deliveries, self._committed), urgent=True
+                lambda transaction: _apply(transaction, deliveries, self._committed), urgent=True
             )
         except Exception as error:
             if len(deliveries) == 1 or isinstance(error, OperationalError):
@@ -91,10 +91,10 @@ class Intake:
 
 
 def _apply(
-    work: Transaction, deliveries: Sequence[Delivery], done: Container[Hashable]
+    transaction: Transaction, deliveries: Sequence[Delivery], done: Container[Hashable]
 ) -> set[Hashable]:
     """Returns the keys of the `Once` effects that it applied."""
-    unseen = add_deliveries(work.session, [delivery.row for delivery in deliveries])
+    unseen = add_deliveries(transaction.session, [delivery.row for delivery in deliveries])
     mentioned = set()
     applied: set[Hashable] = set()
     for delivery in deliveries:
@@ -109,10 +109,12 @@ def _apply(
         with structlog.contextvars.bound_contextvars(delivery=guid, webhook=delivery.event):
             if isinstance(payload, RepositoryPayload) and payload.installation:
                 mentioned.add((payload.repository, payload.installation.id))
-            delivery.effect(work)
+            delivery.effect(transaction)
     for repository, installation_id in mentioned:
-        if not mention_repository(work.session, RepositoryRow.of(repository, installation_id)):
-            work.enqueue(
+        if not mention_repository(
+            transaction.session, RepositoryRow.of(repository, installation_id)
+        ):
+            transaction.enqueue(
                 BackgroundJob(BackgroundKind.LIST_REPOSITORIES, installation_id), partial=True
             )
     return applied

@@ -34,7 +34,9 @@ class ProtectionRulePayload(RepositoryPayload):
 
 
 def tag_named(repository_id: int, tag: str) -> Callable[[Transaction], None]:
-    return lambda work: work.enqueue(BackgroundJob(BackgroundKind.RESOLVE_TAG, repository_id, tag))
+    return lambda transaction: transaction.enqueue(
+        BackgroundJob(BackgroundKind.RESOLVE_TAG, repository_id, tag)
+    )
 
 
 def release(payload: ReleasePayload, _: object) -> Callable[[Transaction], None] | None:
@@ -56,4 +58,4 @@ def protection_rule(
         id=deployment.id if deployment else 0,
         head_sha=head_sha,
     )
-    return lambda work: note_deployment(work, request)
+    return lambda transaction: note_deployment(transaction, request)

@@ -5,8 +5,8 @@ import re
 from truegreen_core.facts.subjects import EarlierPushRun
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.runs import Report, judge_runs, owed_jobs
-from truegreen_core.gates.completeness.shared_branch import later_rivals
-from truegreen_core.gates.completeness.starts import Doubt, Start
+from truegreen_core.gates.completeness.shared_branch import later_other_pulls
+from truegreen_core.gates.completeness.starts import PathFilterCaveat, Start
 from truegreen_core.gates.completeness.words import workflows as words
 from truegreen_core.gates.completeness.words.workflows import Silence
 from truegreen_core.verdict.findings import Finding
@@ -16,7 +16,10 @@ _SKIP_MARKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _BUILD_FAILED = "BuildFailed"  # the path of a run that GitHub could not build
-_DOUBTS = {Doubt.MANY_FILES: Silence.MANY_FILES, Doubt.RENAMED_OUT: Silence.RENAMED_OUT}
+_CAVEATS = {
+    PathFilterCaveat.MANY_FILES: Silence.MANY_FILES,
+    PathFilterCaveat.RENAMED_OUT: Silence.RENAMED_OUT,
+}
 
 
 def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
@@ -39,11 +42,11 @@ def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
 
 def judge_shared_runs(expectation: Expectation, runs: int) -> Report:
     """Each run tests the merge with one base, so pull requests from one branch need one each."""
-    rivals = later_rivals(expectation)
-    if runs > len(rivals) or not expectation.is_required:
+    other_pulls = later_other_pulls(expectation)
+    if runs > len(other_pulls) or not expectation.is_required:
         return Report()
     scope, file = expectation.scope, expectation.file
-    until = scope.grace_ends(max(each.seen_at for each in (scope.subject, *rivals)))
+    until = scope.grace_ends(max(each.seen_at for each in (scope.subject, *other_pulls)))
     if scope.facts.now < until:
         return Report((words.awaited(file, owed_jobs(expectation), until),))
     return Report((words.never_started(file, Silence.SHARED_BRANCH, ()),))
@@ -123,6 +126,6 @@ def _likely_cause(expectation: Expectation) -> Silence:
         return Silence.SKIP_MARKER
     if on_pull and on_pull.base_changed_at and on_pull.base_changed_at >= on_pull.seen_at:
         return Silence.BASE_CHANGED
-    if doubt := expectation.startings[0].doubt:
-        return _DOUBTS[doubt]
+    if caveat := expectation.startings[0].caveat:
+        return _CAVEATS[caveat]
     return Silence.FILES_CHANGED_SINCE if _earlier_push_run(expectation) else Silence.UNKNOWN

@@ -1,4 +1,4 @@
-"""What each workflow owes one pull request or merge group."""
+"""What each workflow must run for one pull request or merge group."""
 
 import posixpath
 from collections.abc import Iterator
@@ -66,7 +66,7 @@ class Expectation:
     scope: Scope
     path: str
     event: str
-    only: frozenset[Keys] | None = None  # the jobs that it owes, where that is not all of them
+    only: frozenset[Keys] | None = None  # the jobs that it must run, where that is not all of them
     sources: tuple[Revision, ...] = ()  # the versions to read, where not those that a run may use
 
     @property
@@ -105,7 +105,7 @@ class Expectation:
         return activity in self.activities
 
     def owes(self, keys: Keys) -> bool:
-        """With a job, it owes the calls that lead to it and the jobs that it calls."""
+        """With a job, it must run the calls that lead to it and the jobs that it calls."""
         return self.only is None or any(
             keys[: len(owed)] == owed[: len(keys)] for owed in self.only
         )

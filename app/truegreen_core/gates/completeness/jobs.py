@@ -121,7 +121,7 @@ class JobJudge:
     def _lack(
         self, job: PlannedJob, slot: Slot, observed_job: ObservedJob, results: Results
     ) -> Finding | None:
-        """Why a pass is not the whole of what the job owes."""
+        """Why a pass is not all that is expected of the job."""
         if slot.leg is None or self._is_running:
             return None
         label = JobLabel(observed_job.job.name, self.expectation.file, slot.leg.keys)

@@ -43,10 +43,10 @@ class ObservedJob:
 
 
 class ObservedJobs:
-    def __init__(self, runs: Sequence[WorkflowRun], matcher: Matcher, rivals: int = 1) -> None:
-        """`rivals` counts the pull requests from this one branch, whose runs look alike."""
+    def __init__(self, runs: Sequence[WorkflowRun], matcher: Matcher, contenders: int = 1) -> None:
+        """`contenders` counts the pull requests from this one branch, whose runs look alike."""
         self._runs = runs
-        self._rivals = rivals
+        self._contenders = contenders
         self._by_slot: dict[Slot, list[ObservedJob]] = {}
         self._slots: dict[PlannedLeg | None, list[Slot]] = {}
         for run in runs:
@@ -70,7 +70,7 @@ class ObservedJobs:
             and not _sidestepped(slot, each, latest)
         ]
         newest_first = sorted(standing, key=lambda each: each.order, reverse=True)
-        contenders = newest_first[: self._rivals]
+        contenders = newest_first[: self._contenders]
         return min(contenders, key=lambda each: each.conclusion == "success", default=None)
 
     def executions(self, slot: Slot) -> list[JobReceipt]:

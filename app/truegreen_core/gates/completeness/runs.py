@@ -103,14 +103,14 @@ def _is_for_other_bases(expectation: Expectation) -> bool:
 def _judge_whole_runs(
     expectation: Expectation, runs: Sequence[WorkflowRun], matcher: Matcher
 ) -> Iterator[Finding]:
-    file, rivals = expectation.file, count_contenders(expectation)
+    file, contenders = expectation.file, count_contenders(expectation)
     for run in runs:
         if not run.is_finished:
             if not _is_settled(expectation, run, matcher):
                 yield from _held_by_environments(expectation, run, matcher)
                 sooner = _may_be_outlasted_by_ignored_jobs(expectation, run, matcher)
                 yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
-        elif _is_left_to_its_jobs(run) or count_successors(run, runs) >= rivals:
+        elif _is_left_to_its_jobs(run) or count_successors(run, runs) >= contenders:
             continue
         elif run.conclusion == "action_required" and not run.deleted:
             yield words.awaiting_approval(file, run)

@@ -18,7 +18,7 @@ _CLOSING_RUN_DELAY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
-class Rival:
+class OtherPull:
     created_at: datetime
     closed_at: datetime | None
     seen_at: datetime
@@ -30,29 +30,29 @@ class Rival:
 
 def count_contenders(expectation: Expectation) -> int:
     """How many of the newest runs must all be green, since any of them may be this subject's."""
-    rivals = list(_rivals(expectation))
-    runs = _newest_first(expectation) if rivals else []
+    other_pulls = list(_other_pulls(expectation))
+    runs = _newest_first(expectation) if other_pulls else []
     for index, run in enumerate(runs):
-        if _is_own(run, rivals) and not _leaves_a_job_to(run, runs[index + 1 :]):
+        if _is_own(run, other_pulls) and not _leaves_a_job_to(run, runs[index + 1 :]):
             return index + 1
-    return max(len(runs), 1 + len(rivals))
+    return max(len(runs), 1 + len(other_pulls))
 
 
-def later_rivals(expectation: Expectation) -> list[Rival]:
+def later_other_pulls(expectation: Expectation) -> list[OtherPull]:
     """Those whose runs are among this subject's, unless one is known to be its own."""
-    rivals = list(_rivals(expectation))
-    runs = _newest_first(expectation) if rivals else []
-    has_own = any(_is_own(run, rivals) for run in runs)
+    other_pulls = list(_other_pulls(expectation))
+    runs = _newest_first(expectation) if other_pulls else []
+    has_own = any(_is_own(run, other_pulls) for run in runs)
     return [
-        rival
-        for rival in rivals
-        if rival.has_taken_a_run
-        and (rival.closed_at is None or (not has_own and any(map(rival.may_own, runs))))
+        other_pull
+        for other_pull in other_pulls
+        if other_pull.has_taken_a_run
+        and (other_pull.closed_at is None or (not has_own and any(map(other_pull.may_own, runs))))
     ]
 
 
-def _is_own(run: WorkflowRun, rivals: Sequence[Rival]) -> bool:
-    return not any(rival.may_own(run) for rival in rivals)
+def _is_own(run: WorkflowRun, other_pulls: Sequence[OtherPull]) -> bool:
+    return not any(other_pull.may_own(run) for other_pull in other_pulls)
 
 
 def _leaves_a_job_to(run: WorkflowRun, older: Sequence[WorkflowRun]) -> bool:
@@ -74,17 +74,19 @@ def _newest_first(expectation: Expectation) -> list[WorkflowRun]:
     return sorted(runs, key=lambda run: (run.created_at, run.id), reverse=True)
 
 
-def _rivals(expectation: Expectation) -> Iterator[Rival]:
+def _other_pulls(expectation: Expectation) -> Iterator[OtherPull]:
     scope, pull = expectation.scope, expectation.scope.pull
     if pull is None or expectation.event != "pull_request":
         return
     for other in scope.facts.subjects:
         if isinstance(other, PullRequest) and _share_a_branch(pull, other):
             revisions = Revisions.of(other.change, scope.facts.sources)
-            rival = replace(expectation, scope=replace(scope, subject=other, revisions=revisions))
-            if _is_readable(rival) and (rival.may_start or other.base_changed_at):
-                takes = other.number > pull.number and rival.is_required
-                yield Rival(other.created_at, None, other.seen_at, takes)
+            other_pull = replace(
+                expectation, scope=replace(scope, subject=other, revisions=revisions)
+            )
+            if _is_readable(other_pull) and (other_pull.may_start or other.base_changed_at):
+                takes = other.number > pull.number and other_pull.is_required
+                yield OtherPull(other.created_at, None, other.seen_at, takes)
     committed_at = scope.facts.head_committed_at
     was_pushed = committed_at is not None and committed_at > pull.created_at
     for sibling in pull.siblings:
@@ -94,7 +96,7 @@ def _rivals(expectation: Expectation) -> Iterator[Rival]:
             if closed_at and expectation.starts_on("closed"):
                 closed_at += _CLOSING_RUN_DELAY
             takes = was_pushed or sibling.number > pull.number
-            yield Rival(sibling.created_at, closed_at, pull.seen_at, takes)
+            yield OtherPull(sibling.created_at, closed_at, pull.seen_at, takes)
 
 
 def _starts_for(expectation: Expectation, sibling: Sibling) -> bool:

@@ -21,7 +21,7 @@ class Start(Enum):
     NEVER = auto()
 
 
-class Doubt(Enum):
+class PathFilterCaveat(Enum):
     """Why GitHub may have left out a workflow that the change does need."""
 
     MANY_FILES = auto()
@@ -31,7 +31,7 @@ class Doubt(Enum):
 @dataclass(frozen=True)
 class Starting:
     start: Start
-    doubt: Doubt | None = None
+    caveat: PathFilterCaveat | None = None
 
 
 def starting(
@@ -78,7 +78,7 @@ def _by_paths(trigger: Trigger, files: ChangedFiles) -> Starting:
     if files.complete and trigger.matching_path(files.paths) is None:
         return Starting(Start.PATHS_UNMATCHED)
     if not files.complete or len(files.paths) > FILES_THAT_GITHUB_TESTS:
-        return Starting(Start.CERTAIN, Doubt.MANY_FILES)
+        return Starting(Start.CERTAIN, PathFilterCaveat.MANY_FILES)
     if trigger.matching_path(set(files.paths) - set(files.renamed_from)) is None:
-        return Starting(Start.CERTAIN, Doubt.RENAMED_OUT)
+        return Starting(Start.CERTAIN, PathFilterCaveat.RENAMED_OUT)
     return Starting(Start.CERTAIN)

@@ -54,7 +54,7 @@ def _is_filtered_out(expectations: list[Expectation]) -> bool:
         return False
     if any(map(_is_kept_from_a_fork, expectations)):
         return False
-    # Where the base replaced one workflow by another, one of the two was owed.
+    # Where the base replaced one workflow by another, one of the two had to run.
     moved = {
         each.startings[0].start is Start.CERTAIN for each in expectations if each.moved_with_base
     }

@@ -30,7 +30,7 @@ def likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
 
 
 def left_to_twin(own: Expectation, report: Report, twin: Expectation, seen: Report) -> set[Keys]:
-    """Those of the skipped jobs that the twin owes. `seen` is what the twin's runs show."""
+    """Those of the skipped jobs that the twin must run. `seen` is what the twin's runs show."""
     favoured = likelier_in_twin(own, twin)
     ended = {job.label.keys for job in seen.executed}
 

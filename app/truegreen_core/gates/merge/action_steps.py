@@ -1,4 +1,4 @@
-"""A job's steps with the Action, and so how many run receipts it owes."""
+"""A job's steps with the Action, and so how many run receipts it must send."""
 
 import posixpath
 import re

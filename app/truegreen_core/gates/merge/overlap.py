@@ -9,13 +9,13 @@ from truegreen_core.verdict.findings import Effect, Finding
 def told_once(
     of_checks: Sequence[Finding], of_receipts: Sequence[Finding], of_jobs: Sequence[Finding]
 ) -> list[Finding]:
-    """A red receipt speaks for its check and its job, and a proven check for its receipt."""
+    """A red receipt's finding replaces its check's and job's; a proven check's, its receipt's."""
     red = [finding for finding in of_receipts if finding.blocks]
     red_receipts = {finding.evidence for finding in red} - {None}
     red_jobs = {finding.job for finding in red} - {None}
     proofs = {f.evidence for f in of_checks if f.effect is Effect.PROVES} - {None}
     failures = {finding.job: finding for finding in of_jobs if finding.job in red_jobs}
-    checks_speak = any(finding.is_decisive for finding in of_checks)
+    checks_decide = any(finding.is_decisive for finding in of_checks)
     return [
         *(f for f in of_checks if not (f.blocks and f.evidence in red_receipts)),
         *(
@@ -27,7 +27,7 @@ def told_once(
             finding
             for finding in of_jobs
             if finding.job not in red_jobs
-            and not (checks_speak and finding.code == "nothing-verified")
+            and not (checks_decide and finding.code == "nothing-verified")
         ),
     ]
 

@@ -48,7 +48,7 @@ def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[
         if missing := _if_too_few(scope, job, refusal):
             explained.add(refusal)
             yield missing
-    # What could not be read may have been red, even where no step is known to owe it.
+    # What could not be read may have been red, even where no step is known to send it.
     unexplained = [each for each in refused if each not in explained]
     yield from map(words.refused, unexplained[:REFUSALS_SHOWN])
 

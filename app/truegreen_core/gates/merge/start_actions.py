@@ -18,14 +18,14 @@ _BEYOND_A_RERUN = (Reason.DEFINITION, Reason.OTHER_WORKFLOW, Reason.CONFINEMENT)
 
 
 def how_to_start(scope: Scope, executed: Sequence[ExecutedJob], standing: Standing) -> Start | None:
-    """Re-run the job that spoke for the check on this commit, else dispatch its workflow."""
+    """Re-run the job that sent the check's receipt on this commit, else dispatch its workflow."""
     need = standing.need
     if "ci" not in need.check.accept:
         return None
     for job in executed if standing.reason not in _BEYOND_A_RERUN else ():
-        spoken = [(e.receipt.check, e.receipt.variant) for e in sent_by(job, scope.facts.evidence)]
-        spoken += [(reuse.check, reuse.variant) for reuse in sent_by(job, scope.facts.reuses)]
-        is_producer = any(name == need.name and need.variant in (None, v) for name, v in spoken)
+        sent = [(e.receipt.check, e.receipt.variant) for e in sent_by(job, scope.facts.evidence)]
+        sent += [(reuse.check, reuse.variant) for reuse in sent_by(job, scope.facts.reuses)]
+        is_producer = any(name == need.name and need.variant in (None, v) for name, v in sent)
         if is_producer and (rerun := rerun_of(job)):
             return rerun
     return _dispatch(scope, need.check.workflow) if need.check.workflow else None

@@ -1,4 +1,4 @@
-"""Which receipts speak for the commit itself: those of each job's latest attempt."""
+"""Which receipts count for the commit itself: those of each job's latest attempt."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -85,8 +85,8 @@ def is_being_repeated(evidence: Evidence, facts: StageFacts) -> bool:
     if later := later_execution(evidence, facts):
         job = later.job
         is_idle = job.status in ("completed", "waiting") or job.check_run_id in facts.waiters
-        has_spoken = later.ran_again(evidence, facts) or later.reused(evidence, facts)
-        return not (later.run.is_finished or is_idle or has_spoken)
+        has_sent_evidence = later.ran_again(evidence, facts) or later.reused(evidence, facts)
+        return not (later.run.is_finished or is_idle or has_sent_evidence)
     producer = evidence.producer
     return producer is not None and any(
         run.id == producer.run_id

@@ -18,9 +18,9 @@ from truegreen_core.gates.stages.attempts import (
     is_on_commit,
     is_replaced,
 )
-from truegreen_core.gates.stages.debts import Debts
 from truegreen_core.gates.stages.governing import Governing, governing, stage_of
 from truegreen_core.gates.stages.producers import may_produce
+from truegreen_core.gates.stages.unproven_jobs import UnprovenJobs
 from truegreen_core.governance.revision import Revision
 from truegreen_core.planning import words as check_words
 from truegreen_core.planning.acceptance import Asker, Need, is_pass, may_serve
@@ -61,7 +61,7 @@ class _Judge:
                 if each.head_sha == facts.head_sha and each.producer.event in EVENTS_ON_THE_COMMIT
             ),
         )
-        self._debts = Debts(facts)
+        self._unproven_jobs = UnprovenJobs(facts)
         self._own = [each for each in facts.evidence if self._is_own(each)]
 
     def findings(self) -> Iterator[Finding]:
@@ -70,15 +70,15 @@ class _Judge:
                 for standing in planned.standings:
                     yield from self._of_standing(planned, standing)
                 if planned.worst.is_met and self._facts.gate is not LateGate.POST_DEPLOY:
-                    yield from self._of_debts(planned.name)
+                    yield from self._of_unproven_jobs(planned.name)
         yield from self._refusals()
 
-    def _of_debts(self, name: str) -> Iterator[Finding]:
-        for debt in self._debts.of(name, self._checks[name]):
-            if debt.ended:
-                yield words.job_unproven(name, debt.run, debt.ended, self._facts.head_sha)
+    def _of_unproven_jobs(self, name: str) -> Iterator[Finding]:
+        for job in self._unproven_jobs.of(name, self._checks[name]):
+            if job.ended:
+                yield words.job_unproven(name, job.run, job.ended, self._facts.head_sha)
             else:
-                yield words.job_awaited(name, debt.run, debt.name, self._facts.head_sha)
+                yield words.job_awaited(name, job.run, job.name, self._facts.head_sha)
 
     def _is_own(self, evidence: Evidence) -> bool:
         if self._facts.gate is LateGate.POST_DEPLOY:

@@ -21,19 +21,19 @@ _BEHIND_ANOTHER = "pending"
 
 
 @dataclass(frozen=True)
-class Debt:
+class UnprovenJob:
     run: WorkflowRun
     name: str
     ended: JobReceipt | None = None  # None while the job may still send its receipt
 
 
-class Debts:
+class UnprovenJobs:
     def __init__(self, facts: StageFacts) -> None:
         self._facts = facts
         self._revision = Revision(facts.lineage.commit, facts.sources)
         self._written: dict[tuple[str, str, str], list[WrittenLeg]] = {}
 
-    def of(self, name: str, check: Check) -> Iterator[Debt]:
+    def of(self, name: str, check: Check) -> Iterator[UnprovenJob]:
         facts = self._facts
         same_inputs = (r for r in facts.other_runs if name in facts.same_inputs[r.head_sha])
         runs = [
@@ -42,14 +42,15 @@ class Debts:
             if "ci" in check.accept and check.workflow in (None, posixpath.basename(run.path))
         ]
         for latest in self._latest_executions(runs):
-            if self._is_unpaid(latest, name, check):
+            if self._is_unproven(latest, name, check):
                 job = latest.job
                 is_over = job.status == "completed" or latest.run.is_finished
-                yield Debt(latest.run, job.name, job if is_over else None)
+                yield UnprovenJob(latest.run, job.name, job if is_over else None)
         for run in runs:
             if not run.is_finished and run.status != _BEHIND_ANOTHER:
                 yield from (
-                    Debt(run, each.leg.name.text) for each in self._yet_to_start(run, name, check)
+                    UnprovenJob(run, each.leg.name.text)
+                    for each in self._yet_to_start(run, name, check)
                 )
 
     def _latest_executions(self, runs: Iterable[WorkflowRun]) -> Iterable[Execution]:
@@ -64,7 +65,7 @@ class Debts:
         ordered = sorted(executions, key=lambda e: (e.run.head_sha == head_sha, e.recency))
         return {(each.run.path, each.job.name): each for each in ordered}.values()
 
-    def _is_unpaid(self, latest: Execution, name: str, check: Check) -> bool:
+    def _is_unproven(self, latest: Execution, name: str, check: Check) -> bool:
         facts, run, job = self._facts, latest.run, latest.job
         legs = [each for each in self._legs(run) if each.leg.name.matches(job.name)]
         steps = [(step, _runs(step, name, check)) for each in legs for step in self._steps(each)]
@@ -83,7 +84,7 @@ class Debts:
         if not is_over:
             return not self._waits(run, job, legs)
         if job.conclusion == "success":
-            # Several legs can have its name, and then it owes only what each of them does.
+            # Several legs can have its name, so expect only what each of them runs.
             return bool(legs) and all(self._certainly_runs(each, name, check) for each in legs)
         return not any(each.leg.continue_on_error is Truth.TRUE for each in legs)
 
