@@ -44,10 +44,11 @@ class Workflows:
         self.unfinished, self.on_enqueue = set(), None
         self._ids = itertools.count()
 
-    def enqueue(self, _session, job):
+    def enqueue(self, _session, job, delay_seconds):
         workflow_id = str(next(self._ids))
         self.unfinished.add(workflow_id)
-        self.on_enqueue(job, workflow_id)
+        if not delay_seconds:  # the schedule releases the others by its own clock
+            self.on_enqueue(job, workflow_id)
         return workflow_id
 
     def launch(self, _replica_id, run):
@@ -62,8 +63,17 @@ class Workflows:
     def unfinished_among(self, ids):
         return self.unfinished.intersection(ids)
 
-    def begun(self):
-        return []
+    def is_held_by(self, _replica_id, _workflow_id):
+        return True
+
+    def holders(self):
+        return set()
+
+    def recover(self, _replica_ids):
+        pass
+
+    def cancel_unstarted(self, _replica_id, _started, _before):
+        pass
 
     def wake(self):
         pass

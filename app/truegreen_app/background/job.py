@@ -39,7 +39,7 @@ class BackgroundKind(StrEnum):
 
 @dataclass(frozen=True)
 class BackgroundJob:
-    """Runs of one job never overlap, and any number of prompts before a run make one run."""
+    """Runs of one job never overlap, and all requests before a run make one run."""
 
     kind: BackgroundKind
     owner_id: int = 0
@@ -58,23 +58,23 @@ class BackgroundRun:
     """One run of a job."""
 
     job: BackgroundJob
-    partial: bool  # every prompt said that a quick look will do
+    partial: bool  # every request allowed an incremental run
     failures: int  # of the runs before it, in a row
     prompted_at: datetime | None = None
     delivery: str | None = None
 
 
 class NotYetError(TruegreenError):
-    """GitHub's API is behind, or changed while it was read. The job looks again soon."""
+    """GitHub's API is behind, or changed while it was read. The job runs again soon."""
 
 
 @dataclass
 class Transaction:
-    """A transaction in which jobs can be prompted: they run if and only if it commits."""
+    """A transaction in which jobs can be requested: they run if and only if it commits."""
 
     session: Session
     now: datetime
-    _start_workflow: Callable[[Session, BackgroundJob], str]
+    _start_workflow: Callable[[Session, BackgroundJob, float], str]
     has_enqueued: bool = False
 
     def lock(self, job: BackgroundJob) -> JobRow:
@@ -86,13 +86,15 @@ class Transaction:
         return lock_row(self.session, JobRow, (job.kind.value, job.owner_id, job.subject))
 
     def dispatch(self, row: JobRow) -> None:
-        """Hand the job's next turn to a new workflow."""
-        row.workflow_id = self._start_workflow(self.session, BackgroundJob.of(row))
-        self.has_enqueued = True
+        """Give the job's next run to a new workflow, which DBOS delays until the job is due."""
+        starts_at = self.now if row.queued else row.due_at or self.now
+        delay = max(0, (starts_at - self.now).total_seconds())
+        row.workflow_id = self._start_workflow(self.session, BackgroundJob.of(row), delay)
+        self.has_enqueued |= not delay
 
     def start_anew(self, row: JobRow) -> None:
-        """Whatever was queued or running for this job no longer counts."""
-        row.queued, row.running, row.partial = True, False, False
+        """Replace the job's workflow. A run that it had begun is repeated in full."""
+        row.queued, row.running, row.partial = row.queued or row.running, False, False
         self.dispatch(row)
 
     def enqueue(self, job: BackgroundJob, *, partial: bool = False) -> None:
@@ -112,3 +114,5 @@ class Transaction:
         if not row.queued and (row.due_at is None or latest < row.due_at):
             row.due_at, row.partial = latest, partial
             row.delivery = current_delivery() or row.delivery
+            if not row.running:
+                self.dispatch(row)

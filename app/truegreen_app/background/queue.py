@@ -1,7 +1,6 @@
-"""The durable queue. The `jobs` table says what is wanted, and DBOS carries it to a worker.
+"""The durable queue. DBOS delays, orders, runs and recovers workflows; `jobs` merges requests.
 
-A job's row names the one workflow that may take its turn. To take a job over is to name another,
-after which the former can neither begin nor finish that turn.
+Every row of `jobs` names one workflow. Any other that was queued for that job does nothing.
 """
 
 import threading
@@ -13,7 +12,9 @@ from functools import partial
 from typing import TypeVar
 
 import structlog
+from sqlalchemy import ColumnElement
 from sqlalchemy.exc import SQLAlchemyError
+from sqlmodel import col
 
 from truegreen_app.background.cluster.replica import Replica
 from truegreen_app.background.job import (
@@ -25,13 +26,7 @@ from truegreen_app.background.job import (
 )
 from truegreen_app.background.workflows import POLL_SECONDS, Workflows
 from truegreen_app.github.lease import LEASE_CHECK
-from truegreen_app.store.background.jobs import (
-    JobRow,
-    active_jobs,
-    count_active_jobs,
-    due_jobs,
-    retrying_jobs,
-)
+from truegreen_app.store.background.jobs import JobRow, count_active_jobs, find_jobs
 from truegreen_app.store.background.replicas import database_time, live_replicas
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 from truegreen_app.store.database import Database
@@ -53,7 +48,7 @@ class BackgroundQueue:
         self._replica = replica
         self._workflows = Workflows(database)
         self._finished = threading.Condition()
-        self._in_hand: set[str] = set()
+        self._in_hand: list[str] = []  # a recovered workflow may be here twice
         self._has_finished_one = False
 
     @property
@@ -85,15 +80,11 @@ class BackgroundQueue:
         self._workflows.stop(STOP_SECONDS if self._in_hand else 0)
 
     def release_due(self) -> None:
-        with self._database.reading() as session:
-            due = due_jobs(session, self._clock())
-        self._enqueue_again([row for row in _known(due) if not row.queued])
+        """Queue what is due by `clock`, which the demo and tests move ahead of DBOS's."""
+        self._release(col(JobRow.due_at) <= self._clock())
 
     def release_retries(self) -> int:
-        with self._database.reading() as session:
-            retrying = retrying_jobs(session)
-        self._enqueue_again(_known(retrying))
-        return len(retrying)
+        return self._release(col(JobRow.failures) > 0)
 
     def wait_until_idle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
@@ -109,79 +100,90 @@ class BackgroundQueue:
                 self._finished.wait_for(lambda: self._has_finished_one, POLL_SECONDS)
 
     def heal(self) -> int:
-        """Queue again each job that no live workflow answers for, and count them."""
-        if abandoned := self._abandoned_workflows():
-            self._workflows.cancel(abandoned)
+        """Have DBOS recover dead replicas' workflows. Replace, and count, those that it cannot."""
+        # Listed first: a replica that joins after this cannot be among them.
+        holders = self._workflows.holders()
         with self._database.reading() as session:
-            active = _known(active_jobs(session))
-        alive = self._workflows.unfinished_among([row.workflow_id or "" for row in active])
-        orphans = [row for row in active if row.workflow_id not in alive]
+            live = {row.id for row in live_replicas(session)} | {self._replica.id}
+            long_ago = database_time(session) - self._replica.takeover_seconds
+        self._workflows.recover(holders - live)
+        self._workflows.cancel_unstarted(self._replica.id, self._in_hand, long_ago)
+        # DBOS never runs a workflow again that ended in an error, or was cancelled.
+        rows = self._known_jobs()
+        alive = self._workflows.unfinished_among([row.workflow_id or "" for row in rows])
+        orphans = [row for row in rows if row.workflow_id not in alive]
         return sum(self.transact(partial(_adopt, orphan)) for orphan in orphans)
 
     def forget_finished(self) -> None:
-        self._workflows.forget_finished()
-
-    def _abandoned_workflows(self) -> list[str]:
-        # Listed first: a replica that joins after this cannot own any of them.
-        begun = self._workflows.begun()
+        """Also deletes each delayed workflow that an earlier run has made needless."""
+        delayed = self._workflows.delayed()  # first, or a new one would look needless
         with self._database.reading() as session:
-            others = {row.id for row in live_replicas(session)} - {self._replica.id}
-            long_ago_ms = 1000 * (database_time(session) - self._replica.takeover_seconds)
-        abandoned = []
-        for workflow in begun:
-            if workflow.executor_id == self._replica.id:
-                # DBOS can claim a workflow and then fail to start it.
-                is_old = (workflow.dequeued_at or 0) < long_ago_ms
-                if is_old and workflow.workflow_id not in self._in_hand:
-                    abandoned.append(workflow.workflow_id)
-            elif workflow.executor_id not in others:
-                abandoned.append(workflow.workflow_id)
-        return abandoned
+            named = {row.workflow_id for row in find_jobs(session)}
+        self._workflows.forget(list(delayed - named))
+        self._workflows.forget_finished()
 
     def _take_turn(self, job: BackgroundJob, workflow_id: str, runner: Runner) -> None:
         with self._finished:
-            self._in_hand.add(workflow_id)
+            self._in_hand.append(workflow_id)
         try:
             if turn := self._outlast_outage(partial(self._begin, job, workflow_id)):
                 again_at, failed = runner(turn)
-                self._outlast_outage(partial(_finish, turn, workflow_id, again_at, failed))
+                finish = partial(_finish, turn, workflow_id, again_at, failed)
+                self._outlast_outage(partial(self.transact, finish))
         finally:
             with self._finished:
-                self._in_hand.discard(workflow_id)
+                self._in_hand.remove(workflow_id)
                 self._has_finished_one, was_crowded = True, len(self._in_hand) > 1
                 self._finished.notify_all()
             if was_crowded:  # a job may be waiting for a place
                 self._workflows.wake()
 
-    def _begin(
-        self, job: BackgroundJob, workflow_id: str, work: Transaction
-    ) -> BackgroundRun | None:
-        # Taken before the row is read, so any pause after that reading voids it.
+    def _begin(self, job: BackgroundJob, workflow_id: str) -> BackgroundRun | None:
+        # Taken before DBOS and the row are read, so any pause after those readings voids it.
         LEASE_CHECK.set(self._replica.permit())
-        row = work.lock_if_present(job)
-        if row is None or row.workflow_id != workflow_id:
+        if not self._workflows.is_held_by(self._replica.id, workflow_id):
             return None
-        turn = BackgroundRun(job, row.partial, row.failures, row.prompted_at, row.delivery)
-        # Cleared before anything is read, so a prompt from now on causes one more run.
-        row.queued, row.running, row.partial, row.due_at = False, True, False, None
-        return turn
+        return self.transact(partial(_claim, job, workflow_id))
 
-    def _outlast_outage(self, change: Callable[[Transaction], T]) -> T:
+    def _outlast_outage(self, attempt: Callable[[], T]) -> T:
         while True:
             try:
-                return self.transact(change)
+                return attempt()
             except SQLAlchemyError as error:
                 if not (is_outage(error) and self.is_running):
                     raise
             time.sleep(OUTAGE_PAUSE_SECONDS)
 
-    def _enqueue_again(self, rows: list[JobRow]) -> None:
+    def _release(self, condition: ColumnElement[bool]) -> int:
+        rows = self._known_jobs(condition)
         for row in rows:
-            self.transact(partial(_enqueue_unless_done, row))
+            self.transact(partial(_enqueue_unless_begun, row))
+        return len(rows)
+
+    def _known_jobs(self, *conditions: ColumnElement[bool]) -> list[JobRow]:
+        """During an upgrade, a kind of job that a later version added is left to that version."""
+        kinds = [kind.value for kind in BackgroundKind]
+        with self._database.reading() as session:
+            return find_jobs(session, col(JobRow.kind).in_(kinds), *conditions)
 
     def _count_active(self) -> int:
         with self._database.reading() as session:
             return count_active_jobs(session)
+
+
+def _claim(job: BackgroundJob, workflow_id: str, work: Transaction) -> BackgroundRun | None:
+    row = work.lock_if_present(job)
+    if row is None or row.workflow_id != workflow_id:
+        return None
+    if row.running:  # DBOS recovered it under the same id, which its first run may still use
+        _take_over(row, work)
+        return None
+    if not (row.queued or row.failures):
+        row.prompted_at = row.due_at
+    turn = BackgroundRun(job, row.partial, row.failures, row.prompted_at, row.delivery)
+    # Cleared before anything is read, so a request from now on causes one more run.
+    row.queued, row.running, row.partial, row.due_at = False, True, False, None
+    return turn
 
 
 def _finish(
@@ -193,37 +195,33 @@ def _finish(
 ) -> None:
     row = work.lock(turn.job)
     if row.workflow_id != workflow_id:
-        # It was taken over, and may have written over its successor. A fresh run has the last word.
+        # It may have written over what its successor wrote, so the job runs once more.
         log.warning("job was taken over while it ran", job=str(turn.job))
         work.enqueue(turn.job)
         return
-    row.running, row.workflow_id = False, None
-    row.failures = turn.failures + 1 if failed else 0
-    if row.queued:
-        work.dispatch(row)
-    elif again_at:
+    if again_at:
         work.enqueue_by(turn.job, again_at)
-    elif row.due_at is None:
+    row.running, row.failures = False, turn.failures + 1 if failed else 0
+    if row.queued or row.due_at:
+        work.dispatch(row)
+    else:
         work.session.delete(row)
-
-
-def _known(rows: list[JobRow]) -> list[JobRow]:
-    """During an upgrade, a kind of job that a later version added is left to that version."""
-    kinds = {kind.value for kind in BackgroundKind}
-    return [row for row in rows if row.kind in kinds]
 
 
 def _adopt(seen: JobRow, work: Transaction) -> bool:
     row = work.lock_if_present(BackgroundJob.of(seen))
-    if row is None or row.workflow_id != seen.workflow_id or not (row.queued or row.running):
+    if row is None or row.workflow_id != seen.workflow_id:
         return False
-    work.start_anew(row)
-    log.warning("job taken over", job=str(BackgroundJob.of(row)))
+    _take_over(row, work)
     return True
 
 
-def _enqueue_unless_done(seen: JobRow, work: Transaction) -> None:
-    """Every replica sees the same timer fire, and only the first has to act on it."""
+def _take_over(row: JobRow, work: Transaction) -> None:
+    work.start_anew(row)
+    log.warning("job taken over", job=str(BackgroundJob.of(row)))
+
+
+def _enqueue_unless_begun(seen: JobRow, work: Transaction) -> None:
     row = work.lock_if_present(BackgroundJob.of(seen))
     if row is not None and row.due_at == seen.due_at:
         work.enqueue(BackgroundJob.of(row), partial=row.partial)

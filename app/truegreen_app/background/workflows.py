@@ -1,10 +1,12 @@
-"""Everything that speaks to DBOS. A workflow is one attempt at one turn of a job."""
+"""Every call to DBOS. A workflow carries one run of a job to a worker."""
 
 import contextvars
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
-from dbos import DBOS, DBOSClient, DBOSConfig, EnqueueOptions, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSConfig, EnqueueOptions
 from dbos import error as dbos_errors
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
@@ -20,6 +22,7 @@ WORKFLOW = "job"
 VERSION = "1"
 POLL_SECONDS = 0.25  # for what another process queued: this one's wakes the queue at once
 AT_ONCE = 500
+_UNFINISHED = ["DELAYED", "ENQUEUED", "PENDING"]
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -42,10 +45,11 @@ class Workflows:
         self._client = DBOSClient(
             system_database_engine=database.engine, application_name=APPLICATION, lazy=True
         )
+        self._list = partial(self._client.list_workflows, load_input=False, load_output=False)
         self._stopping = threading.Lock()
         self.is_running = False
 
-    def enqueue(self, session: Session, job: BackgroundJob) -> str:
+    def enqueue(self, session: Session, job: BackgroundJob, delay_seconds: float) -> str:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "queue_name": QUEUE,
@@ -53,6 +57,8 @@ class Workflows:
             "priority": fairness.priority_of(job),
             "app_version": VERSION,
         }
+        if delay_seconds:
+            options["delay_seconds"] = delay_seconds
         return self._client.enqueue_in_transaction(
             session.connection(), options, job.kind.value, job.owner_id, job.subject
         ).workflow_id
@@ -63,9 +69,9 @@ class Workflows:
         self.is_running = True
         DBOS(config=self._config(replica_id))
 
-        @DBOS.workflow(name=WORKFLOW)
+        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
         def workflow(kind: str, owner_id: int, subject: str) -> None:
-            # A workflow is replaced, never replayed, so DBOS need not record what happens in it.
+            # A job reads the present state each time it runs, so there are no steps to replay.
             job = BackgroundJob(BackgroundKind(kind), owner_id, subject)
             contextvars.Context().run(run, job, str(DBOS.workflow_id))
 
@@ -91,29 +97,47 @@ class Workflows:
             if self.is_running:
                 DBOS.wake_queue(QUEUE)
 
-    def begun(self) -> list[WorkflowStatus]:
-        return self._client.list_workflows(status="PENDING", load_input=False, load_output=False)
+    def is_held_by(self, replica_id: str, workflow_id: str) -> bool:
+        """False once DBOS has recovered the workflow from that replica."""
+        return bool(
+            self._list(workflow_ids=[workflow_id], status="PENDING", executor_id=replica_id)
+        )
+
+    def holders(self) -> set[str]:
+        """The replicas that have dequeued a workflow and not ended it."""
+        return {each.executor_id or "" for each in self._list(status="PENDING")}
+
+    def recover(self, replica_ids: Collection[str]) -> None:
+        DBOS.recover_workflows(list(replica_ids))
+
+    def cancel_unstarted(self, replica_id: str, started: Collection[str], before: float) -> None:
+        """DBOS can dequeue a workflow and then fail to start it, and does not notice."""
+        for each in self._list(status="PENDING", executor_id=replica_id):
+            if (each.dequeued_at or 0) / 1000 < before and each.workflow_id not in started:
+                self._client.cancel_workflow(each.workflow_id)
 
     def unfinished_among(self, ids: Sequence[str]) -> set[str]:
         return {
-            workflow.workflow_id
+            each.workflow_id
             for start in range(0, len(ids), AT_ONCE)
-            for workflow in self._client.list_workflows(
-                workflow_ids=list(ids[start : start + AT_ONCE]),
-                status=["ENQUEUED", "PENDING"],
-                load_input=False,
-                load_output=False,
+            for each in self._list(
+                workflow_ids=list(ids[start : start + AT_ONCE]), status=_UNFINISHED
             )
         }
 
-    def cancel(self, ids: list[str]) -> None:
-        self._client.cancel_workflows(ids)
+    def delayed(self) -> set[str]:
+        """Without those that start within a minute, which could not be deleted safely."""
+        soon_ms = 1000 * (time.time() + 60)
+        delayed = self._list(status="DELAYED")
+        return {each.workflow_id for each in delayed if (each.delay_until_epoch_ms or 0) > soon_ms}
+
+    def forget(self, ids: Sequence[str]) -> None:
+        for start in range(0, len(ids), AT_ONCE):
+            self._client.delete_workflows(list(ids[start : start + AT_ONCE]))
 
     def forget_finished(self) -> None:
-        while finished := self._client.list_workflows(
-            status=_FINISHED, limit=AT_ONCE, load_input=False, load_output=False
-        ):
-            self._client.delete_workflows([workflow.workflow_id for workflow in finished])
+        while finished := self._list(status=_FINISHED, limit=AT_ONCE):
+            self.forget([each.workflow_id for each in finished])
 
     def _config(self, replica_id: str) -> DBOSConfig:
         return {

@@ -1,6 +1,5 @@
-"""What every worker does by the clock: fire timers, take over, and take its turn to sweep."""
+"""What every worker does by the clock: recover jobs, and start the recurring ones."""
 
-import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -8,7 +7,7 @@ from collections.abc import Callable
 import structlog
 
 from truegreen_app.background.cluster.replica import Replica
-from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
+from truegreen_app.background.job import BackgroundJob, BackgroundKind
 from truegreen_app.background.queue import BackgroundQueue
 from truegreen_app.settings import Settings
 from truegreen_app.store.background.replicas import (
@@ -22,8 +21,7 @@ from truegreen_app.store.database import Database
 
 log = structlog.get_logger()
 
-TICK_SECONDS = 0.5
-CLUSTER_TICKS = 3  # between two looks at the other replicas and at the shared schedules
+TICK_SECONDS = 1
 SWEEP = "sweep"
 REDELIVERY = "redelivery"
 
@@ -60,13 +58,9 @@ class Timers:
             work.enqueue(BackgroundJob(BackgroundKind.LIST_INSTALLATIONS))
 
     def _keep_time(self) -> None:
-        for tick in itertools.count():
-            if self._stopping.wait(TICK_SECONDS):
-                return
-            _attempt(self._queue.release_due)
-            if tick % CLUSTER_TICKS == 0:
-                for duty in (self._take_over, self._sweep_if_due, self._redeliver):
-                    _attempt(duty)
+        while not self._stopping.wait(TICK_SECONDS):
+            for duty in (self._take_over, self._sweep_if_due, self._redeliver):
+                _attempt(duty)
 
     def _take_over(self) -> None:
         if not self._replica.may_judge_others:
@@ -82,29 +76,26 @@ class Timers:
             log.info("replicas are gone", replicas=gone)
 
     def _sweep_if_due(self) -> None:
-        with self._database.reading() as session:
-            is_wanted = is_due(session, SWEEP, self._settings.sweep_seconds)
-        if is_wanted and self._queue.transact(self._claim_sweep):
+        kinds = (BackgroundKind.LIST_INSTALLATIONS, BackgroundKind.TIDY)
+        if self._start_if_due(SWEEP, self._settings.sweep_seconds, *kinds):
             self._queue.forget_finished()
 
     def _redeliver(self) -> None:
         """At a start too, because that is when webhooks have been missed."""
-        if not self._settings.redelivery_seconds:
-            return
-        interval = 0 if self._has_just_started else self._settings.redelivery_seconds
-        with self._database.reading() as session:
-            is_wanted = is_due(session, REDELIVERY, interval)
-        if is_wanted:
-            with self._queue.work() as work:
-                if claim_schedule(work.session, REDELIVERY, interval):
-                    work.enqueue(BackgroundJob(BackgroundKind.REDELIVER))
-        self._has_just_started = False
+        if seconds := self._settings.redelivery_seconds:
+            interval = 0 if self._has_just_started else seconds
+            self._start_if_due(REDELIVERY, interval, BackgroundKind.REDELIVER)
+            self._has_just_started = False
 
-    def _claim_sweep(self, work: Transaction) -> bool:
-        is_ours = claim_schedule(work.session, SWEEP, self._settings.sweep_seconds)
-        if is_ours:
-            work.enqueue(BackgroundJob(BackgroundKind.LIST_INSTALLATIONS))
-            work.enqueue(BackgroundJob(BackgroundKind.TIDY))
+    def _start_if_due(self, schedule: str, interval: float, *kinds: BackgroundKind) -> bool:
+        """True on one replica in each interval. The others only read."""
+        with self._database.reading() as session:
+            if not is_due(session, schedule, interval):
+                return False
+        with self._queue.work() as work:
+            if is_ours := claim_schedule(work.session, schedule, interval):
+                for kind in kinds:
+                    work.enqueue(BackgroundJob(kind))
         return is_ours
 
 

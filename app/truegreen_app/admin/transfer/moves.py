@@ -11,7 +11,7 @@ from truegreen_app.admin.transfer.tables import Copied, copy_tables, refuse_unle
 from truegreen_app.background.job import Transaction
 from truegreen_app.background.triggers import enqueue_merge_groups, enqueue_pull_requests
 from truegreen_app.background.workflows import Workflows, migrate_all
-from truegreen_app.store.background.jobs import active_jobs
+from truegreen_app.store.background.jobs import find_jobs
 from truegreen_app.store.background.replicas import live_replicas
 from truegreen_app.store.database import Database, DatabaseError
 from truegreen_app.store.gates.gates import GateRow
@@ -72,7 +72,7 @@ def _load(source: Database, target: Database, *, is_outdated: bool) -> Copied:
     with source.reading() as reader, target.writing() as writer:
         copied = copy_tables(reader, writer)
         work = Transaction(writer, datetime.now(UTC), Workflows(target).enqueue)
-        for row in active_jobs(writer):
+        for row in find_jobs(writer):
             work.start_anew(row)
         if is_outdated:
             _doubt_what_github_shows(writer)

@@ -15,30 +15,19 @@ class JobRow(SQLModel, table=True):
     # A run is wanted and has not begun, so it will see whatever is committed by now.
     queued: bool = False
     running: bool = False
-    partial: bool = False  # every prompt since the last run said that a quick look will do
+    partial: bool = False  # every request since the last run allowed an incremental one
     due_at: datetime | None = Field(default=None, index=True)
     failures: int = 0  # in a row
-    workflow_id: str | None = None  # the only one that may take or end the present turn
+    workflow_id: str | None = None  # the fencing token: no other may begin or end a run
     queued_at: datetime | None = None
     prompted_at: datetime | None = None  # like `queued_at`, but a retry keeps it
     delivery: str | None = None  # the webhook that last queued it, for the log
 
 
-def due_jobs(session: Session, now: datetime) -> list[JobRow]:
-    return list(session.exec(select(JobRow).where(col(JobRow.due_at) <= now)))
-
-
-def retrying_jobs(session: Session) -> list[JobRow]:
-    return list(session.exec(select(JobRow).where(JobRow.failures > 0)))
-
-
-def active_jobs(session: Session) -> list[JobRow]:
-    return list(session.exec(select(JobRow).where(_is_active())))
+def find_jobs(session: Session, *conditions: ColumnElement[bool]) -> list[JobRow]:
+    return list(session.exec(select(JobRow).where(*conditions)))
 
 
 def count_active_jobs(session: Session) -> int:
-    return session.exec(select(func.count()).select_from(JobRow).where(_is_active())).one()
-
-
-def _is_active() -> ColumnElement[bool]:
-    return or_(col(JobRow.queued), col(JobRow.running))
+    is_active = or_(col(JobRow.queued), col(JobRow.running))
+    return session.exec(select(func.count()).select_from(JobRow).where(is_active)).one()
