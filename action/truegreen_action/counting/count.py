@@ -13,7 +13,7 @@ from truegreen_action.counting.dry_run import mocha_dry_run
 from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
 from truegreen_action.counting.lookalikes import doubt_about
 from truegreen_action.counting.replays import replayed_tests
-from truegreen_action.counting.selection import outside_selection, stray_only
+from truegreen_action.counting.selection import outside_selection, outside_settings, stray_only
 from truegreen_action.counting.tally import Tally
 from truegreen_action.counting.unfinished import missing_summary
 from truegreen_core.receipts.test_set import TestSet
@@ -88,7 +88,9 @@ def count_tests(
             written = len(reports or ())
             tally.doubt = missing_summary(command, parsed, log, written, environment, directory)
         if not tally.doubt and declared is not None:
-            tally.doubt = outside_selection(command, parsed, runners, environment, declared)
+            tally.doubt = outside_selection(
+                command, parsed, runners, environment, declared, directory
+            ) or outside_settings(runners, environment, directory)
 
     if tally.shows_failure:
         tests = evidence.test_set(parsed.filter) if evidence.sources else None

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from truegreen_action.counting.command import (
@@ -21,20 +21,29 @@ _REFERENCE = re.compile(r"\$[({](\w+)[)}]")
 _CONDITIONAL = re.compile(r"(?m)^ *ifn?(?:eq|def)\b")
 # With any other flag, a tool may read another folder's scripts, or run none.
 _PLAIN_FLAG = re.compile(r"-[sk]|-j\d*|--silent|--no-print-directory")
+_LOOP = re.compile(
+    r"\bfor (\w+) in ([\w./ -]{1,999}+)[;\n]\s*do\s"
+    r"((?:(?!\b(?:for|while|until|break|continue)\b).){1,2000}?)[;\n]\s*done\b",
+    re.DOTALL,
+)
 
-# Where a script stands, in words, and its text.
-_Script = tuple[str, str]
+# Where a script stands, in words, its text, and the folder in which it starts.
+_Script = tuple[str, str, Path]
 
 
-def possible_commands(text: str, directory: Path) -> Iterator[tuple[str, list[str]]]:
-    """The commands that `text` may start, at any depth, each with the place where it stands."""
-    return _Project(directory, certain=False).walk(text, simple_commands)
+def possible_commands(
+    text: str, directory: Path, given: Collection[str] = ()
+) -> Iterator[tuple[str, list[str]]]:
+    """The commands that `text` may start, at any depth, each with the place where it stands.
+
+    `given` names the variables of the environment, which beat a Makefile's defaults.
+    """
+    return _walk(text, directory, given, certain=False)
 
 
 def certain_commands(text: str, directory: Path) -> Iterator[list[str]]:
     """The commands that `text` starts, at any depth, whenever all goes well."""
-    found = _Project(directory, certain=True).walk(text, unconditional_commands)
-    return (words for _, words in found)
+    return (words for _, words in _walk(text, directory, (), certain=True))
 
 
 def read_text(path: Path) -> str:
@@ -48,42 +57,65 @@ def read_text(path: Path) -> str:
         return ""
 
 
-class _Project:
-    def __init__(self, directory: Path, *, certain: bool) -> None:
-        self._directory, self._certain = directory, certain
-
-    def walk(
-        self, text: str, commands: Callable[[str], Iterable[list[str]]]
-    ) -> Iterator[tuple[str, list[str]]]:
-        pending, seen = [("the command", text)], set[_Script]()
-        while pending:
-            place, script = pending.pop()
-            has_moved = False
-            for words in commands(script):
-                yield place, words
-                has_moved |= words[0] in ("cd", "pushd")
-                flags = (word for word in words if word.startswith("-") or "=" in word)
-                if self._certain and (has_moved or not all(map(_PLAIN_FLAG.fullmatch, flags))):
-                    continue
-                found = [each for each in self._scripts(words) if each not in seen]
+def _walk(
+    text: str, directory: Path, given: Collection[str], *, certain: bool
+) -> Iterator[tuple[str, list[str]]]:
+    commands = unconditional_commands if certain else simple_commands
+    pending, seen = [("the command", text, directory)], set[_Script]()
+    while pending:
+        place, script, start = pending.pop()
+        here: Path | None = start
+        entered = start
+        for words in commands(_LOOP.sub(_unrolled, script)):
+            yield place, words
+            if words[0] in ("cd", "pushd"):
+                # The `cd` before it may have ended with a subshell or a line of a make rule.
+                here = _only_folder(start / words[-1], entered / words[-1])
+                entered = here or entered
+                continue
+            folder, call = here or (None if certain else start), words
+            if folder and words[0] in ("make", "gmake") and "-C" in words[:-1]:
+                at = words.index("-C")
+                folder, call = _only_folder(folder / words[at + 1]), words[:at] + words[at + 2 :]
+            flags = (word for word in call if word.startswith("-") or "=" in word)
+            if folder and (not certain or all(map(_PLAIN_FLAG.fullmatch, flags))):
+                scripts = _Project(folder, given, certain=certain).scripts(call)
+                found = [each for each in scripts if each not in seen]
                 seen.update(found)
                 pending += found
+            here = here if here == start else None  # for the same reason
 
-    def _scripts(self, words: list[str]) -> Iterator[_Script]:
+
+def _unrolled(loop: re.Match[str]) -> str:
+    """A loop over plain words runs its body once for each."""
+    name = re.compile(rf"\$(?:{loop[1]}\b|\{{{loop[1]}\}})")
+    return "; ".join(name.sub(word, loop[3]) for word in loop[2].split())
+
+
+def _only_folder(*paths: Path) -> Path | None:
+    found = {each.resolve() for each in paths if os.path.isdir(each)}  # noqa: PTH112 (any name is safe)
+    return found.pop() if len(found) == 1 else None
+
+
+class _Project:
+    def __init__(self, directory: Path, given: Collection[str], *, certain: bool) -> None:
+        self._directory, self._given, self._certain = directory, given, certain
+
+    def scripts(self, words: list[str]) -> Iterator[_Script]:
         names = [word for word in words[1:] if not word.startswith("-") and "=" not in word]
         if words[0] in PACKAGE_MANAGERS:
             scripts = self._package_scripts()
             names = [name for name in names if name != "run"]
             for name in names[:1] if self._certain else names:
                 if name in scripts:
-                    yield f"the script `{name}`", str(scripts[name])
+                    yield f"the script `{name}`", str(scripts[name]), self._directory
         elif words[0] in ("make", "gmake"):
             yield from self._recipes(names)
         else:
             starts_next = not self._certain or words[0] in ("sh", "bash")
             for word in words[: 1 + starts_next]:
                 if word.endswith(".sh"):
-                    yield word, read_text(self._directory / word)
+                    yield word, read_text(self._directory / word), self._directory
 
     def _package_scripts(self) -> dict[str, object]:
         try:
@@ -98,7 +130,8 @@ class _Project:
             return
         variables = {"MAKE": "make"}
         for name, kind, value in _VARIABLE.findall(text):
-            variables[name] = f"{variables.get(name, '')} {value}" if kind == "+" else value
+            if kind != "?" or name not in self._given:
+                variables[name] = f"{variables.get(name, '')} {value}" if kind == "+" else value
         rules: dict[str, list[tuple[str, str]]] = {}
         for targets, needs, recipe in _RULE.findall(text):
             for target in targets.split():
@@ -117,11 +150,11 @@ class _Project:
                 pending += sorted(more)
                 seen |= more
                 lines = re.sub(r"(?m)^[ \t]*[@+-]*", "", _expanded(recipe, variables))
-                yield f"the make rule `{target}`", lines
+                yield f"the make rule `{target}`", lines.replace("$$", "$"), self._directory
 
 
 def _expanded(text: str, variables: dict[str, str]) -> str:
     for _ in range(_MAX_EXPANSIONS):
-        text = _REFERENCE.sub(lambda found: variables.get(found[1], "$_")[:1_000], text)
+        text = _REFERENCE.sub(lambda name: variables.get(name[1], f"${{{name[1]}}}")[:1_000], text)
         text = text[:_MAX_RECIPE]
     return text

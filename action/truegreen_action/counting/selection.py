@@ -2,13 +2,16 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 from collections.abc import Collection, Iterator, Mapping, Set
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from truegreen_action.counting.command import Command, Invocation
-from truegreen_action.counting.scripts import read_text
+from truegreen_action.counting.command import Command, Invocation, find_invocation
+from truegreen_action.counting.scripts import possible_commands, read_text
 from truegreen_action.git.repository import GitError, run_git
 
 
@@ -20,12 +23,17 @@ class _Variable:
     # The flags in it that leave the same tests running. Anything else is taken to choose.
     harmless: str = "$^"
 
+    def chooses(self, value: str) -> bool:
+        flags = " ".join(value.split())
+        return bool(re.sub(rf"(?<!\S)(?:{self.harmless})(?!\S)", "", flags).strip())
+
 
 def _all_but(flags: str) -> str:
     return rf"(?!--?(?:{flags})\b)\S+"
 
 
 _MAVEN = _all_but(r"D(?:it\.)?test|Dgroups|DexcludedGroups|Dskip\w*|Dmaven\.test|pl|projects")
+_GO = _Variable("GOFLAGS", "go test", _all_but(r"(?:test\.)?(?:run|skip|short)|tags|exec|overlay"))
 _VARIABLES = (
     # A path chooses tests too, as may any plugin's flag, so these two list what does not.
     _Variable(
@@ -42,7 +50,7 @@ _VARIABLES = (
         r"--(?:(?:no-)?colors?|bail|exit|parallel|full-trace|forbid-\w+|check-leaks)|-[cbp]"
         r"|(?:--(?:reporter[\w-]*|timeout|slow|jobs|retries)|-[ROtsj])[= ]\S+",
     ),
-    _Variable("GOFLAGS", "go test", _all_but(r"(?:test\.)?(?:run|skip|short)|tags|exec|overlay")),
+    _GO,
     _Variable("NODE_OPTIONS", "node", _all_but("test-(?:name-pattern|skip-pattern|only|shard)")),
     _Variable("MAVEN_ARGS", "maven", _MAVEN),
     _Variable("MAVEN_OPTS", "maven", _MAVEN),
@@ -51,6 +59,19 @@ _VARIABLES = (
     *map(_Variable, ("GTEST_TOTAL_SHARDS", "TESTBRIDGE_TEST_ONLY")),
     *map(_Variable, ("TOXENV", "TOX_SKIP_ENV", "NOXSESSION")),
 )
+# The files from which a runner takes its settings, and the settings that can choose tests.
+_SETTINGS = {
+    "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "conftest.py"),
+    "mocha": (".mocharc.*",),
+    "jest": ("jest.config.*",),
+    "vitest": ("vitest.config.*",),
+}
+_CHOOSING_SETTING = re.compile(
+    r"addopts|python_(?:files|classes|functions)|norecursedirs|modifyitems|grep|spec|ignore"
+    r"|test(?:paths|Match|Regex|NamePattern)|(?:in|ex)clude",
+    re.IGNORECASE,
+)
+_GO_SECONDS = 30
 _REFERENCE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 _ONLY_A_REFERENCE = re.compile(r"\$\w+|\$\{[^}]*\}")
 
@@ -68,14 +89,42 @@ def outside_selection(
     runners: Set[str],
     environment: Mapping[str, str],
     declared: Collection[str],
+    directory: Path | None,
 ) -> str:
     """That a variable which the check does not list under `env` chose its tests, as a sentence."""
-    for name in _choosing_variables(command, runners, environment):
+    found = possible_commands(text, directory, environment) if directory else ()
+    behind = [words for place, words in found if place != "the command"]
+    runs = [run for words in behind if (run := find_invocation(words, {}))]
+    text = "\n".join((text, *map(" ".join, behind)))
+    whole = replace(command, invocations=tuple(dict.fromkeys((*command.invocations, *runs))))
+    for name in _choosing_variables(whole, runners, environment):
         if name not in declared and not _is_set_by(text, name, len(command.invocations)):
             return (
                 f"The variable {name} can choose which tests run, and is no part of the check. "
                 "Unset it, or list it under the check's `env`."
             )
+    return ""
+
+
+def outside_settings(
+    runners: Set[str], environment: Mapping[str, str], directory: Path | None
+) -> str:
+    """That settings which are no part of the tree chose the tests, as a sentence."""
+    if directory is None:
+        return ""
+    patterns = (pattern for runner in sorted(runners) for pattern in _SETTINGS.get(runner, ()))
+    for file in (each for pattern in patterns for each in directory.glob(pattern)):
+        with suppress(GitError):  # a job with no checkout may have no git either
+            chooses = _CHOOSING_SETTING.search(read_text(file))
+            if chooses and run_git(directory, "check-ignore", "-q", file.name).returncode == 0:
+                return f"{file.name} can choose tests, and git ignores it. Commit or remove it."
+    go = _GO.runner in runners and shutil.which("go", path=environment.get("PATH", ""))
+    if go and not environment.get(_GO.name):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            asked = [go, "env", _GO.name]
+            said = subprocess.run(asked, env=environment, capture_output=True, timeout=_GO_SECONDS)
+            if _GO.chooses(said.stdout.decode(errors="replace")):
+                return "Flags saved by `go env -w` can choose tests. Run `go env -u GOFLAGS`."
     return ""
 
 
@@ -85,8 +134,7 @@ def _choosing_variables(
     hides_programs = not command.sole or "ctest" in runners
     for variable in _VARIABLES:
         is_read = variable.runner in runners or not runners if variable.runner else hides_programs
-        value = " ".join(environment.get(variable.name, "").split())
-        if is_read and re.sub(rf"(?<!\S)(?:{variable.harmless})(?!\S)", "", value).strip():
+        if is_read and variable.chooses(environment.get(variable.name, "")):
             yield variable.name
     for run in command.invocations:
         filters = " ".join(run.filters)

@@ -37,8 +37,8 @@ def borrowed_code(command: Command, *, may_be_installed_first: bool) -> Iterator
                     f"one its own virtual environment, or start PYTHONPATH with {own}."
                 )
         for project in () if may_be_installed_first or command.names & _INSTALLERS else copied:
-            is_used = project.is_relative_to(root) and project / "src" not in ahead
-            if is_used and (file := next(python.outdated_copies(sites, project), None)):
+            is_used = project.is_relative_to(root) and not {project, project / "src"} & {*ahead}
+            if is_used and (file := next(python.outdated_copies(command, sites, project), None)):
                 yield (
                     f"would import an installed copy of {file} that differs from it. "
                     "Install the project again, best with `pip install -e`."

@@ -80,13 +80,28 @@ def project_folders(sites: list[Path]) -> Iterator[Path]:
                     yield Path(path.lstrip("/") if os.name == "nt" else path)
 
 
-def outdated_copies(sites: list[Path], project: Path) -> Iterator[Path]:
-    """The files under a project's `src` that Python would import in another version."""
+def outdated_copies(command: Command, sites: list[Path], project: Path) -> Iterator[Path]:
+    """The files of a project that Python would import in another version."""
     sources = project / "src"
-    for source in sources.rglob("*.py"):
+    folders = [sources]
+    if not sources.is_dir() and _leaves_root_off_the_path(command, project):
+        sources, folders = project, [each.parent for each in project.glob("*/__init__.py")]
+    for source in (file for folder in folders for file in folder.rglob("*.py")):
         for copy in (site / source.relative_to(sources) for site in sites):
             if copy.is_file() and _text(copy) != _text(source):
                 yield source
+
+
+def _leaves_root_off_the_path(command: Command, project: Path) -> bool:
+    """Python puts its own folder first on `sys.path`. The `pytest` program needs a reason to."""
+    settings = (_text(project / name) for name in (*_MANIFESTS, "pytest.ini", "tox.ini"))
+    return (
+        re.search(r"(?<!-m )\bpytest\b", command.text) is not None
+        and any(project.glob("test*/**/test_*.py"))
+        and not any(project.glob("test*/__init__.py"))
+        and not (project / "conftest.py").exists()
+        and not any("pythonpath" in each.lower() for each in (command.text, *settings))
+    )
 
 
 def _is_editable(metadata: Path) -> bool:

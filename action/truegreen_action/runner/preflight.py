@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from truegreen_action.installed.command import Command
 from truegreen_action.installed.other_checkouts import borrowed_code
 from truegreen_action.runner.request import RunRequest
+from truegreen_action.runner.started import whole_command
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import MAX_LISTED
@@ -45,6 +45,6 @@ def _problems(root: Path, request: RunRequest, variables: Mapping[str, str]) -> 
     if any("\0" in command for command in (check.run, *check.toolchain)):
         yield "has a NUL character in a command. Remove it."
     else:
-        command = Command(check.run, root, root / check.working_directory, variables)
+        command = whole_command(check, root, variables)
         installs = check.kind is not CheckKind.TEST or bool(check.depends_on)
         yield from borrowed_code(command, may_be_installed_first=installs)

@@ -8,16 +8,17 @@ from typing import Any
 
 from truegreen_action.git.repository import GitError
 from truegreen_action.git.snapshot import Snapshot, paths_between
-from truegreen_action.installed.command import Command
 from truegreen_action.installed.other_checkouts import own_cargo_target
 from truegreen_action.runner.environment import detect_confinement, measure_environment
 from truegreen_action.runner.execution import Execution, execute
 from truegreen_action.runner.formatting import Findings
+from truegreen_action.runner.git_trace import GitTrace
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
 from truegreen_action.runner.process import STDERR, Ended
 from truegreen_action.runner.report_turns import turn_for_reports
 from truegreen_action.runner.request import RunOptions, RunRequest
+from truegreen_action.runner.started import whole_command
 from truegreen_action.runner.undone_edits import EditWatch
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.inputs.digest import whole_tree_digest
@@ -26,7 +27,7 @@ from truegreen_core.receipts.baseline import unmeasured
 from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
 from truegreen_core.receipts.describe import describe_files
 from truegreen_core.receipts.outcome import Cause, Observation, Outcome, decide_outcome
-from truegreen_core.receipts.receipt import HOSTED_RUNNER, RunReceipt
+from truegreen_core.receipts.receipt import HOSTED_RUNNER, RunReceipt, Setup
 from truegreen_core.verdict.findings import quote_some
 
 _NOT_STARTED = 126  # as a shell says of a command that it cannot start
@@ -47,8 +48,19 @@ def run_request(workspace: Workspace, request: RunRequest, terms: RunOptions) ->
     """Call `preflight` first. Whatever the command then does, there is a receipt."""
     with turn_for_reports(workspace, request, terms) as in_turn:
         forget_build(workspace, request)
-        receipt = _run_between_snapshots(workspace, request, in_turn)
+        receipt = _run_traced(workspace, request, in_turn)
     remember_build(workspace, request, receipt)
+    return receipt
+
+
+def _run_traced(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunReceipt:
+    if not (request.name and workspace.repository):
+        return _run_between_snapshots(workspace, request, terms)
+    trace = GitTrace(workspace.repository.git_directory)
+    traced = replace(terms, variables=trace.added_to(terms.variables))
+    receipt = _run_between_snapshots(workspace, request, traced)
+    if trace.finish(workspace.root):
+        return receipt.model_copy(update={"setup": Setup(reads_history=True)})
     return receipt
 
 
@@ -114,8 +126,7 @@ def _unshared(workspace: Workspace, request: RunRequest, terms: RunOptions) -> R
     # A hosted runner has no other checkout, and its later steps expect the build where they set it.
     if not workspace.repository or detect_confinement(terms.variables) == HOSTED_RUNNER:
         return terms
-    check, root = request.check, workspace.root
-    command = Command(check.run, root, root / check.working_directory, terms.variables)
+    command = whole_command(request.check, workspace.root, terms.variables)
     if not (target := own_cargo_target(command, workspace.repository)):
         return terms
     said = f"Other checkouts may share Cargo's target folder, so this one builds in {target}.\n"

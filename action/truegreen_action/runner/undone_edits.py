@@ -15,6 +15,7 @@ from truegreen_core.policy.inputs.listing import path_text
 
 _LOOK_SECONDS = 0.02
 _REST_PER_LOOK = 30  # a look is followed by this many times its length, so it slows no run
+_CLOCK_STEP_NS = 20_000_000  # by this much a new file's time may lag the clock
 
 # The time of a file's last change, its size and its inode. None for anything but a file.
 _Stamp = tuple[int, int, int] | None
@@ -35,6 +36,7 @@ class EditWatch:
         self._stamps = {path: _stamp(self._root + path) for path in before.changes}
         self._at_start, self._read = dict(self._stamps), dict(self._stamps)
         self._contents: dict[str, set[bytes]] = defaultdict(set)
+        self._seen_absent: set[str] = set()
         self._tracked: list[str] | None = None
         self._ended = Event()
 
@@ -51,6 +53,11 @@ class EditWatch:
     def undone(self) -> set[str]:
         """The files that were seen with other content than they have now."""
         found = {path for path, seen in self._contents.items() if seen - {self._content(path)}}
+        # A file that was moved away and back keeps its time. One that was written anew does not.
+        for path in self._written(self._seen_absent):
+            with suppress(OSError):
+                if os.lstat(self._root + path).st_mtime_ns < self._started - _CLOCK_STEP_NS:
+                    found.add(path)
         if self._git_logs != self._stamps_of_git_logs():
             # A stash or a switch of branches writes only files that differ, however briefly.
             found.update(self._written(self._tracked_files()))
@@ -64,8 +71,11 @@ class EditWatch:
                 with suppress(GitError):  # the snapshot after the run reports it
                     self._tracked_files()
                 began = time.thread_time()
-                for path in self._written(self._until_ended(self._tracked or ())):
-                    self._stamps.setdefault(path, None)
+                for path in self._until_ended(self._tracked or ()):
+                    if not (now := _stamp(self._root + path)):
+                        self._seen_absent.add(path)
+                    elif now[0] >= self._started:
+                        self._stamps.setdefault(path, None)
                 next_sweep = time.monotonic() + (time.thread_time() - began) * _REST_PER_LOOK
             began = time.thread_time()
             for path in self._until_ended(self._stamps):
@@ -81,6 +91,8 @@ class EditWatch:
     def _look_at(self, path: str) -> None:
         earlier, now = self._stamps[path], _stamp(self._root + path)
         self._stamps[path] = now
+        if not now:
+            self._seen_absent.add(path)
         if now and now[1] and now == earlier and now != self._read.get(path):
             content = self._content(path)
             if content and _stamp(self._root + path) == now:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from truegreen_action.runner.environment import SECRET_IS_SET, measure_environment
+from truegreen_action.runner.git_trace import GitTrace
 from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_action.step.context import Step
-from truegreen_action.step.git_trace import GitTrace
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.planning.job_steps import Data, WrittenJob, written_jobs

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from truegreen_action.counting.colour import without_colour
 from truegreen_action.counting.console.caches import TaskCaches
@@ -37,6 +38,8 @@ _PREFIX = (
 )
 # Any log line may start with a word and a colon. That is a prefix once it has begun a task.
 _FIRST_LINE_OF_TASK = re.compile(r"cache (?:hit|miss|bypass)|\$ |> \S+@|> nx run ")
+# A line that begins a task, or has a prefix that is certain, holds one of these.
+_SIGN_OF_TASKS = ("\n[", "| ", "cache ", "$ ", "> ")
 _TIME = re.compile(r"\d\d:\d\d:[\d.]+")
 _MAX_PREFIXES = 2_000
 
@@ -48,12 +51,21 @@ def _first_characters(starts: Iterable[str]) -> str:
     return f"[{''.join(members)}]"
 
 
-def _prefilter() -> re.Pattern[str]:
+def _holds(text: str, *signs: str) -> bool:
+    # One character is found a hundred times faster than two.
+    return any(sign.lstrip()[0] in text and sign in text for sign in signs)
+
+
+@cache
+def _prefilter(prefix: str | None) -> re.Pattern[str]:
     """One pattern for the start of every line that any dialect wants."""
     starts = dict.fromkeys(start for dialect in _DIALECTS for start in dialect.STARTS)
     # Testing the first character apart dismisses most lines before any alternative is tried.
-    start = rf"[ \t]*+(?={_first_characters(starts)})(?:{'|'.join(starts)})"
-    return re.compile(rf"\n(?:|(?P<prefix>{_PREFIX}))(?={start})")
+    first, start = rf"[ \t]*+(?={_first_characters(starts)})", "|".join(starts)
+    if prefix is None:
+        # The dialects' patterns name the group, so it is there but never matches.
+        return re.compile(rf"\n{first}(?P<prefix>x){{0}}(?={start})")
+    return re.compile(rf"\n(?:|(?P<prefix>{prefix}))(?={first}(?:{start}))")
 
 
 class ConsoleReader:
@@ -81,7 +93,6 @@ class ConsoleReader:
 class _Stream:
     def __init__(self, log: ConsoleLog, number: int, count: re.Pattern[str] | None) -> None:
         self._log, self._number = log, number
-        self._prefilter = _prefilter()
         self._tasks = {"": _Task(log, number, "")}
         self._counter = count and log.by_pattern and PatternCounter(count, log.by_pattern)
         self._partial_line = b""
@@ -115,12 +126,15 @@ class _Stream:
         self._log.never_ran.update(warnings_in(text))
         if self._counter:
             self._counter.feed(text[1:])
-        if "--- " in text or "=== RUN" in text:
+        if _holds(text, "--- ", "=== RUN"):
             text = _GLUED_GO_LINE.sub(r"\n\g<0>", text)
-        for found in self._prefilter.finditer(text):
-            end = text.index("\n", found.end())
-            if end - found.end() < _MAX_LINE:
-                line = text[found.end() : end].rstrip()
+        # Trying every line for a prefix takes most of the time, and most output has no tasks.
+        has_tasks = len(self._tasks) > 1 or _holds(text, *_SIGN_OF_TASKS)
+        for found in _prefilter(_PREFIX if has_tasks else None).finditer(text):
+            start = found.end("prefix") if found["prefix"] else found.start() + 1
+            end = text.index("\n", start)
+            if end - start < _MAX_LINE:
+                line = text[start:end].rstrip()
                 if task := self._task_of(found["prefix"], line):
                     task.take(line)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from truegreen_core.planning.history import call_reads_history
 
 _VARIABLE = "GIT_TRACE2_EVENT"
+_WANTED = ('{"event":"start"', '{"event":"def_repo"')
 
 
 class GitTrace:
@@ -28,11 +29,12 @@ class GitTrace:
                 readers.add(event["sid"])
             elif event.get("event") == "def_repo" and Path(event["worktree"]) == root.resolve():
                 here.add(event["sid"])
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError):  # it is absent if git never ran, or cannot write there
+            self._path.unlink()
         return not readers.isdisjoint(here)
 
     def _events(self) -> Iterator[dict[str, str]]:
         with suppress(FileNotFoundError), self._path.open(errors="replace") as lines:
-            for line in lines:
+            for line in (each for each in lines if each.startswith(_WANTED)):
                 with suppress(ValueError):  # a git that was killed leaves half a line
                     yield json.loads(line)
