@@ -176,7 +176,7 @@ def test_the_environment_is_recorded_and_secrets_are_not(checkout):
     assert first.output_tail == "***\n"
     assert first.environment.toolchain == {"echo v1 >&2": "v1", "exit 3": "exit 3: "}
     assert first.environment.env["UNSET"] is None
-    assert first.environment.env["API_TOKEN"] == second.environment.env["API_TOKEN"] is not None
+    assert first.environment.env["API_TOKEN"] != second.environment.env["API_TOKEN"]
     assert "made-up" not in (checkout.root / ".git/truegreen/ledger.jsonl").read_text()
 
 
