@@ -26,6 +26,10 @@ def pytest_collection_finish():
     gc.freeze()  # what is imported by now stays, so no collection needs to visit it
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # or pytest's last collections take a second over the service's imports
+
+
 class _SharedGate:
     """A service takes a second to start, so the tests of one process share it."""
 

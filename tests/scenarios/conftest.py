@@ -1,14 +1,17 @@
-"""Scenarios run the real service against the simulator, and read the check as an author does."""
+"""Scenarios run the real service against the simulator, and read the check as an author does.
+
+Each is slow. One that checks only a rule belongs in `rules/`, which `make test` runs.
+"""
 
 import pytest
 
 from tests.support.postgres import programs
 from tests.support.scenarios import CODE, Reader, workflow
 
-POSTGRESQL = [pytest.param("postgresql", marks=pytest.mark.slow)] if programs() else []
+KINDS = ["sqlite", "postgresql"] if programs() else ["sqlite"]
 
 
-@pytest.fixture(scope="session", params=["sqlite", *POSTGRESQL])
+@pytest.fixture(scope="session", params=[pytest.param(k, marks=pytest.mark.slow) for k in KINDS])
 def database_kind(request):
     """pytest runs all tests of one value together, so the service changes its database once."""
     return request.param

@@ -14,6 +14,7 @@ from truegreen_action.cli.main import main
 
 POLICY = ".github/truegreen.yml"
 TRUEGREEN = [sys.executable, "-m", "truegreen_action.cli"]
+GIT = ["git", "-c", "protocol.file.allow=always", "-c", "maintenance.auto=false"]
 
 
 def isolated_environment(**variables):
@@ -80,7 +81,7 @@ class Checkout:
 
     def git(self, *arguments, stdin=None):
         return subprocess.run(
-            ["git", "-c", "protocol.file.allow=always", "-c", "gc.auto=0", *map(str, arguments)],
+            [*GIT, *map(str, arguments)],
             cwd=self.root,
             env=isolated_environment(),
             input=stdin,
