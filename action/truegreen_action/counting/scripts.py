@@ -18,6 +18,8 @@ _MAX_EXPANSIONS = 4
 _RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*+)::?+(?!=)([^;#\n]*+);?(.*+(?:\n(?:[\t#].*+|$))*+)")
 _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *([:?+]*)= *(.*)")
 _REFERENCE = re.compile(r"\$[({](\w+)[)}]")
+_INCLUDE = re.compile(r"(?m)^[-s]?include +(\S+) *$")
+_MAX_INCLUDES = 20
 _CONDITIONAL = re.compile(r"(?m)^ *ifn?(?:eq|def)\b")
 # With any other flag, a tool may read another folder's scripts, or run none.
 _PLAIN_FLAG = re.compile(r"-[sk]|-j\d*|--silent|--no-print-directory")
@@ -125,7 +127,9 @@ class _Project:
 
     def _recipes(self, goals: list[str]) -> Iterator[_Script]:
         texts = (read_text(self._directory / n) for n in ("GNUmakefile", "makefile", "Makefile"))
-        text = next(filter(None, texts), "").replace("\\\n", " ")
+        text = next(filter(None, texts), "")
+        text = _INCLUDE.sub(lambda name: read_text(self._directory / name[1]), text, _MAX_INCLUDES)
+        text = text.replace("\\\n", " ")
         if self._certain and _CONDITIONAL.search(text):
             return
         variables = {"MAKE": "make"}

@@ -9,7 +9,7 @@ from truegreen_action.detect.templates import PLACEHOLDER_OWNER
 from truegreen_action.detect.workflow_files import WorkflowFiles
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import Problem
-from truegreen_core.policy.globs import GlobSet, InvalidGlobError
+from truegreen_core.policy.globs import GlobSet, InvalidGlobError, split_globs
 from truegreen_core.policy.policy import Check, CheckKind, Policy
 from truegreen_core.policy.reader import suggest
 from truegreen_core.policy.selectors import WORKFLOWS_FOLDER, parse_selector
@@ -48,7 +48,8 @@ class Comparison:
             return False
 
     def _idle_patterns(self, *keys: str) -> Iterator[Problem]:
-        for pattern, line in self._written(*keys):
+        written = self._written(*keys)
+        for pattern, line in ((each, at) for text, at in written for each in split_globs(text)):
             if self._matches_a_file(pattern):
                 continue
             fix = "Correct it, or remove it."

@@ -74,3 +74,10 @@ def test_flags_that_go_has_saved_choose_tests(tmp_path, flags, expected):
     subprocess.run(["go", "env", "-w", f"GOFLAGS={flags}"], env=env, check=True)
     out = go_test("TestGood") + GO_OK
     assert reading(count("go test -v", out, env=env, directory=tmp_path, declared=())) == expected
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("--dry-run", "zero"), ("--bail", ONE)])
+def test_a_rule_in_an_included_makefile_is_read(tmp_path, flag, expected):
+    (tmp_path / "Makefile").write_text("include tests.mk\n")
+    (tmp_path / "tests.mk").write_text(f"test:\n\t@mocha {flag}\n")
+    assert reading(count("make test", "  1 passing\n", directory=tmp_path)) == expected

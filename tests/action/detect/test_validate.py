@@ -83,3 +83,13 @@ def test_a_step_without_inputs_runs_the_whole_merge_gate(tmp_path):
     bare = {CI: WORKFLOW.replace("        with: {check: unit}\n", "")}
     answer = validate(tmp_path, UNIT + "gates: {merge: unit}\n", "--json", files=bare)
     assert answer.json["warnings"] == []
+
+
+@pytest.mark.parametrize("inputs", ["src/**, {}", "|\n      src/**\n      {}"])
+def test_each_of_several_globs_in_one_text_is_looked_for(tmp_path, inputs):
+    sound, idle = (
+        validate(tmp_path / name, f"{UNIT}    inputs: {inputs.format(name)}\n").stdout
+        for name in (".github", "gone")
+    )
+    assert "matches no file" not in sound
+    assert "`gone` in `inputs` matches no file" in idle
