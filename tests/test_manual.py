@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links resolve, and its finding codes are those of the source and the tests."""
 
 import re
 from pathlib import Path
@@ -51,3 +51,24 @@ def test_a_missing_page_heading_or_image_is_reported(tmp_path):
 
 def test_the_readme_links_every_page():
     assert {f"docs/{page.name}" for page in PAGES} <= set(relative_links(ROOT / "README.md"))
+
+
+def text_of(*patterns):
+    return "".join(path.read_text("utf-8") for each in patterns for path in ROOT.glob(each))
+
+
+def documented_codes():
+    return set(re.findall(r'<a id="([a-z-]+)"></a>', text_of("docs/findings.md")))
+
+
+def test_the_manual_explains_exactly_the_codes_that_exist():
+    words = text_of("app/truegreen_core/**/words.py", "app/truegreen_core/**/words/*.py")
+    given = "".join(re.findall(r"\bcode=.*", words))
+    notices = text_of("app/truegreen_app/**/notices.py")
+    codes = re.findall(r'"([a-z-]+)"', given) + re.findall(r'_waiting\(\s*"([a-z-]+)"', notices)
+    assert documented_codes() == set(codes)
+
+
+def test_a_search_for_any_code_finds_a_test():
+    named = set(re.findall(r"[a-z-]+", text_of("tests/**/test_*.py")))
+    assert documented_codes() - named == set()

@@ -1,15 +1,12 @@
 """How a verdict reads on GitHub."""
 
 import re
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.facts import CI, POLICY, Story, workflow
 from truegreen_core.verdict.check_run import render_check_run
-
-ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
@@ -62,13 +59,3 @@ def test_a_full_matrix_fits_and_keeps_its_blockers(conclusion):
     assert max(len(content.summary.encode()), len(content.text.encode())) <= 65_535
     failed = [name for name, result in results.items() if result == "failure"]
     assert all(name in content.summary for name in failed)
-
-
-def test_the_manual_explains_exactly_the_codes_that_exist():
-    wording = "".join(path.read_text() for path in ROOT.glob("app/truegreen_core/wording/*.py"))
-    manual = (ROOT / "docs/findings.md").read_text()
-    documented = re.findall(r'<a id="([a-z-]+)"></a>', manual)
-    given = "".join(re.findall(r"\bcode=.*", wording))
-    notices = (ROOT / "app/truegreen_app/publish/notices.py").read_text()
-    codes = re.findall(r'"([a-z-]+)"', given) + re.findall(r'_waiting\(\s*"([a-z-]+)"', notices)
-    assert set(documented) == set(codes)
