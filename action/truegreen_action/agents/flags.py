@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen_action.agents.wrappers import Words
+from truegreen_core.workflows.wrappers import Words
 
 # By program, because `-q` and `-v` make others run nothing at all.
 _INCIDENTAL = {

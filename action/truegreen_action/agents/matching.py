@@ -4,14 +4,19 @@ The hook asks this before each of an agent's commands, so it imports nothing hea
 """
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from truegreen_action.agents.flags import essential_words
-from truegreen_action.agents.shell_words import CLOSE, OPEN, simple_commands
-from truegreen_action.agents.wrappers import ASSIGNMENT, Words, unwrap
+from truegreen_core.workflows.shell import CLOSE, OPEN, split_shell
+from truegreen_core.workflows.wrappers import (
+    ASSIGNMENT,
+    MAX_SHELL_DEPTH,
+    Words,
+    shell_script,
+    unwrap,
+)
 
 if TYPE_CHECKING:
     from truegreen_core.policy.policy import Policy
@@ -19,9 +24,6 @@ if TYPE_CHECKING:
 # Each check's command and working directory.
 Catalogue = Mapping[str, Sequence[str]]
 
-_SHELLS = ("sh", "bash", "zsh", "dash")
-_COMMAND_OPTION = re.compile(r"-[a-z]*c")
-_MAX_SHELL_DEPTH = 4
 # These prepare or show a run, and are not what a check consists of.
 _INCIDENTAL = ("set", "export", "source", ".", "echo", "tee", "mkdir", "true", ":")
 
@@ -76,7 +78,7 @@ def steps_of(command: str, folder: str, depth: int = 0) -> Iterator[Step]:
     outer: list[str] = []
     exported: Words = ()
     previous = folder
-    for written in simple_commands(command):
+    for written in (each.words for each in split_shell(command) if not each.is_unclosed):
         words, folders, assignments = unwrap(written)
         if written == OPEN:
             outer.append(folder)
@@ -88,7 +90,7 @@ def steps_of(command: str, folder: str, depth: int = 0) -> Iterator[Step]:
             previous, folder = folder, previous if target == "-" else _entered(folder, target)
         elif words and words[0] == "export":
             exported += tuple(filter(ASSIGNMENT.fullmatch, words))
-        elif (script := _script(words)) and depth < _MAX_SHELL_DEPTH:
+        elif (script := shell_script(words)) and depth < MAX_SHELL_DEPTH:
             for step in steps_of(script, _entered(folder, *folders), depth + 1):
                 yield step._replace(assignments=exported + assignments + step.assignments)
         elif words:
@@ -109,14 +111,6 @@ def _is_more_specific(steps: Sequence[Step], other: Sequence[Step]) -> bool:
     if len(steps) != len(other) or steps == other:
         return False
     return all(map(_is_same, steps, other)) and not all(map(_is_same, other, steps))
-
-
-def _script(words: Words) -> str | None:
-    """The text that `bash -c` and its like are given."""
-    if not words or words[0] not in _SHELLS:
-        return None
-    given = (words[n + 1] for n, word in enumerate(words[:-1]) if _COMMAND_OPTION.fullmatch(word))
-    return next(given, None)
 
 
 def _entered(folder: str, *targets: str) -> str:

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
 from truegreen_action.counting.runners import RUNNERS, Runner
-
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_OPERATOR_CHARACTERS = ";&|()\n"
-_REDIRECTION = re.compile(r"\d?>&\d|&>")
-# Programs that start the rest of their line once, and their own words.
-_WRAPPER = re.compile(
-    r"python[\d.]*|py|pypy3?|env|exec|time|timeout|nice|xvfb-run|coverage|uvx?|poetry|pipenv|pdm"
-    r"|npx|bunx|pnpm|yarn|c8|nyc|cross-env|run|-(?!r$|-recursive|-filter|-workspace).*|\d+[smh]?"
+from truegreen_core.workflows.shell import CLOSE, OPEN, SimpleCommand, split_shell
+from truegreen_core.workflows.wrappers import (
+    ASSIGNMENT,
+    MAX_SHELL_DEPTH,
+    PYTHON,
+    WRAPPER_WORDS,
+    shell_script,
 )
-_SHELLS = ("sh", "bash", "zsh", "dash")
+
+# What may stand before a runner that starts once. After `npm`, a name is a script's.
+_WRAPPERS = (WRAPPER_WORDS - {"npm"}) | {"coverage", "c8", "nyc", "node"}
+_WRAPPER_OPTION = re.compile(r"-(?!r$|-recursive|-filter|-workspace).*|\d+[smh]?")
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Programs that run no tests.
 _INERT = frozenset(
@@ -27,7 +29,6 @@ _CARGO_VALUE_FLAG = re.compile(
     r"|example|bench|manifest-path|color|skip|test-threads|format|config|message-format"
     r"|retries|partition|filterset|filter-expr|no-tests)"
 )
-_MAX_SHELL_DEPTH = 4
 _OPENS_BLOCK = ("if", "case", "for", "while", "until", "function", "{")
 _CLOSES_BLOCK = ("fi", "esac", "done", "}")
 _TASK_RUNNERS = ("turbo", "nx")
@@ -97,9 +98,9 @@ def read_command(command: str, scripts: Sequence[str], environment: Mapping[str,
     tasks: list[str] = []
     opaque_parts = managers = 0
     for words in (part for text in (command, *scripts) for part in simple_commands(text)):
-        assignments = [found for word in words if (found := _ASSIGNMENT.fullmatch(word))]
+        assignments = [found for word in words if (found := ASSIGNMENT.fullmatch(word))]
         own = {found[1]: found[2] for found in assignments}
-        program = next((_program(word) for word in words if not _ASSIGNMENT.fullmatch(word)), "")
+        program = next((_program(word) for word in words if not ASSIGNMENT.fullmatch(word)), "")
         tasks += _tasks(words)
         if program in ("export", ""):
             variables |= own
@@ -122,46 +123,39 @@ def _tasks(words: list[str]) -> list[str]:
 
 def simple_commands(text: str) -> Iterator[list[str]]:
     """The words of each command in a script, those inside `sh -c` included."""
-    return (words for _, words in _after_operators(text, ";", 0))
+    return (list(each.words) for each in _commands(text) if each.words)
 
 
 def unconditional_commands(text: str) -> Iterator[list[str]]:
     """The commands that a script starts whenever all goes well."""
     depth, is_fallback = 0, False
-    for operator, words in _after_operators(text, ";", 0):
+    for words, operator, _, _ in _commands(text):
         is_fallback = "||" in operator or (is_fallback and not {";", "\n"} & set(operator))
         first = next((word for word in words if word not in ("then", "else", "do")), "")
         depth = max(0, depth + (first in _OPENS_BLOCK) - (first in _CLOSES_BLOCK))
         ends_well = first in ("exit", "return") and words[-1] in (first, "0")
-        if ends_well or (first == "exec" and depth) or any("<<" in word for word in words):
+        if ends_well or (first == "exec" and depth) or not words:
             return
         if first in ("[", "[[", "test"):
             is_fallback = True
         elif not (depth or is_fallback):
-            yield words
+            yield list(words)
 
 
-def _after_operators(text: str, operator: str, depth: int) -> Iterator[tuple[str, list[str]]]:
-    text = _REDIRECTION.sub(" >", text.replace("\\\n", " "))
-    lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", text), None, True, _OPERATOR_CHARACTERS)
-    lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t\r", "", True
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        # Its quotes do not pair up, as in a here-document. A shell stands for the unknown part.
-        tokens = ["sh", ";", *text.split()]
-    words: list[str] = []
-    for token in (*tokens, ";"):
-        if not token or token.strip(_OPERATOR_CHARACTERS):
-            words.append(token)
-            continue
-        is_shell = len(words) > 2 and _program(words[0]) in _SHELLS and words[-2].endswith("c")
-        if is_shell and depth < _MAX_SHELL_DEPTH:
-            yield from _after_operators(words[-1], operator, depth + 1)
-        elif words:
-            yield operator, words
-        # A line break after `||` continues the command.
-        operator, words = token if words else operator + token, []
+def _commands(text: str, depth: int = 0) -> Iterator[SimpleCommand]:
+    """A here-document may be a script, so its lines follow its entry."""
+    for each in split_shell(text):
+        words = each.words
+        script = shell_script((_program(words[0]), *words[1:])) if words else None
+        if each.is_unclosed or (depth == MAX_SHELL_DEPTH and not words):
+            # A shell stands for what cannot be read.
+            yield from (each._replace(words=("sh",)), each)
+        elif script is not None and script == words[-1] and depth < MAX_SHELL_DEPTH:
+            for index, inner in enumerate(_commands(script, depth + 1)):
+                yield inner if index else inner._replace(after=each.after)
+        elif words not in (OPEN, CLOSE):
+            yield each
+            yield from _commands(each.here_document, depth + 1)
 
 
 def find_invocation(words: Sequence[str], variables: Mapping[str, str]) -> Invocation | None:
@@ -175,7 +169,8 @@ def find_invocation(words: Sequence[str], variables: Mapping[str, str]) -> Invoc
                 options = variables.get(runner.options_variable, "")
                 extra = next(simple_commands(options), [])
                 return Invocation(runner, (*extra, *arguments))
-        if not (_WRAPPER.fullmatch(program) or _ASSIGNMENT.fullmatch(word) or program == "node"):
+        is_wrapper = program in _WRAPPERS or PYTHON.fullmatch(program)
+        if not (is_wrapper or _WRAPPER_OPTION.fullmatch(program) or ASSIGNMENT.fullmatch(word)):
             break
     return None
 

@@ -3,11 +3,14 @@
 import re
 
 from truegreen_action.counting.command import Invocation, read_command
-from truegreen_action.detect.ecosystems.jvm import REPORTS
 
 UNKNOWN_RUNNER = "it starts no runner whose output is known: give it a `report`"
 UNREADABLE = "its output cannot be counted: give it a `report`"
-_REPORTS = {**REPORTS, "dotnet": "**/TestResults/*.trx"}
+REPORTS = {
+    "maven": "**/target/surefire-reports/TEST-*.xml",
+    "gradle": "**/build/test-results/**/TEST-*.xml",
+    "dotnet": "**/TestResults/*.trx",
+}
 
 
 def invocation_in(command: str) -> Invocation | None:
@@ -23,7 +26,7 @@ def report_of(command: str) -> tuple[str, ...]:
     """The reports that a build tool leaves in its usual place."""
     runner = runner_in(command)
     writes_none = runner == "dotnet" and "trx" not in command
-    return (_REPORTS[runner],) if runner in _REPORTS and not writes_none else ()
+    return (REPORTS[runner],) if runner in REPORTS and not writes_none else ()
 
 
 def obstacle_in(command: str, *, has_report: bool = False) -> str:

@@ -6,8 +6,9 @@ from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
 from truegreen_action.runner.preflight import preflight
+from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import RunOptions, RunRequest
-from truegreen_action.runner.run import run_request
+from truegreen_action.runner.run import no_tests_receipt, run_request
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.errors import TruegreenError
 from truegreen_core.history.run_events import VerificationExecuted
@@ -26,6 +27,7 @@ def run_requests(
     *,
     baseline: bool = False,
     announce: Announce = lambda request, on_base: None,
+    run: Callable[[Workspace, RunRequest, RunOptions], RunReceipt] = run_request,
 ) -> Iterator[RunReceipt]:
     """Yields each receipt as its run ends. Once `terms.stop` is set, nothing more starts.
 
@@ -36,7 +38,7 @@ def run_requests(
         if terms.stop.is_set():
             return
         announce(request, False)
-        receipt = run_request(workspace, request, terms)
+        receipt = run(workspace, request, terms)
         if baseline and receipt.outcome is Outcome.FAIL and not terms.stop.is_set():
             announce(request, True)
             measured = measure_baseline(workspace, request, terms, receipt)
@@ -44,11 +46,38 @@ def run_requests(
         yield receipt
 
 
-def prepare_to_record(workspace: Workspace, requests: Sequence[RunRequest]) -> None:
-    """Raises UnwritableLedgerError, so that nothing runs whose result would be lost."""
+def run_and_record(
+    workspace: Workspace,
+    requests: Sequence[RunRequest],
+    terms: RunOptions,
+    *,
+    baseline: bool,
+    is_whole_gate: bool,
+    announce: Announce,
+    conclude: Callable[[RunReceipt], None],
+) -> tuple[list[RunReceipt], list[RunRequest]]:
+    """Runs the requests after their builds. Gives the receipts, and what a stop left unstarted.
+
+    Raises UnwritableLedgerError first, so that nothing runs whose result would be lost.
+    """
+    requests = with_builds(workspace, requests, terms)
     if workspace.repository and requests:
         names = [each.name and fit_name(each.name) for each in requests]
         prepare(Ledger.of(workspace.repository), names)
+
+    def kept(receipt: RunReceipt) -> RunReceipt:
+        try:
+            record(workspace, receipt)
+        finally:
+            conclude(receipt)
+        return receipt
+
+    runs = run_requests(workspace, requests, terms, baseline=baseline, announce=announce)
+    receipts = list(map(kept, runs))
+    not_run = requests[len(receipts) :]
+    if workspace.policy.tests == "none" and is_whole_gate:
+        receipts.append(kept(no_tests_receipt(workspace, terms)))
+    return receipts, not_run
 
 
 def record(workspace: Workspace, receipt: RunReceipt) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from truegreen_action.git.repository import Repository
 from truegreen_action.remote.address import is_offline
@@ -16,6 +15,8 @@ from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
 from truegreen_core.policy.load import extends_reference
 from truegreen_core.policy.policy import Extends
+
+_REQUEST_SECONDS = 10
 
 # It raises TruegreenError, whose text says why the file cannot be had.
 ParentReader = Callable[[Extends], bytes]
@@ -37,21 +38,16 @@ def parent_of(path: str, content: bytes, reader: ParentReader) -> Document | Non
     return load_yaml(str(parent), fetched)
 
 
-if TYPE_CHECKING:
-    from truegreen_action.runner.extends import ParentReader
-
-_REQUEST_SECONDS = 10
-
-
 def fetch_parent(connection: Connection, parent: Extends) -> bytes:
+    # Imported late, like the client's errors below: most policies extend nothing.
     from truegreen_core.exchange.bundle import PARENT_POLICY_ROUTE, ParentPolicy
 
     reply = connection.client.get(connection.route(PARENT_POLICY_ROUTE), {"extends": parent})
     return reply.read(ParentPolicy).content.encode()
 
 
-def parent_reader(folder: Path, *, offline: bool = False) -> "ParentReader":
-    """The last copy serves offline, and in an outage."""
+def parent_reader(folder: Path, *, offline: bool = False) -> ParentReader:
+    """Asks the App that the user signed in to. The last copy serves offline, and in an outage."""
 
     @cache
     def read(parent: Extends) -> bytes:

@@ -73,11 +73,6 @@ class Trigger:
             return False
         return self._branches.accepts(name)
 
-    def accepts_tag(self, name: str) -> bool:
-        if self._branches.is_given and not self._tags.is_given:
-            return False
-        return self._tags.accepts(name)
-
     def matching_path(self, paths: Iterable[str]) -> str | None:
         """The first of the changed files that starts the workflow."""
         return next(filter(self._paths.accepts, paths), None)

@@ -25,20 +25,20 @@ def test_a_single_value_stands_for_a_list():
 
 
 @pytest.mark.parametrize(
-    ("filters", "branch", "tag"),
+    ("filters", "branch"),
     [
-        ("{}", True, True),
-        ("{branches: }", True, True),
-        ("{tags: ['**']}", False, True),
-        ("{tags-ignore: [other]}", False, True),
-        ("{branches: ['v*']}", True, False),
-        ("{branches-ignore: ['v*']}", False, False),
-        ("{branches: ['**', '!v1'], tags: [v1]}", False, True),
+        ("{}", True),
+        ("{branches: }", True),
+        ("{tags: ['**']}", False),
+        ("{tags-ignore: [other]}", False),
+        ("{branches: ['v*']}", True),
+        ("{branches-ignore: ['v*']}", False),
+        ("{branches: ['**', '!v1'], tags: [v1]}", False),
     ],
 )
-def test_branch_and_tag_filters_exclude_each_other(filters, branch, tag):
+def test_a_tag_filter_alone_excludes_every_branch(filters, branch):
     push = triggers(f"{{push: {filters}}}")["push"]
-    assert (push.accepts_branch("v1"), push.accepts_tag("v1")) == (branch, tag)
+    assert push.accepts_branch("v1") == branch
 
 
 def test_a_branch_that_looks_like_a_number_keeps_its_spelling():

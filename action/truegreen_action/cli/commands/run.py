@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.admitting import admit_requests
+from truegreen_action.agents.run_admission import admit_requests
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
-from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
+from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from, work_from
 from truegreen_action.remote.presence import Presence
-from truegreen_action.runner.batch import prepare_to_record, record, run_requests
-from truegreen_action.runner.prerequisites import with_builds
+from truegreen_action.runner.batch import run_and_record
 from truegreen_action.runner.request import RunRequest
-from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.signals import stop_on_signals
 from truegreen_action.runner.workspace import Workspace, open_workspace
 from truegreen_core.errors import TruegreenError
@@ -52,7 +50,15 @@ def run(arguments: argparse.Namespace) -> int:
         requests = [each for each in requests if each.name in selection.checks]
         is_enough = selection.is_enough
 
-    requests, decisions = admit_requests(arguments, workspace, requests, planner)
+    requests, decisions = admit_requests(
+        workspace,
+        requests,
+        work_from(arguments),
+        variant=arguments.variant or "",
+        base_ref=arguments.base,
+        stage=arguments.stage and Stage(arguments.stage),
+        planner=planner,
+    )
     for decision in decisions:
         if decision.ground not in (Ground.TARGETED, Ground.WITHIN_BUDGET):
             progress.warn(describe_decision(decision))
@@ -75,34 +81,26 @@ def _execute(
     requests: Sequence[RunRequest],
     progress: Progress,
 ) -> bool:
-    receipts: list[RunReceipt] = []
-
-    def keep(receipt: RunReceipt) -> None:
-        try:
-            record(workspace, receipt)
-        finally:
-            progress.conclude(receipt)
-        receipts.append(receipt)
-
     def announce(request: RunRequest, on_base: bool) -> None:
         progress.announce(request, on_base)
         presence.running(request.name, terms.work)
 
     with stop_on_signals() as stop, Presence.in_checkout("run", workspace.repository) as presence:
         terms = terms_from(arguments, progress, stop)
-        requests = with_builds(workspace, requests, terms)
-        prepare_to_record(workspace, requests)
-        for receipt in run_requests(
-            workspace, requests, terms, baseline=arguments.baseline, announce=announce
-        ):
-            keep(receipt)
-        not_run = [request.name or "the command" for request in requests[len(receipts) :]]
-        if workspace.policy.tests == "none" and _is_plain(arguments):
-            keep(no_tests_receipt(workspace, terms))
+        receipts, not_run = run_and_record(
+            workspace,
+            requests,
+            terms,
+            baseline=arguments.baseline,
+            is_whole_gate=_is_plain(arguments),
+            announce=announce,
+            conclude=progress.conclude,
+        )
     if len(receipts) > 1:
         progress.say(_summary(receipts))
     if not_run:
-        progress.say(f"Interrupted, so not run: {', '.join(not_run)}.")
+        names = ", ".join(request.name or "the command" for request in not_run)
+        progress.say(f"Interrupted, so not run: {names}.")
     if arguments.json:
         print_json({"receipts": [receipt.model_dump(mode="json") for receipt in receipts]})
     return not not_run and all(receipt.is_green for receipt in receipts)

@@ -3,6 +3,7 @@
 import re
 
 from truegreen_action.detect.candidate import Candidate, Step, placed
+from truegreen_action.detect.countable import REPORTS
 from truegreen_action.detect.project import Project
 
 MANIFESTS = (
@@ -12,10 +13,6 @@ MANIFESTS = (
     "settings.gradle",
     "settings.gradle.kts",
 )
-REPORTS = {
-    "maven": "**/target/surefire-reports/TEST-*.xml",
-    "gradle": "**/build/test-results/**/TEST-*.xml",
-}
 _SCRATCH = {"maven": ["**/target/**"], "gradle": ["**/build/**", "**/.gradle/**", ".kotlin/**"]}
 _JAVA_VERSION = re.compile(
     r"(?:release>|source>|java\.version>|JavaLanguageVersion\.of\(|jvmToolchain\()(?:1\.)?(\d\d?)\b"

@@ -1,8 +1,10 @@
 """`mode: run`: execute the commands that are not proven yet, and deliver a receipt for each."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from truegreen_action.runner.batch import run_requests
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.preflight import preflight
 from truegreen_action.runner.prerequisites import with_builds
@@ -85,14 +87,21 @@ def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[RunRequest], R
 def _run_all(
     step: Step, app_url: str, workspace: Workspace, requests: list[RunRequest], terms: RunOptions
 ) -> None:
-    preflight(workspace.root, requests, terms.variables)  # which now include the builds
+    not_run = [each.name or "the command" for each in requests]
     with presence_of(step, app_url) as presence:
-        for index, request in enumerate(requests):
-            if step.stop.is_set():
-                _note_not_run(step, requests[index:])
-                return
-            presence.running(request.name, terms.work)
-            _keep(step, _run_one(step, workspace, request, terms))
+        for receipt in run_requests(
+            workspace,
+            requests,
+            terms,
+            announce=lambda request, _: presence.running(request.name, terms.work),
+            run=partial(_run_one, step),
+        ):
+            _keep(step, receipt)
+            del not_run[0]
+    if not_run:
+        note = f"Cancelled, so not run: {', '.join(not_run)}."
+        step.log.annotate("error", note)
+        step.outbox.add_failure(Cause.KILLED, note)
 
 
 def _run_one(
@@ -120,12 +129,6 @@ def _size_of_outputs(step: Step) -> int:
 def _keep(step: Step, receipt: RunReceipt) -> None:
     step.outbox.add(receipt)
     step.log.say(receipt_text(receipt))
-
-
-def _note_not_run(step: Step, requests: list[RunRequest]) -> None:
-    note = f"Cancelled, so not run: {', '.join(each.name or 'the command' for each in requests)}."
-    step.log.annotate("error", note)
-    step.outbox.add_failure(Cause.KILLED, note)
 
 
 def _conclude(step: Step, app_url: str) -> bool:

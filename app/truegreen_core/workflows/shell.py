@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _WORD = rf"""(?:[^\s'"\\;&|()<>]|\\.|'[^']*+'|{_DOUBLE_QUOTED})++"""
@@ -19,17 +20,23 @@ _ESCAPE_IN_QUOTES = re.compile(r'\\([\\"$`])')
 OPEN, CLOSE = ("(",), (")",)
 
 
-def simple_commands(text: str) -> Iterator[tuple[str, ...]]:
-    """Each command's words without redirections, and `OPEN` and `CLOSE` around a subshell.
+class SimpleCommand(NamedTuple):
+    words: tuple[str, ...]  # without quotes and redirections
+    after: str = ""  # the operators between it and the command before
+    here_document: str = ""  # a body, in an entry of its own with no words
+    # A quote is never closed, so the words are the rest of the text, split at spaces.
+    is_unclosed: bool = False
 
-    Comments and here-documents are left out. It ends at a quote that is never closed.
-    """
+
+def split_shell(text: str) -> Iterator[SimpleCommand]:
+    """Each command in order, with the words `OPEN` and `CLOSE` around a subshell."""
     words: list[str] = []
     delimiters: list[str] = []
-    position = 0
+    after, position = ";", 0
     while position < len(text):
         token = _TOKEN.match(text, position)
         if token is None:
+            yield SimpleCommand((*words, *text[position:].split()), after, is_unclosed=True)
             return
         position = token.end()
         if token["word"]:
@@ -38,19 +45,18 @@ def simple_commands(text: str) -> Iterator[tuple[str, ...]]:
             delimiters.append(_unquoted(token["delimiter"]))
         elif operator := token["operator"]:
             if words:
-                yield tuple(words)
-            words = []
+                yield SimpleCommand(tuple(words), after)
+                words, after = [], ""
+            after += "" if operator in after else operator
             if operator in "()":
-                yield (operator,)
+                yield SimpleCommand((operator,))
             while operator == "\n" and delimiters:
-                position = _after_here_document(text, position, delimiters.pop(0))
+                last_line = re.compile(rf"(?m)^\t*{re.escape(delimiters.pop(0))}$|\Z")
+                end = next(last_line.finditer(text, position))
+                yield SimpleCommand((), after, here_document=text[position : end.start()])
+                position = end.end()
     if words:
-        yield tuple(words)
-
-
-def _after_here_document(text: str, start: int, delimiter: str) -> int:
-    end = re.compile(rf"^\t*{re.escape(delimiter)}$", re.MULTILINE).search(text, start)
-    return end.end() if end else len(text)
+        yield SimpleCommand(tuple(words), after)
 
 
 def _unquoted(word: str) -> str:

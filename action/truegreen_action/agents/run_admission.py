@@ -1,12 +1,11 @@
 """Puts a run's requests before admission."""
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from truegreen_action.agents.matching import catalogue_of, matching_checks
-from truegreen_action.cli.run_options import work_from
+from truegreen_action.ledger.work import WorkLabels
 from truegreen_action.runner.request import RunRequest
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.planning.admission.decision import Answer, Decision
@@ -18,9 +17,13 @@ if TYPE_CHECKING:
 
 
 def admit_requests(
-    arguments: argparse.Namespace,
     workspace: Workspace,
     requests: Sequence[RunRequest],
+    work: WorkLabels,
+    *,
+    variant: str,
+    base_ref: str | None,
+    stage: Stage | None,
     planner: "Planner | None",
 ) -> tuple[list[RunRequest], list[Decision]]:
     """The requests, each with the reason that it was admitted for, and all the decisions."""
@@ -29,15 +32,7 @@ def admit_requests(
         return list(requests), []
     from truegreen_action.planning.admission import Admission
 
-    admission = Admission(
-        workspace,
-        "run",
-        work_from(arguments),
-        arguments.variant or "",
-        arguments.base,
-        arguments.stage and Stage(arguments.stage),
-        planner,
-    )
+    admission = Admission(workspace, "run", work, variant, base_ref, stage, planner)
     admitted, decisions = [], []
     for request in requests:
         names = [request.name] if request.name else _broad_checks_in(workspace, request)

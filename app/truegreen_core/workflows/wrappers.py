@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 Words = tuple[str, ...]
 
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
-_PYTHON = re.compile(r"python[\d.]*|py|pypy3?")
+ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+MAX_SHELL_DEPTH = 4
+_SHELLS = ("sh", "bash", "zsh", "dash")
+_COMMAND_OPTION = re.compile(r"-[A-Za-z]*c")
+PYTHON = re.compile(r"python[\d.]*|py|pypy3?")
 _TOOL_FOLDER = re.compile(r"(?:.*/)?(?:\.?bin|Scripts)/")
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}")
 _UV_OPTIONS = (
@@ -47,6 +50,7 @@ _WRAPPERS = {
     "yarn exec": _Wrapper(),
     "yarn dlx": _Wrapper("-p --package"),
 }
+WRAPPER_WORDS = frozenset(word for name in _WRAPPERS for word in name.split())
 _PYTHON_OPTIONS = _Wrapper("-W -X")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
 
@@ -74,6 +78,14 @@ def unwrap(words: Words) -> Unwrapped:
     if words[:1] and words[0] in _PACKAGE_MANAGERS and words[1:3] == ("run", "test"):
         words = (words[0], *words[2:])
     return Unwrapped(words, tuple(folders), tuple(assignments))
+
+
+def shell_script(words: Sequence[str]) -> str | None:
+    """The text that `bash -c` and its like are given."""
+    if not words or words[0] not in _SHELLS:
+        return None
+    given = (words[n + 1] for n, word in enumerate(words[:-1]) if _COMMAND_OPTION.fullmatch(word))
+    return next(given, None)
 
 
 def _inside(words: Words, folders: list[str]) -> Words | None:
@@ -106,4 +118,4 @@ def _program(word: str) -> str:
     """An installed tool is the same wherever it lies. A project's own script is not."""
     folder = _TOOL_FOLDER.match(word)
     name = word[folder.end() :] if folder else word.removeprefix("./")
-    return "python" if _PYTHON.fullmatch(name.removesuffix(".exe")) else name.removesuffix(".exe")
+    return "python" if PYTHON.fullmatch(name.removesuffix(".exe")) else name.removesuffix(".exe")
