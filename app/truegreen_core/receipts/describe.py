@@ -48,8 +48,8 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
     ),
     Outcome.UNCOUNTED: (
         "It exited with 0, but nothing shows that a test ran.",
-        "Make it write a report and name that under `report`. If it runs no tests, set `kind` to "
-        "`build`, `lint` or `format`.",
+        "Do what the result advises. Otherwise make it write a report and name that under "
+        "`report`. If it runs no tests, set `kind` to `build`, `lint` or `format`.",
     ),
     Outcome.NO_TESTS: (
         "The policy says `tests: none`, so nothing ran.",
