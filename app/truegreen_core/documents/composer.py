@@ -64,7 +64,7 @@ def _malformed(path: str, error: MarkedYAMLError) -> Problem:
     if context and error.context_mark and error.context_mark.line != mark.line:
         context = f"{context} that starts on line {error.context_mark.line + 1}"
     cause = ", ".join(part for part in (context, error.problem) if part)
-    fix = "Indent with plain spaces, not tabs. Quote text with `: ` or a leading symbol."
+    fix = "Use plain spaces, not tabs or no-break spaces. Quote text with `: ` or a leading symbol."
     return Problem(path, mark.line + 1 if mark else None, f"This is not valid YAML: {cause}.", fix)
 
 

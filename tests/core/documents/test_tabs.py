@@ -35,3 +35,9 @@ def test_a_tab_cannot_indent(text):
     (problem,) = raised.value.problems
     assert problem.line == 2
     assert "not tabs" in problem.fix
+
+
+def test_a_no_break_space_after_a_key_is_named_in_the_fix():
+    with pytest.raises(InvalidFileError) as refusal:
+        load_yaml("p.yml", "version:\u00a01\nmode: report")
+    assert "no-break spaces" in refusal.value.problems[0].fix
