@@ -212,8 +212,3 @@ def _frozen(commit: _Commit) -> Definitions:
     return Definitions(
         commit=commit.sha, files=files, remote=commit.remote, withheld_parent=commit.withheld_parent
     )
-
-
-def definitions_at(client: RepositoryClient, head_sha: str, base_ref: str) -> Definitions:
-    """The definitions of a pull request's head. An approval is bound to their `files`."""
-    return DefinitionReader(client).change(client.git.branch_tip(base_ref), head_sha).head

@@ -154,10 +154,6 @@ class GitHubApp:
         """It shares no cache, so one person's replies never reach another."""
         return UserClient(ApiSession(self._wire, lambda _refused: token))
 
-    def seconds_to_wait(self, installation_id: int) -> float:
-        """How long GitHub's rate limit still holds this installation back."""
-        return self._as_installation(installation_id).back_off.seconds_left
-
     def _as_installation(self, installation_id: int) -> ApiSession:
         with self._lock:
             if installation_id not in self._sessions:

@@ -66,13 +66,8 @@ class Comment(Reply):
     id: int
     user: User | None = None
     body: str | None = None
-    issue_url: str = ""
     created_at: datetime
     updated_at: datetime | None = None
-
-    @property
-    def issue_number(self) -> int:
-        return int(self.issue_url.rpartition("/")[2])
 
 
 class Pulls:

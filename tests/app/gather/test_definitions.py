@@ -2,7 +2,6 @@ import pytest
 
 from tests.support.gathering import CI, workflow
 from truegreen_app.gather import changed_files
-from truegreen_app.gather.definitions import definitions_at
 from truegreen_app.github.errors import RateLimitedError, UnavailableError
 
 POLICY = ".github/truegreen.yml"
@@ -125,13 +124,6 @@ def test_an_outage_is_not_taken_for_an_unreadable_workflow(bench, status, error)
 
     with pytest.raises(error):
         change_of(bench, pull)
-
-
-def test_an_approval_is_bound_to_the_files_that_the_gate_sees(bench):
-    repo = bench.repository({CI: workflow(step="uses: ./ci"), "ci/action.yml": composite("a/b@v1")})
-    pull = repo.open_pull_request({CI: workflow()})
-
-    assert definitions_at(bench.client(repo), pull.head, "main") == change_of(bench, pull).head
 
 
 def test_nothing_that_a_git_id_fixes_is_read_twice(bench):

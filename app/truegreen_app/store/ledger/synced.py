@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlmodel import Field, Session, SQLModel, select
 
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import lock_or_add
@@ -77,12 +77,6 @@ def extend_chain(
     chain.sequence, chain.hash = entry.sequence, entry.hash
     fields = chain.model_dump(exclude={"login", "synced_at"})
     session.add(SyncedEntryRow(**fields, history_sequence=history_sequence))
-
-
-def synced_chains(session: Session, repository_id: int) -> list[SyncedChainRow]:
-    """The latest to sync first."""
-    query = select(SyncedChainRow).filter_by(repository_id=repository_id)
-    return list(session.exec(query.order_by(col(SyncedChainRow.synced_at).desc())))
 
 
 def original_entry(session: Session, repository_id: int, history_sequence: int) -> Entry:

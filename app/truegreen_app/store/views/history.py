@@ -202,13 +202,6 @@ def recent_bypasses(session: Session, repository_id: int, limit: int = 10) -> li
     return history_page(session, repository_id, wanted, limit=limit).rows
 
 
-def merge_of(session: Session, repository_id: int, number: int) -> LedgerRow | None:
-    """The `task_merged` of a pull request."""
-    wanted = HistoryFilter(types=("task_merged",), pull_request=number)
-    rows = history_page(session, repository_id, wanted).rows
-    return next((row for row in rows if row.pull_request == number), None)
-
-
 def recent_plan_names(session: Session, repository_id: int, limit: int = 10) -> list[str]:
     """The latest to be proposed, run or dispatched first."""
     wanted = HistoryFilter(types=(*PLAN_TYPES, "dispatch"))
