@@ -24,7 +24,7 @@ from truegreen_core.history.catalogue import CATALOGUE
 from truegreen_core.policy.load import load_policy
 from truegreen_core.verdict.verdict import RULES_VERSION
 
-SAMPLES = sorted(Path(__file__).with_name("samples").iterdir())
+SAMPLES = sorted(filter(Path.is_dir, Path(__file__).with_name("samples").iterdir()))
 # Each stored verdict that today's rules decide otherwise, by sample and ledger entry. The value is
 # the change as the replay reports it, with a comment that names the rule which caused it.
 CHANGED_BY_A_RULE = {"0.1.0": {}}
