@@ -5,7 +5,7 @@ import pytest
 from githubkit.webhooks import parse
 from githubkit_schemas.latest.models import IssueEvent
 
-from truegreen_simulator.webhooks import PERMISSION_FOR_EVENT
+from truegreen_simulator.state.webhooks import PERMISSION_FOR_EVENT
 
 BUTTON = {"label": "Again", "description": "Run it again", "identifier": "again"}
 

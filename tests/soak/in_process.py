@@ -28,9 +28,9 @@ from truegreen_app.github import wire
 from truegreen_app.service.service import Service
 from truegreen_app.service.timers import Timers
 from truegreen_app.web.routes import create_app
-from truegreen_simulator import webhooks
 from truegreen_simulator.github import GitHub
-from truegreen_simulator.http.server import router
+from truegreen_simulator.server import router
+from truegreen_simulator.state import webhooks
 
 APP_URL = "http://127.0.0.1:0"  # no socket has this port
 

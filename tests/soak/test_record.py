@@ -21,7 +21,7 @@ from tests.soak.record import (
 )
 from tests.soak.witness import Witness
 from truegreen_simulator.github import GitHub
-from truegreen_simulator.webhooks import Delivery, Webhook
+from truegreen_simulator.state.webhooks import Delivery, Webhook
 
 CHANGES = {
     "proven": (RUNS, PROVEN),

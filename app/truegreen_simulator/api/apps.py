@@ -11,7 +11,7 @@ from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.apps import Installation
 from truegreen_simulator.state.repository import Repository
 from truegreen_simulator.state.tokens import HOUR, Caller
-from truegreen_simulator.webhooks import Delivery
+from truegreen_simulator.state.webhooks import Delivery
 
 routes = Routes()
 REDELIVERY_SECONDS = 3 * 24 * HOUR

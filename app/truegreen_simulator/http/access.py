@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
 import jwt
 
 from truegreen_simulator import keys
 from truegreen_simulator.errors import ApiError
 from truegreen_simulator.payloads.accounts import role_permissions
+from truegreen_simulator.state.apps import App
+from truegreen_simulator.state.repository import Repository
 from truegreen_simulator.state.tokens import Caller
-
-if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
-    from truegreen_simulator.state.apps import App
-    from truegreen_simulator.state.repository import Repository
+from truegreen_simulator.state.world import World
 
 MAX_JWT_SECONDS = 600
 UNDECODABLE = "A JSON web token could not be decoded"
@@ -23,7 +20,7 @@ NOT_ACCESSIBLE = "Resource not accessible by integration"
 SUSPENDED = "This installation has been suspended"
 
 
-def authenticate(github: GitHub, authorization: str | None) -> Caller:
+def authenticate(github: World, authorization: str | None) -> Caller:
     if authorization is None:
         return Caller("anonymous")
     token = authorization.partition(" ")[2]

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.requests import Request
 
 from truegreen_simulator.errors import ApiError, found
 from truegreen_simulator.payloads.accounts import Json
+from truegreen_simulator.state.repository import Repository
 from truegreen_simulator.state.tokens import Caller
-
-if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
-    from truegreen_simulator.state.repository import Repository
+from truegreen_simulator.state.world import World
 
 T = TypeVar("T")
 API = "/api/v3"
@@ -25,7 +23,7 @@ class Call:
     repo: Repository
 
     def __init__(self, request: Request, body: bytes) -> None:
-        self.github: GitHub = request.scope["github"]
+        self.github: World = request.scope["github"]
         self.method = request.method
         self.path: str = request.scope["path"].removeprefix(API)
         self.params = request.path_params

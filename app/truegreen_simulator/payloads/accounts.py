@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
     from truegreen_simulator.state.apps import Installation
     from truegreen_simulator.state.repository import Repository
+    from truegreen_simulator.state.world import World
 
 Json = dict[str, Any]
 
@@ -48,7 +48,7 @@ def links(url: str, names: str) -> Json:
     return {f"{name}_url": f"{url}/{name}" for name in names.split()}
 
 
-def user(github: GitHub, login: str) -> Json:
+def user(github: World, login: str) -> Json:
     account, url = github.account(login), f"{github.api_url}/users/{login}"
     return {
         "login": login,
@@ -63,7 +63,7 @@ def user(github: GitHub, login: str) -> Json:
     }
 
 
-def profile(github: GitHub, login: str) -> Json:
+def profile(github: World, login: str) -> Json:
     return {
         **user(github, login),
         **dict.fromkeys(("name", "company", "blog", "location", "email", "hireable", "bio")),
@@ -73,7 +73,7 @@ def profile(github: GitHub, login: str) -> Json:
     }
 
 
-def app(github: GitHub, app_id: int) -> Json:
+def app(github: World, app_id: int) -> Json:
     own = app_id == github.app.id
     slug = github.app.slug if own else {15368: "github-actions"}.get(app_id, f"app-{app_id}")
     return {

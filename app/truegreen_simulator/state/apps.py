@@ -11,8 +11,8 @@ from truegreen_simulator.payloads import accounts as payloads
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
     from truegreen_simulator.state.repository import Repository
+    from truegreen_simulator.state.world import World
 
 ACTIONS_APP_ID = 15368
 PERMISSIONS = {
@@ -85,7 +85,7 @@ class App:
 
 @dataclass(eq=False)
 class Installation:
-    github: GitHub = field(repr=False)
+    github: World = field(repr=False)
     id: int
     account: str
     created_at: str

@@ -12,13 +12,13 @@ from truegreen_simulator.git.objects import Files, Objects, Signature
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
+    from truegreen_simulator.state.world import World
 
 HEADS, TAGS = "refs/heads/", "refs/tags/"
 
 
 class Branches(ABC):
-    def __init__(self, github: GitHub, default_branch: str, parent: Branches | None) -> None:
+    def __init__(self, github: World, default_branch: str, parent: Branches | None) -> None:
         self.github = github
         self.id = github.next_id()
         self.default_branch = default_branch

@@ -13,10 +13,10 @@ from truegreen_simulator.state.apps import ACTIONS_APP_ID
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
     from truegreen_simulator.state.jobs import Job
     from truegreen_simulator.state.repository import Repository
     from truegreen_simulator.state.runs import Run
+    from truegreen_simulator.state.world import World
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class CheckRun:
     writes: list[Json] = field(default_factory=list, repr=False)
 
     @property
-    def github(self) -> GitHub:
+    def github(self) -> World:
         return self.repository.github
 
     @property

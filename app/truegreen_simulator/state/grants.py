@@ -12,7 +12,7 @@ from truegreen_simulator.errors import ScenarioError
 from truegreen_simulator.payloads.accounts import Json
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
+    from truegreen_simulator.state.world import World
 
 T = TypeVar("T")
 DEVICE_CODE_SECONDS = 900
@@ -51,7 +51,7 @@ class Device:
 
 
 class Grants:
-    def __init__(self, github: GitHub) -> None:
+    def __init__(self, github: World) -> None:
         self.github = github
         self.manifests: Codes[tuple[str, Json]] = Codes(github.clock, 3600)
         self.sign_ins: Codes[Json] = Codes(github.clock, 600)

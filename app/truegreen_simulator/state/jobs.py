@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from truegreen_simulator import runner
 from truegreen_simulator.errors import ScenarioError
 from truegreen_simulator.payloads import actions as payloads
 from truegreen_simulator.payloads import checks as check_payloads
+from truegreen_simulator.state import runner
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:

@@ -22,13 +22,13 @@ from truegreen_simulator.state.runs import Run
 from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
+    from truegreen_simulator.state.world import World
 
 
 class Repository(Branches):
     def __init__(
         self,
-        github: GitHub,
+        github: World,
         full_name: str,
         *,
         private: bool = False,

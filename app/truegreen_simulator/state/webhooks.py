@@ -19,8 +19,8 @@ from urllib.parse import urlencode, urlsplit
 from truegreen_simulator.payloads.accounts import Json
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
     from truegreen_simulator.state.apps import Installation
+    from truegreen_simulator.state.world import World
 
 TIMEOUT_SECONDS = 10
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -77,7 +77,7 @@ class Delivery:
 
 
 class Webhooks:
-    def __init__(self, github: GitHub) -> None:
+    def __init__(self, github: World) -> None:
         self.github = github
         self.emitted: list[Webhook] = []
         self.held: list[Webhook] = []

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen_simulator.git.process import git
-from truegreen_simulator.oidc import JOB_SECONDS, job_claims
 from truegreen_simulator.payloads import accounts
+from truegreen_simulator.state.oidc import JOB_SECONDS, job_claims
 from truegreen_simulator.state.tokens import Caller
 
 if TYPE_CHECKING:

@@ -14,15 +14,15 @@ from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.grants import Codes
 
 if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
     from truegreen_simulator.state.jobs import Job
+    from truegreen_simulator.state.world import World
 
 TOKEN_SECONDS = 300
 JOB_SECONDS = 6 * 3600
 
 
 class Issuer:
-    def __init__(self, github: GitHub) -> None:
+    def __init__(self, github: World) -> None:
         self.github = github
         self.requesters: Codes[Job] = Codes(github.clock, JOB_SECONDS)
         self.key_ids = ["oidc-1"]

@@ -6,7 +6,6 @@ import asyncio
 import socket
 import threading
 from functools import cache
-from typing import TYPE_CHECKING
 
 import uvicorn
 from starlette.routing import Router
@@ -14,9 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from truegreen_simulator.api import actions, apps, checks, git, oauth, pulls, repositories, services
 from truegreen_simulator.http.routing import fallback
-
-if TYPE_CHECKING:
-    from truegreen_simulator.github import GitHub
+from truegreen_simulator.state.world import World
 
 
 @cache
@@ -27,7 +24,7 @@ def router() -> Router:
 
 
 class Server:
-    def __init__(self, github: GitHub, port: int) -> None:
+    def __init__(self, github: World, port: int) -> None:
         self.github = github
         self.crashes: list[Exception] = []
         # Naming the protocol makes asyncio turn Nagle's algorithm off, which saves 40 ms a call.
