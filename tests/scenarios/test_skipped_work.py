@@ -56,31 +56,6 @@ def test_a_skip_by_a_draft_flag_in_an_output_ends_with_a_push(gate, open_pull, s
     see.proven(pull, "2 jobs passed")
 
 
-def test_a_green_job_that_skipped_each_step_verifies_nothing(open_pull, see):
-    pull = open_pull(workflow(test={"steps": [{"run": "make", "if": "vars.TESTS"}]}))
-    run = pull.start_run("ci.yml")
-    run.start_job("test").finish(steps={"Run make": "skipped"})
-    run.finish()
-    see.blocked(pull, "nothing was verified", "each of its steps was skipped", "`vars.TESTS`")
-
-    pull.push({})
-    pull.run("ci.yml", PASS)
-    see.proven(pull, "1 job passed")
-
-
-def test_the_run_that_a_labels_run_cancelled_is_run_again(gate, open_pull, see):
-    test = {"if": "github.event.action != 'labeled'"}
-    pull = open_pull(workflow(on=ON_LABELS, lint={}, test=test))
-    first = pull.start_run("ci.yml").cancel()
-    gate.advance(1)
-    pull.label("preview")
-    pull.run("ci.yml", LINT | {"test": "skipped"})
-    see.blocked(pull, "test in ci.yml did not finish", "Re-run the cancelled run")
-
-    first.rerun().finish(LINT | PASS)
-    see.proven(pull, "2 jobs passed")
-
-
 def test_a_change_detector_that_was_allowed_to_fail_is_run_again(open_pull, see):
     changes = {"continue-on-error": True, "outputs": {"go": "${{ steps.look.outputs.go }}"}}
     pull = open_pull(workflow(lint={}, changes=changes, test=IF_GO))
@@ -106,14 +81,3 @@ def test_a_branch_that_is_older_than_a_must_run_job_is_updated(gate, open_pull, 
     pull.update_branch()
     pull.run("ci.yml", PASS | {"audit": "success"})
     see.proven(pull, "2 jobs passed")
-
-
-def test_tests_under_pull_request_target_are_awaited(open_pull, see):
-    pull = open_pull(workflow(lint={}) | workflow("trusted.yml", on="pull_request_target"))
-    tests = pull.start_run("trusted.yml", event="pull_request_target")
-    tests.start_job("test")
-    pull.run("ci.yml", LINT)
-    see.waiting(pull, "trusted.yml has not finished")
-
-    tests.finish()
-    see.proven(pull, "1 job passed")

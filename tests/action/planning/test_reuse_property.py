@@ -3,6 +3,8 @@
 from collections import Counter
 from random import Random
 
+import pytest
+
 from tests.support.monorepo import Monorepo
 from tests.support.random_changes import random_edit, random_policy, random_tree, write_tree
 
@@ -10,6 +12,7 @@ SEEDS = range(8)
 STEPS = 7
 
 
+@pytest.mark.slow  # 56 edits, each planned and run in a real repository
 def test_evidence_is_reused_exactly_when_no_relevant_input_changed(tmp_path):
     seen = Counter()
     for seed in SEEDS:
