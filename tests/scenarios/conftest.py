@@ -6,7 +6,7 @@ Each is slow. One that checks only a rule belongs in `rules/`, which `make test`
 import pytest
 
 from tests.support.postgres import programs
-from tests.support.scenarios import CODE, Reader, workflow
+from tests.support.scenarios import CODE, PASS, WEAKER, Reader, workflow
 
 KINDS = ["sqlite", "postgresql"] if programs() else ["sqlite"]
 
@@ -33,3 +33,11 @@ def open_pull(gate):
         return pull
 
     return open_pull
+
+
+@pytest.fixture
+def weakened(open_pull, see):
+    pull = open_pull(change=WEAKER)
+    pull.run("ci.yml", PASS)
+    see.needs_approval(pull)
+    return pull

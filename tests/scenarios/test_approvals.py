@@ -2,24 +2,15 @@
 
 import pytest
 
-from tests.support.scenarios import CODE, PASS, matrix, workflow
+from tests.support.scenarios import CODE, PASS, WEAKER, matrix, workflow
 
 STEP = {"uses": "tools/test@v1", "with": {"suite": "all"}, "env": {"STRICT": "1"}}
 TEST = {"steps": [STEP, {"run": "pytest"}], **matrix(os=["linux", "mac"])}
 ON = {"pull_request": {"paths-ignore": [".github/**"]}}
-WEAKER = workflow(test={"steps": [{"run": "true"}]})
 
 
 def ci(**changes):
     return workflow(on=ON, nightly={"if": "github.event_name == 'schedule'"}, test=TEST | changes)
-
-
-@pytest.fixture
-def weakened(open_pull, see):
-    pull = open_pull(change=WEAKER)
-    pull.run("ci.yml", PASS)
-    see.needs_approval(pull)
-    return pull
 
 
 def approve(pull, how, by):

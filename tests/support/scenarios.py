@@ -22,6 +22,9 @@ def workflow(file="ci.yml", /, on=("pull_request", "merge_group"), **jobs):
     return {f".github/workflows/{file}": text}
 
 
+WEAKER = workflow(test={"steps": [{"run": "true"}]})
+
+
 def matrix(**axes):
     return {"strategy": {"matrix": axes}}
 

@@ -2,14 +2,13 @@
 
 import pytest
 
-from tests.support.scenarios import CODE, PASS, POLICY, matrix, workflow
+from tests.support.scenarios import CODE, PASS, POLICY, WEAKER, matrix, workflow
 from tests.support.service import CI_PATH
 
 STEP = {"uses": "tools/test@v1", "with": {"suite": "all"}, "env": {"STRICT": "1"}}
 TEST = {"steps": [STEP, {"run": "pytest"}], **matrix(os=["linux", "mac"])}
 ON = {"pull_request": {"paths-ignore": [".github/**"]}}
 LEGS = ("test (linux)", "test (mac)")
-WEAKER = workflow(test={"steps": [{"run": "true"}]})
 SKIPPED = {"test": "skipped", "nightly": "skipped"}
 GREEN = {**dict.fromkeys(LEGS, "success"), "nightly": "skipped"}
 
@@ -30,14 +29,6 @@ WEAKENINGS = {
     "with": (ci(steps=[STEP | {"with": {"suite": "few"}}, {"run": "pytest"}]), GREEN, "suite"),
     "policy": ({POLICY: "workflows: {ignore: [ci.yml]}"}, GREEN, "ignore"),
 }
-
-
-@pytest.fixture
-def weakened(open_pull, see):
-    pull = open_pull(change=WEAKER)
-    pull.run("ci.yml", PASS)
-    see.needs_approval(pull)
-    return pull
 
 
 @pytest.mark.parametrize("kind", WEAKENINGS)
