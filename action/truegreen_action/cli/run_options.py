@@ -74,7 +74,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def terms_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -> RunOptions:
+def run_options_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -> RunOptions:
     return RunOptions(
         output=progress.output,
         variant=arguments.variant or "",

@@ -11,7 +11,7 @@ from truegreen_action.counting.console.reader import ConsoleReader
 from truegreen_action.counting.console.summary import ConsoleLog, Summary
 from truegreen_action.counting.dry_run import mocha_dry_run
 from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
-from truegreen_action.counting.lookalikes import doubt_about
+from truegreen_action.counting.lookalikes import why_indistinguishable
 from truegreen_action.counting.replays import replayed_tests
 from truegreen_action.counting.selection import outside_selection, outside_settings, stray_only
 from truegreen_action.counting.tally import Tally
@@ -77,31 +77,33 @@ def count_tests(
         tally.discount(tally.passed, _why_zero(said.tally, summaries, parsed))
     for reason, tests_named in log.never_ran.items():
         tally.skip_passes(tests_named, reason)
-    if tally.truly_passed and not (tally.doubt or tally.shows_failure):
-        tally.doubt = (
+    if tally.truly_passed and not (tally.why_uncounted or tally.shows_failure):
+        tally.why_uncounted = (
             next((each.replayed for each in summaries if each.replayed), "")
             or replayed_tests(log, parsed, reports or (), directory)
-            or doubt_about(tally, parsed, log, environment.get("GOFLAGS", ""), directory)
+            or why_indistinguishable(tally, parsed, log, environment.get("GOFLAGS", ""), directory)
             or stray_only(parsed, runners, directory)
         )
-        if not (tally.doubt or log.by_pattern):
+        if not (tally.why_uncounted or log.by_pattern):
             written = len(reports or ())
-            tally.doubt = missing_summary(command, parsed, log, written, environment, directory)
-        if not tally.doubt and declared is not None:
-            tally.doubt = outside_selection(
+            tally.why_uncounted = missing_summary(
+                command, parsed, log, written, environment, directory
+            )
+        if not tally.why_uncounted and declared is not None:
+            tally.why_uncounted = outside_selection(
                 command, parsed, runners, environment, declared, directory
             ) or outside_settings(runners, environment, directory)
 
     if tally.shows_failure:
         tests = evidence.test_set(parsed.filter) if evidence.sources else None
-        note = tally.doubt if tests is None else "" if tally.failed else tally.fault
+        note = tally.why_uncounted if tests is None else "" if tally.failed else tally.fault
         return Count(tests, shows_failure=True, note=_tidy(note))
-    if tally.executed and not tally.doubt:
+    if tally.executed and not tally.why_uncounted:
         return Count(evidence.test_set(parsed.filter))
     says_zero = not log.by_pattern and _says_zero(said.tally, summaries, parsed)
     has_numbers = bool(reports or log.by_pattern)
-    if (tally.doubt or not has_numbers) and not says_zero:
-        return Count(note=_tidy(tally.doubt or _why_uncounted(summaries, parsed)))
+    if (tally.why_uncounted or not has_numbers) and not says_zero:
+        return Count(note=_tidy(tally.why_uncounted or _why_uncounted(summaries, parsed)))
     return _zero(evidence, summaries, parsed, returncode)
 
 
@@ -123,9 +125,11 @@ def _void_mocha(summaries: list[Summary], place: str) -> list[Summary]:
 
 
 def _numbers(said: Evidence, reports: Mapping[str, Path] | None, log: ConsoleLog) -> Evidence:
-    """Reports or `count` give the numbers. A runner's summary can only speak against them."""
+    """Reports or `count` give the numbers. A runner's summary can only make the result worse."""
     if reports is not None:
-        numbers = from_reports(reports) if reports else Evidence(Tally(doubt=_NO_FRESH_REPORT))
+        numbers = (
+            from_reports(reports) if reports else Evidence(Tally(why_uncounted=_NO_FRESH_REPORT))
+        )
     elif log.by_pattern:
         numbers = Evidence(log.by_pattern, ["count"])
     else:
@@ -134,14 +138,14 @@ def _numbers(said: Evidence, reports: Mapping[str, Path] | None, log: ConsoleLog
     if said.tally.shows_failure and not tally.shows_failure:
         tally.fault = said.tally.fault or "The output shows a failure that was not counted."
         tally.failing = said.tally.failing
-    tally.doubt = tally.doubt or said.tally.doubt
+    tally.why_uncounted = tally.why_uncounted or said.tally.why_uncounted
     tally.flaky = tally.flaky or said.tally.flaky
     return numbers
 
 
 def _says_zero(said: Tally, summaries: list[Summary], command: Command) -> bool:
     """Whether the output or the command shows that no test was executed."""
-    if said.executed or said.doubt:
+    if said.executed or said.why_uncounted:
         return False
     if summaries and all(each.counted for each in summaries):
         return True
@@ -161,7 +165,7 @@ def _zero(evidence: Evidence, summaries: list[Summary], command: Command, return
         and not (returncode == 0 and any(each.runner == "pytest" for each in summaries))
     )
     return Count(
-        None if evidence.tally.doubt else evidence.test_set(command.filter),
+        None if evidence.tally.why_uncounted else evidence.test_set(command.filter),
         nothing_to_collect=explained and no_files,
         nothing_selected=explained and not no_files,
         note=_tidy(_why_zero(evidence.tally, summaries, command)) if explained else "",

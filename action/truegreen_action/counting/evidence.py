@@ -55,11 +55,11 @@ def from_reports(reports: Mapping[str, Path]) -> Evidence:
         except UnreadableReportError as error:
             # It may be the one that holds the failure, so the others do not count either.
             remedy = "Fix what writes it, or narrow `report` so that it matches only test reports."
-            evidence.tally.add(Tally(doubt=f"The report {name} {error} {remedy}"))
+            evidence.tally.add(Tally(why_uncounted=f"The report {name} {error} {remedy}"))
             continue
         tally = report.tally
         tally.fault = tally.fault and f"{name}: {tally.fault}"
-        tally.doubt = tally.doubt and f"{name}: {tally.doubt}"
+        tally.why_uncounted = tally.why_uncounted and f"{name}: {tally.why_uncounted}"
         evidence.tally.add(tally)
         evidence.sources.append(report.format)
         evidence.digests[name] = report.sha256

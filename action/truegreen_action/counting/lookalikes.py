@@ -20,7 +20,7 @@ _HIDDEN_SUBTESTS = (
 _WITHOUT_DOC_TESTS = {"--lib", "--bins", "--bin", "--tests", "--test", "--all-targets"}
 
 
-def doubt_about(
+def why_indistinguishable(
     tally: Tally, command: Command, log: ConsoleLog, go_flags: str, directory: Path | None
 ) -> str:
     """Why the passes in `tally` may be none; empty if nothing suggests it."""

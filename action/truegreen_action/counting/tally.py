@@ -22,7 +22,7 @@ class Tally:
     # A failure that no test accounts for, as a sentence.
     fault: str = ""
     # Why the numbers cannot be relied on, as a sentence. Such a run is never counted.
-    doubt: str = ""
+    why_uncounted: str = ""
     # Passes that executed no test, which `passed` includes, and the sentence that says why.
     hollow: int = 0
     hollow_reason: str = ""
@@ -75,7 +75,7 @@ class Tally:
         self.errored += other.errored
         self.skipped += other.skipped
         self.fault = self.fault or other.fault
-        self.doubt = self.doubt or other.doubt
+        self.why_uncounted = self.why_uncounted or other.why_uncounted
         self.subtests_seen |= other.subtests_seen
         self.discount(other.hollow, other.hollow_reason)
         self.hollow_reason = self.hollow_reason or other.hollow_reason

@@ -66,7 +66,7 @@ class Planner:
             stage,
             datetime.now(UTC),
             known.pulls,
-            self._speaks_for_head if stage is Stage.MERGE else self.is_own,
+            self._counts_for_head if stage is Stage.MERGE else self.is_own,
             compares_environment=lambda evidence: evidence.receipt.id in here,
         )
         inputs = {name: self._inputs(name, stage) for name in self.policy.checks}
@@ -90,7 +90,7 @@ class Planner:
         receipt = evidence.receipt
         return (receipt.commit, receipt.tree_before) == (self.snapshot.commit, self.snapshot.tree)
 
-    def _speaks_for_head(self, evidence: Evidence) -> bool:
+    def _counts_for_head(self, evidence: Evidence) -> bool:
         """At the merge gate, a job's receipt for the test merge counts for the head."""
         is_of_a_job = evidence.producer is not None and self._is_clean_at(evidence.head_sha)
         return is_of_a_job or self.is_own(evidence)

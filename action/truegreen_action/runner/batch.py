@@ -23,25 +23,25 @@ Announce = Callable[[RunRequest, bool], None]
 def run_requests(
     workspace: Workspace,
     requests: Sequence[RunRequest],
-    terms: RunOptions,
+    options: RunOptions,
     *,
     baseline: bool = False,
     announce: Announce = lambda request, on_base: None,
     run: Callable[[Workspace, RunRequest, RunOptions], RunReceipt] = run_request,
 ) -> Iterator[RunReceipt]:
-    """Yields each receipt as its run ends. Once `terms.stop` is set, nothing more starts.
+    """Yields each receipt as its run ends. Once `options.stop` is set, nothing more starts.
 
     Raises PreflightError before anything runs.
     """
-    preflight(workspace.root, requests, terms.variables)
+    preflight(workspace.root, requests, options.variables)
     for request in requests:
-        if terms.stop.is_set():
+        if options.stop.is_set():
             return
         announce(request, False)
-        receipt = run(workspace, request, terms)
-        if baseline and receipt.outcome is Outcome.FAIL and not terms.stop.is_set():
+        receipt = run(workspace, request, options)
+        if baseline and receipt.outcome is Outcome.FAIL and not options.stop.is_set():
             announce(request, True)
-            measured = measure_baseline(workspace, request, terms, receipt)
+            measured = measure_baseline(workspace, request, options, receipt)
             receipt = receipt.model_copy(update={"baseline": measured})
         yield receipt
 
@@ -49,7 +49,7 @@ def run_requests(
 def run_and_record(
     workspace: Workspace,
     requests: Sequence[RunRequest],
-    terms: RunOptions,
+    options: RunOptions,
     *,
     baseline: bool,
     is_whole_gate: bool,
@@ -60,7 +60,7 @@ def run_and_record(
 
     Raises UnwritableLedgerError first, so that nothing runs whose result would be lost.
     """
-    requests = with_builds(workspace, requests, terms)
+    requests = with_builds(workspace, requests, options)
     if workspace.repository and requests:
         names = [each.name and fit_name(each.name) for each in requests]
         prepare(Ledger.of(workspace.repository), names)
@@ -72,11 +72,11 @@ def run_and_record(
             conclude(receipt)
         return receipt
 
-    runs = run_requests(workspace, requests, terms, baseline=baseline, announce=announce)
+    runs = run_requests(workspace, requests, options, baseline=baseline, announce=announce)
     receipts = list(map(kept, runs))
     not_run = requests[len(receipts) :]
     if workspace.policy.tests == "none" and is_whole_gate:
-        receipts.append(kept(no_tests_receipt(workspace, terms)))
+        receipts.append(kept(no_tests_receipt(workspace, options)))
     return receipts, not_run
 
 

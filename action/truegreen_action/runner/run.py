@@ -16,7 +16,7 @@ from truegreen_action.runner.git_trace import GitTrace
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
 from truegreen_action.runner.process import STDERR, Ended
-from truegreen_action.runner.report_turns import turn_for_reports
+from truegreen_action.runner.report_locks import lock_reports
 from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.started import whole_command
 from truegreen_action.runner.undone_edits import EditWatch
@@ -44,20 +44,20 @@ class _Aftermath:
     note: str = ""
 
 
-def run_request(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunReceipt:
+def run_request(workspace: Workspace, request: RunRequest, options: RunOptions) -> RunReceipt:
     """Call `preflight` first. Whatever the command then does, there is a receipt."""
-    with turn_for_reports(workspace, request, terms) as in_turn:
+    with lock_reports(workspace, request, options) as with_lock:
         forget_build(workspace, request)
-        receipt = _run_traced(workspace, request, in_turn)
+        receipt = _run_traced(workspace, request, with_lock)
     remember_build(workspace, request, receipt)
     return receipt
 
 
-def _run_traced(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunReceipt:
+def _run_traced(workspace: Workspace, request: RunRequest, options: RunOptions) -> RunReceipt:
     if not (request.name and workspace.repository):
-        return _run_between_snapshots(workspace, request, terms)
+        return _run_between_snapshots(workspace, request, options)
     trace = GitTrace(workspace.repository.git_directory)
-    traced = replace(terms, variables=trace.added_to(terms.variables))
+    traced = replace(options, variables=trace.added_to(options.variables))
     receipt = _run_between_snapshots(workspace, request, traced)
     if trace.finish(workspace.root):
         return receipt.model_copy(update={"setup": Setup(reads_history=True)})
@@ -65,11 +65,13 @@ def _run_traced(workspace: Workspace, request: RunRequest, terms: RunOptions) ->
 
 
 def _run_between_snapshots(
-    workspace: Workspace, request: RunRequest, terms: RunOptions
+    workspace: Workspace, request: RunRequest, options: RunOptions
 ) -> RunReceipt:
-    environment = measure_environment(request.check, workspace.root, terms.variables, terms.stop)
+    environment = measure_environment(
+        request.check, workspace.root, options.variables, options.stop
+    )
     before = workspace.snapshot(request.reports)
-    known_before = {**_identity(request, terms), **_reference(workspace, request.name, before)}
+    known_before = {**_identity(request, options), **_reference(workspace, request.name, before)}
     scored_files = None
     if before and request.check.kind is CheckKind.FORMAT:
         known_before["base"] = base = workspace.format_base(before)
@@ -77,8 +79,8 @@ def _run_between_snapshots(
     started_at = datetime.now(UTC)
     watch = EditWatch(workspace.repository, before) if workspace.repository and before else None
     with watch.watching() if watch else nullcontext():
-        ran = _not_started(workspace, request, terms, before) or execute(
-            workspace.root, request, _unshared(workspace, request, terms), scored_files
+        ran = _not_started(workspace, request, options, before) or execute(
+            workspace.root, request, _unshared(workspace, request, options), scored_files
         )
     after = _aftermath(workspace, request, before, watch)
     outcome, cause = decide_outcome(_observation(request.check, ran, before, after))
@@ -102,66 +104,66 @@ def _run_between_snapshots(
 
 
 def _not_started(
-    workspace: Workspace, request: RunRequest, terms: RunOptions, before: Snapshot | None
+    workspace: Workspace, request: RunRequest, options: RunOptions, before: Snapshot | None
 ) -> Execution | None:
-    if terms.stop.is_set():
+    if options.stop.is_set():
         return Execution(Ended(_NOT_STARTED, 0, Cause.KILLED), "", Findings())
     if builds := unbuilt(workspace, request.name, before):
-        return _refusal(terms, Cause.NOT_BUILT, f"Not built here: {quote_some(builds)}.\n")
+        return _refusal(options, Cause.NOT_BUILT, f"Not built here: {quote_some(builds)}.\n")
     # A job's sparse checkout is written in its workflow, which every input digest covers.
-    is_in_job = terms.variables.get("GITHUB_ACTIONS") == "true"
+    is_in_job = options.variables.get("GITHUB_ACTIONS") == "true"
     if request.name and before and before.absent and not is_in_job:
         absent = FileList.of(workspace.absent_inputs(before, request.name))
         if absent.count:
-            return _refusal(terms, Cause.SPARSE, f"Not checked out: {describe_files(absent)}.\n")
+            return _refusal(options, Cause.SPARSE, f"Not checked out: {describe_files(absent)}.\n")
     return None
 
 
-def _refusal(terms: RunOptions, cause: Cause, said: str) -> Execution:
-    terms.output(said.encode(errors="replace"), STDERR)
+def _refusal(options: RunOptions, cause: Cause, said: str) -> Execution:
+    options.output(said.encode(errors="replace"), STDERR)
     return Execution(Ended(_NOT_STARTED, 0, cause), said, Findings())
 
 
-def _unshared(workspace: Workspace, request: RunRequest, terms: RunOptions) -> RunOptions:
+def _unshared(workspace: Workspace, request: RunRequest, options: RunOptions) -> RunOptions:
     # A hosted runner has no other checkout, and its later steps expect the build where they set it.
-    if not workspace.repository or detect_confinement(terms.variables) == HOSTED_RUNNER:
-        return terms
-    command = whole_command(request.check, workspace.root, terms.variables)
+    if not workspace.repository or detect_confinement(options.variables) == HOSTED_RUNNER:
+        return options
+    command = whole_command(request.check, workspace.root, options.variables)
     if not (target := own_cargo_target(command, workspace.repository)):
-        return terms
+        return options
     said = f"Other checkouts may share Cargo's target folder, so this one builds in {target}.\n"
-    terms.output(os.fsencode(said), STDERR)
-    return replace(terms, variables={**terms.variables, "CARGO_TARGET_DIR": str(target)})
+    options.output(os.fsencode(said), STDERR)
+    return replace(options, variables={**options.variables, "CARGO_TARGET_DIR": str(target)})
 
 
-def no_tests_receipt(workspace: Workspace, terms: RunOptions) -> RunReceipt:
+def no_tests_receipt(workspace: Workspace, options: RunOptions) -> RunReceipt:
     """What a run leaves under `tests: none`."""
     request, state = RunRequest(check=Check(run=""), timeout=None), workspace.snapshot()
     return RunReceipt(
-        **_identity(request, terms),
+        **_identity(request, options),
         **_reference(workspace, None, state),
         outcome=Outcome.NO_TESTS,
         returncode=None,
         duration_ms=0,
         started_at=datetime.now(UTC),
         tree_after=state.tree if state else None,
-        environment=measure_environment(request.check, workspace.root, terms.variables),
+        environment=measure_environment(request.check, workspace.root, options.variables),
     )
 
 
-def _identity(request: RunRequest, terms: RunOptions) -> dict[str, Any]:
-    check, work = request.check, replace(terms.work, reason=request.reason or terms.work.reason)
+def _identity(request: RunRequest, options: RunOptions) -> dict[str, Any]:
+    check, work = request.check, replace(options.work, reason=request.reason or options.work.reason)
     return {
         "id": os.urandom(16).hex(),
         "check": request.name and fit_name(request.name),
         "definition": check.definition if request.name else None,
-        "variant": fit_name(terms.variant),
+        "variant": fit_name(options.variant),
         "kind": check.kind,
-        "command": fit(Masker(terms.variables).mask(check.run), MAX_COMMAND),
+        "command": fit(Masker(options.variables).mask(check.run), MAX_COMMAND),
         "working_directory": fit(check.working_directory, MAX_PATH),
         "reports": tuple(fit(pattern, MAX_PATH) for pattern in request.reports),
         "min_tests": check.min_tests,
-        "confinement": fit_name(terms.confinement or detect_confinement(terms.variables)),
+        "confinement": fit_name(options.confinement or detect_confinement(options.variables)),
         **{
             name: fit_name(value) if isinstance(value, str) else value
             for name, value in asdict(work).items()

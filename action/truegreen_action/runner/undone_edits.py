@@ -13,8 +13,8 @@ from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.git.snapshot import Snapshot
 from truegreen_core.policy.inputs.listing import path_text
 
-_LOOK_SECONDS = 0.02
-_REST_PER_LOOK = 30  # a look is followed by this many times its length, so it slows no run
+_POLL_SECONDS = 0.02
+_REST_PER_POLL = 30  # a poll is followed by this many times its length, so it slows no run
 _CLOCK_STEP_NS = 20_000_000  # by this much a new file's time may lag the clock
 
 # The time of a file's last change, its size and its inode. None for anything but a file.
@@ -25,14 +25,14 @@ class EditWatch:
     """Create it just before the command starts.
 
     A command may write a file anew with the same content. On the way the file is absent, empty
-    or growing, so only content that stays from one look to the next counts.
+    or growing, so only content that stays from one poll to the next counts.
     """
 
     def __init__(self, repository: Repository, before: Snapshot) -> None:
         self._repository, self._root = repository, f"{repository.root}{os.sep}"
         self._started = time.time_ns()
         self._git_logs = self._stamps_of_git_logs()
-        # The files that get every look: the uncommitted, and those written since the start.
+        # The files read at every poll: the uncommitted, and those written since the start.
         self._stamps = {path: _stamp(self._root + path) for path in before.changes}
         self._at_start, self._read = dict(self._stamps), dict(self._stamps)
         self._contents: dict[str, set[bytes]] = defaultdict(set)
@@ -65,7 +65,7 @@ class EditWatch:
         return found
 
     def _watch(self) -> None:
-        rest, next_sweep = _LOOK_SECONDS, 0.0
+        rest, next_sweep = _POLL_SECONDS, 0.0
         while not self._ended.wait(rest):
             if time.monotonic() >= next_sweep:
                 with suppress(GitError):  # the snapshot after the run reports it
@@ -76,11 +76,11 @@ class EditWatch:
                         self._seen_absent.add(path)
                     elif now[0] >= self._started:
                         self._stamps.setdefault(path, None)
-                next_sweep = time.monotonic() + (time.thread_time() - began) * _REST_PER_LOOK
+                next_sweep = time.monotonic() + (time.thread_time() - began) * _REST_PER_POLL
             began = time.thread_time()
             for path in self._until_ended(self._stamps):
-                self._look_at(path)
-            rest = max(_LOOK_SECONDS, (time.thread_time() - began) * _REST_PER_LOOK)
+                self._poll(path)
+            rest = max(_POLL_SECONDS, (time.thread_time() - began) * _REST_PER_POLL)
 
     def _until_ended(self, paths: Iterable[str]) -> Iterator[str]:
         for path in paths:
@@ -88,7 +88,7 @@ class EditWatch:
                 return
             yield path
 
-    def _look_at(self, path: str) -> None:
+    def _poll(self, path: str) -> None:
         earlier, now = self._stamps[path], _stamp(self._root + path)
         self._stamps[path] = now
         if not now:

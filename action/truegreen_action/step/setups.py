@@ -47,12 +47,12 @@ class Setups:
         found = measure_environment(check, self._workspace.root, self._variables, self._step.stop)
         return self._without_secrets(found, check)
 
-    def run(self, request: RunRequest, terms: RunOptions) -> RunReceipt:
+    def run(self, request: RunRequest, options: RunOptions) -> RunReceipt:
         """Runs a command. A named check's receipt also gets its setup."""
         if request.name is None:
-            return run_request(self._workspace, request, terms)
+            return run_request(self._workspace, request, options)
         setup, trace = self.own(request.check).setup, GitTrace(self._step.job.private_folder)
-        traced = replace(terms, variables=trace.added_to(terms.variables))
+        traced = replace(options, variables=trace.added_to(options.variables))
         receipt = run_request(self._workspace, request, traced)
         setup = setup.model_copy(update={"reads_history": trace.finish(self._workspace.root)})
         environment = self._without_secrets(receipt.environment, request.check)

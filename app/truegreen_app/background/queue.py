@@ -58,22 +58,22 @@ class BackgroundQueue:
     @contextmanager
     def work(self, *, urgent: bool = False) -> Iterator[Transaction]:
         with self._database.writing(urgent=urgent) as session:
-            work = Transaction(session, self._clock(), self._workflows.enqueue)
-            yield work
-        if work.has_enqueued:
+            transaction = Transaction(session, self._clock(), self._workflows.enqueue)
+            yield transaction
+        if transaction.has_enqueued:
             self._workflows.wake()
 
     def transact(self, change: Callable[[Transaction], T], *, urgent: bool = False) -> T:
         """Like `work`, and repeated if it loses a deadlock."""
 
         def attempt() -> T:
-            with self.work(urgent=urgent) as work:
-                return change(work)
+            with self.work(urgent=urgent) as transaction:
+                return change(transaction)
 
         return retry_conflicts(attempt)
 
     def start(self, runner: Runner) -> None:
-        self._workflows.launch(self._replica.id, lambda job, own: self._take_turn(job, own, runner))
+        self._workflows.launch(self._replica.id, lambda job, own: self._run_job(job, own, runner))
 
     def stop(self) -> None:
         """Let running jobs end. Any that is cut short is taken over."""
@@ -122,13 +122,13 @@ class BackgroundQueue:
         self._workflows.forget(list(delayed - named))
         self._workflows.forget_finished()
 
-    def _take_turn(self, job: BackgroundJob, workflow_id: str, runner: Runner) -> None:
+    def _run_job(self, job: BackgroundJob, workflow_id: str, runner: Runner) -> None:
         with self._finished:
             self._in_hand.append(workflow_id)
         try:
-            if turn := self._outlast_outage(partial(self._begin, job, workflow_id)):
-                again_at, failed = runner(turn)
-                finish = partial(_finish, turn, workflow_id, again_at, failed)
+            if background_run := self._outlast_outage(partial(self._begin, job, workflow_id)):
+                again_at, failed = runner(background_run)
+                finish = partial(_finish, background_run, workflow_id, again_at, failed)
                 self._outlast_outage(partial(self.transact, finish))
         finally:
             with self._finished:
@@ -171,57 +171,57 @@ class BackgroundQueue:
             return count_active_jobs(session)
 
 
-def _claim(job: BackgroundJob, workflow_id: str, work: Transaction) -> BackgroundRun | None:
-    row = work.lock_if_present(job)
+def _claim(job: BackgroundJob, workflow_id: str, transaction: Transaction) -> BackgroundRun | None:
+    row = transaction.lock_if_present(job)
     if row is None or row.workflow_id != workflow_id:
         return None
     if row.running:  # DBOS recovered it under the same id, which its first run may still use
-        _take_over(row, work)
+        _take_over(row, transaction)
         return None
     if not (row.queued or row.failures):
         row.prompted_at = row.due_at
-    turn = BackgroundRun(job, row.partial, row.failures, row.prompted_at, row.delivery)
+    background_run = BackgroundRun(job, row.partial, row.failures, row.prompted_at, row.delivery)
     # Cleared before anything is read, so a request from now on causes one more run.
     row.queued, row.running, row.partial, row.due_at = False, True, False, None
-    return turn
+    return background_run
 
 
 def _finish(
-    turn: BackgroundRun,
+    background_run: BackgroundRun,
     workflow_id: str,
     again_at: datetime | None,
     failed: bool,
-    work: Transaction,
+    transaction: Transaction,
 ) -> None:
-    row = work.lock(turn.job)
+    row = transaction.lock(background_run.job)
     if row.workflow_id != workflow_id:
         # It may have written over what its successor wrote, so the job runs once more.
-        log.warning("job was taken over while it ran", job=str(turn.job))
-        work.enqueue(turn.job)
+        log.warning("job was taken over while it ran", job=str(background_run.job))
+        transaction.enqueue(background_run.job)
         return
     if again_at:
-        work.enqueue_by(turn.job, again_at)
-    row.running, row.failures = False, turn.failures + 1 if failed else 0
+        transaction.enqueue_by(background_run.job, again_at)
+    row.running, row.failures = False, background_run.failures + 1 if failed else 0
     if row.queued or row.due_at:
-        work.dispatch(row)
+        transaction.dispatch(row)
     else:
-        work.session.delete(row)
+        transaction.session.delete(row)
 
 
-def _adopt(seen: JobRow, work: Transaction) -> bool:
-    row = work.lock_if_present(BackgroundJob.of(seen))
+def _adopt(seen: JobRow, transaction: Transaction) -> bool:
+    row = transaction.lock_if_present(BackgroundJob.of(seen))
     if row is None or row.workflow_id != seen.workflow_id:
         return False
-    _take_over(row, work)
+    _take_over(row, transaction)
     return True
 
 
-def _take_over(row: JobRow, work: Transaction) -> None:
-    work.start_anew(row)
+def _take_over(row: JobRow, transaction: Transaction) -> None:
+    transaction.start_anew(row)
     log.warning("job taken over", job=str(BackgroundJob.of(row)))
 
 
-def _enqueue_unless_begun(seen: JobRow, work: Transaction) -> None:
-    row = work.lock_if_present(BackgroundJob.of(seen))
+def _enqueue_unless_begun(seen: JobRow, transaction: Transaction) -> None:
+    row = transaction.lock_if_present(BackgroundJob.of(seen))
     if row is not None and row.due_at == seen.due_at:
-        work.enqueue(BackgroundJob.of(row), partial=row.partial)
+        transaction.enqueue(BackgroundJob.of(row), partial=row.partial)

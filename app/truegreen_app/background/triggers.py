@@ -1,4 +1,4 @@
-"""Records what webhooks and the sweep learn, and prompts the evaluations that it could change."""
+"""Records what webhooks and the sweep learn, and queues the evaluations that it could change."""
 
 from datetime import timedelta
 
@@ -36,95 +36,112 @@ def receipt_import(repository_id: int, head_sha: str) -> BackgroundJob:
 
 
 def note_pull_request(
-    work: Transaction, repository_id: int, seen: PullRequestState, *, skip_head: str | None = None
+    transaction: Transaction,
+    repository_id: int,
+    seen: PullRequestState,
+    *,
+    skip_head: str | None = None,
 ) -> None:
-    """`skip_head` is a commit whose evaluation made this sighting, and so needs no prompt."""
-    before = save_pull_request(work.session, repository_id, seen, work.now)
+    """`skip_head` is a commit whose evaluation read this state, and so is not queued again."""
+    before = save_pull_request(transaction.session, repository_id, seen, transaction.now)
     if before == seen:
         return
     if before and before.base_ref != seen.base_ref and before.updated_at <= seen.updated_at:
         # If the change's own webhook is lost, only the timeline says when it was made.
         since = before.updated_at.isoformat()
         change = ListUpdate(
-            listing="timeline", scope=str(seen.number), state=since, announced_at=work.now
+            listing="timeline", scope=str(seen.number), state=since, announced_at=transaction.now
         )
-        save_update(work.session, repository_id, change)
+        save_update(transaction.session, repository_id, change)
     if not seen.is_open:
-        enqueue_unproven_stages(work, repository_id)
+        enqueue_unproven_stages(transaction, repository_id)
     heads = {seen.head_sha}
     # A head that it left is judged again if another pull request still has it.
-    if before and is_open_head(work.session, repository_id, before.head_sha):
+    if before and is_open_head(transaction.session, repository_id, before.head_sha):
         heads.add(before.head_sha)
     for head_sha in sorted(heads - {skip_head or ""}):
-        work.enqueue(evaluation(repository_id, head_sha))
+        transaction.enqueue(evaluation(repository_id, head_sha))
 
 
-def note_merge_group(work: Transaction, group: MergeGroupRow) -> None:
-    lock_or_add(work.session, group).is_open = group.is_open
-    if is_open_head(work.session, group.repository_id, group.head_sha):
-        work.enqueue(evaluation(group.repository_id, group.head_sha))
+def note_merge_group(transaction: Transaction, group: MergeGroupRow) -> None:
+    lock_or_add(transaction.session, group).is_open = group.is_open
+    if is_open_head(transaction.session, group.repository_id, group.head_sha):
+        transaction.enqueue(evaluation(group.repository_id, group.head_sha))
 
 
-def note_run(work: Transaction, repository_id: int, head_sha: str, seen: RunProgress) -> None:
-    is_news = announce(work.session, repository_id, head_sha, seen)
-    if not (is_news or seen.job_failed):
+def note_run(
+    transaction: Transaction, repository_id: int, head_sha: str, seen: RunProgress
+) -> None:
+    has_changed = announce(transaction.session, repository_id, head_sha, seen)
+    if not (has_changed or seen.job_failed):
         return
-    enqueue_stages_on(work, repository_id, head_sha)
-    if is_open_head(work.session, repository_id, head_sha):
+    enqueue_stages_on(transaction, repository_id, head_sha)
+    if is_open_head(transaction.session, repository_id, head_sha):
         job = evaluation(repository_id, head_sha)
         only_started = not (seen.job_failed or (seen.run and seen.run.is_finished))
-        if only_started and lock_gate(work.session, repository_id, head_sha).state == State.WAITING:
-            work.enqueue_by(job, work.now + START_DELAY, partial=True)
+        if (
+            only_started
+            and lock_gate(transaction.session, repository_id, head_sha).state == State.WAITING
+        ):
+            transaction.enqueue_by(job, transaction.now + START_DELAY, partial=True)
         else:
-            work.enqueue(job, partial=True)
-    elif seen.run and seen.run.is_finished and _may_serve_later(work, repository_id, seen.run):
-        work.enqueue(receipt_import(repository_id, head_sha), partial=True)
+            transaction.enqueue(job, partial=True)
+    elif (
+        seen.run and seen.run.is_finished and _may_serve_later(transaction, repository_id, seen.run)
+    ):
+        transaction.enqueue(receipt_import(repository_id, head_sha), partial=True)
     if seen.run:
-        enqueue_later_heads(work, repository_id, seen.run)
+        enqueue_later_heads(transaction, repository_id, seen.run)
     elif seen.attempt > 1:  # Until a re-run gets a runner, only its jobs' events tell of it.
-        for news in announcements_on(work.session, repository_id, head_sha):
-            if news.run and news.run_id == seen.run_id:
-                enqueue_later_heads(work, repository_id, news.run)
+        for reported in announcements_on(transaction.session, repository_id, head_sha):
+            if reported.run and reported.run_id == seen.run_id:
+                enqueue_later_heads(transaction, repository_id, reported.run)
 
 
-def note_judged_run(work: Transaction, repository_id: int, run: WorkflowRun) -> None:
-    """Its commit's evaluation has read it to the end, so its late webhooks will be no news."""
+def note_judged_run(transaction: Transaction, repository_id: int, run: WorkflowRun) -> None:
+    """Its commit's evaluation has read it to the end, so its late webhooks queue nothing."""
     bare = run.model_copy(update={"jobs": ()})
-    seen = RunProgress(run_id=run.id, attempt=run.attempt, announced_at=work.now, run=bare)
-    if announce(work.session, repository_id, run.head_sha, seen):
-        enqueue_stages_on(work, repository_id, run.head_sha)
-        enqueue_later_heads(work, repository_id, run)
+    seen = RunProgress(run_id=run.id, attempt=run.attempt, announced_at=transaction.now, run=bare)
+    if announce(transaction.session, repository_id, run.head_sha, seen):
+        enqueue_stages_on(transaction, repository_id, run.head_sha)
+        enqueue_later_heads(transaction, repository_id, run)
 
 
-def _may_serve_later(work: Transaction, repository_id: int, run: WorkflowRun) -> bool:
+def _may_serve_later(transaction: Transaction, repository_id: int, run: WorkflowRun) -> bool:
     """Another branch's run is read when a pull request brings its commit."""
-    if run.event == "merge_group" or pulls_that_had_head(work.session, repository_id, run.head_sha):
+    if run.event == "merge_group" or pulls_that_had_head(
+        transaction.session, repository_id, run.head_sha
+    ):
         return True
-    repository = work.session.get(RepositoryRow, repository_id)
+    repository = transaction.session.get(RepositoryRow, repository_id)
     is_on_default = repository is not None and run.head_branch == repository.default_branch
     return is_on_default and run.event in ("push", "schedule", "workflow_dispatch")
 
 
-def enqueue_later_heads(work: Transaction, repository_id: int, run: WorkflowRun) -> None:
+def enqueue_later_heads(transaction: Transaction, repository_id: int, run: WorkflowRun) -> None:
     """A `push` run can stand for a later head of its branch that started none."""
     if run.event == "push" and run.head_branch:
-        for pull in open_pull_requests(work.session, repository_id, head_ref=run.head_branch):
+        for pull in open_pull_requests(
+            transaction.session, repository_id, head_ref=run.head_branch
+        ):
             if pull.head_sha != run.head_sha:
-                work.enqueue(evaluation(repository_id, pull.head_sha))
+                transaction.enqueue(evaluation(repository_id, pull.head_sha))
 
 
-def note_command(work: Transaction, command: CommandRow) -> None:
-    if add_command(work.session, command):
-        work.enqueue(BackgroundJob(BackgroundKind.COMMAND, command.repository_id, command.source))
+def note_command(transaction: Transaction, command: CommandRow) -> None:
+    if add_command(transaction.session, command):
+        transaction.enqueue(
+            BackgroundJob(BackgroundKind.COMMAND, command.repository_id, command.source)
+        )
 
 
 def enqueue_pull_requests(
-    work: Transaction, repository_id: int, *, base_ref: str | None = None
+    transaction: Transaction, repository_id: int, *, base_ref: str | None = None
 ) -> None:
-    for pull in open_pull_requests(work.session, repository_id, base_ref=base_ref):
-        work.enqueue(evaluation(repository_id, pull.head_sha))
+    for pull in open_pull_requests(transaction.session, repository_id, base_ref=base_ref):
+        transaction.enqueue(evaluation(repository_id, pull.head_sha))
 
 
-def enqueue_merge_groups(work: Transaction, repository_id: int) -> None:
-    for group in open_merge_groups(work.session, repository_id):
-        work.enqueue(evaluation(repository_id, group.head_sha))
+def enqueue_merge_groups(transaction: Transaction, repository_id: int) -> None:
+    for group in open_merge_groups(transaction.session, repository_id):
+        transaction.enqueue(evaluation(repository_id, group.head_sha))

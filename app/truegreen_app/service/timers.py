@@ -53,9 +53,9 @@ class Timers:
 
     def sweep_now(self) -> None:
         """The next sweep, by any replica, comes a whole interval later."""
-        with self._queue.work() as work:
-            claim_schedule(work.session, SWEEP, 0)
-            work.enqueue(BackgroundJob(BackgroundKind.LIST_INSTALLATIONS))
+        with self._queue.work() as transaction:
+            claim_schedule(transaction.session, SWEEP, 0)
+            transaction.enqueue(BackgroundJob(BackgroundKind.LIST_INSTALLATIONS))
 
     def _keep_time(self) -> None:
         while not self._stopping.wait(TICK_SECONDS):
@@ -92,10 +92,10 @@ class Timers:
         with self._database.reading() as session:
             if not is_due(session, schedule, interval):
                 return False
-        with self._queue.work() as work:
-            if is_ours := claim_schedule(work.session, schedule, interval):
+        with self._queue.work() as transaction:
+            if is_ours := claim_schedule(transaction.session, schedule, interval):
                 for kind in kinds:
-                    work.enqueue(BackgroundJob(kind))
+                    transaction.enqueue(BackgroundJob(kind))
         return is_ours
 
 

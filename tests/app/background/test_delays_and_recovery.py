@@ -110,6 +110,6 @@ def test_a_run_that_dbos_recovers_gets_a_new_fencing_token(gate, queue, monkeypa
 def test_a_replica_does_not_begin_a_workflow_that_it_no_longer_holds(gate, queue, runs):
     queue.transact(lambda work: work.enqueue_by(JOB, work.now + LATE))
 
-    queue._take_turn(JOB, workflow_of(gate), runs.append)
+    queue._run_job(JOB, workflow_of(gate), runs.append)
 
     assert runs == []

@@ -52,7 +52,7 @@ def test_a_job_that_the_database_failed_is_queued_again(gate, enqueue, monkeypat
 
     monkeypatch.setitem(runner.HANDLERS, JOB.kind, lambda _context, turn: turns.append(turn))
     with monkeypatch.context() as broken:
-        broken.setattr(queue, "_take_turn", fail)
+        broken.setattr(queue, "_run_job", fail)
         enqueue()
         failed.wait()
     while not turns:

@@ -8,7 +8,12 @@ from truegreen_action import exit_codes
 from truegreen_action.agents.run_admission import admit_requests
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
-from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from, work_from
+from truegreen_action.cli.run_options import (
+    add_run_options,
+    requests_from,
+    run_options_from,
+    work_from,
+)
 from truegreen_action.remote.presence import Presence
 from truegreen_action.runner.batch import run_and_record
 from truegreen_action.runner.request import RunRequest
@@ -83,14 +88,14 @@ def _execute(
 ) -> bool:
     def announce(request: RunRequest, on_base: bool) -> None:
         progress.announce(request, on_base)
-        presence.running(request.name, terms.work)
+        presence.running(request.name, options.work)
 
     with stop_on_signals() as stop, Presence.in_checkout("run", workspace.repository) as presence:
-        terms = terms_from(arguments, progress, stop)
+        options = run_options_from(arguments, progress, stop)
         receipts, not_run = run_and_record(
             workspace,
             requests,
-            terms,
+            options,
             baseline=arguments.baseline,
             is_whole_gate=_is_plain(arguments),
             announce=announce,

@@ -6,7 +6,7 @@ from pathlib import Path
 from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json
 from truegreen_action.cli.progress import Progress
-from truegreen_action.cli.run_options import add_run_options, requests_from, terms_from
+from truegreen_action.cli.run_options import add_run_options, requests_from, run_options_from
 from truegreen_action.git.base import find_trunk
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
             repository,
             trunk,
             lambda merged: requests_from(arguments, merged, merged.root / subfolder),
-            terms_from(arguments, progress, stop),
+            run_options_from(arguments, progress, stop),
             progress.announce,
         )
         Ledger.of(repository).append(union)

@@ -75,7 +75,7 @@ class Dialect:
     def finish(self) -> None:
         """The stream has ended."""
         if self._open_runs and self.UNFINISHED:
-            self.emit(Tally(doubt=self.UNFINISHED))
+            self.emit(Tally(why_uncounted=self.UNFINISHED))
 
     def open_run(self) -> None:
         self._open_runs.append(self.position)

@@ -134,7 +134,7 @@ class GoTest(Dialect):
             # Its format passed Go's own lines through, and those are counted already.
             tally = Tally(fault="gotestsum reported a failure." if tally.shows_failure else "")
         elif self._replayed:
-            tally.doubt = _CACHED
+            tally.why_uncounted = _CACHED
         elif tally.passed <= len(self._parents_of_skips):
             tally.discount(tally.passed, GO_PARENTS_ONLY)
         self.emit(tally)
@@ -145,7 +145,7 @@ class GoTest(Dialect):
         for name, package in list(self._packages.items()):
             # A test binary that is run by hand has no package line.
             if name or (package.start is not None and not self._binary_ended):
-                package.tally.doubt = "A Go package started and reported no result."
+                package.tally.why_uncounted = "A Go package started and reported no result."
             self._close(name, verbose=True)
 
     def _package(self, name: str) -> _Package:

@@ -13,7 +13,7 @@ class Jest(Dialect):
 
     @on(r" +● +process\.exit called with .*")
     def _exited(self, line: Line) -> None:
-        self.emit(Tally(doubt="A test called process.exit before Jest had finished."))
+        self.emit(Tally(why_uncounted="A test called process.exit before Jest had finished."))
 
     @on(r"  ● (?!Console$)(.+)")
     def _failure(self, line: Line) -> None:

@@ -40,8 +40,10 @@ class PatternCounter:
     def _add(self, group: str, text: str) -> None:
         tally = self._tally
         if not _NUMBER.fullmatch(text):
-            tally.doubt = f"The group `{group}` of `count` matched {text[:40]!r}. Match digits."
+            tally.why_uncounted = (
+                f"The group `{group}` of `count` matched {text[:40]!r}. Match digits."
+            )
             return
         setattr(tally, group, getattr(tally, group) + int(text.replace(",", "")))
-        if tally.doubt == NO_MATCH:
-            tally.doubt = ""
+        if tally.why_uncounted == NO_MATCH:
+            tally.why_uncounted = ""

@@ -60,14 +60,14 @@ class Pytest(Dialect):
     def ends_in(self, text: str) -> None:
         # With -q a run has no first line, and its marks are all that it leaves.
         if self._last and re.fullmatch(r"[.sxXR]+", text):
-            self.emit(Tally(doubt=self.UNFINISHED))
+            self.emit(Tally(why_uncounted=self.UNFINISHED))
 
     @on(r"!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)\b.*")
     def _interrupted(self, line: Line) -> None:
         # This line follows the summary, which covers only the tests before the stop.
         if self._last:
             self._last.empty, self._last.advice = "no tests", _STOPPED
-            self._last.tally.doubt = _STOPPED if self._last.tally.passed else ""
+            self._last.tally.why_uncounted = _STOPPED if self._last.tally.passed else ""
 
     @on(r"Results \([\d.]+s\):")
     def _restyled_summary(self, line: Line) -> None:

@@ -74,7 +74,7 @@ class ConsoleReader:
     def __init__(self, count: re.Pattern[str] | None = None) -> None:
         """`count` is the check's own pattern, if it has one."""
         self._count = count
-        self._log = ConsoleLog(by_pattern=Tally(doubt=NO_MATCH) if count else None)
+        self._log = ConsoleLog(by_pattern=Tally(why_uncounted=NO_MATCH) if count else None)
         self._streams: dict[int, _Stream] = {}
 
     def feed(self, chunk: bytes, stream: int) -> None:

@@ -79,5 +79,5 @@ class Nextest(Dialect):
         errored = counts["timed out"] + counts["exec failed"]
         tally = Tally(counts["passed"], counts["failed"], errored, counts["skipped"])
         if line[1]:
-            tally.doubt = "nextest stopped before its last test."
+            tally.why_uncounted = "nextest stopped before its last test."
         self.close_run(tally, empty_codes=(_NEXTEST_NO_TESTS_CODE,))

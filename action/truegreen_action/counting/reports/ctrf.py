@@ -71,7 +71,7 @@ def read_ctrf(text: str) -> Tally:
     if results.summary.failed > 0:
         tally.fault = UNEXPLAINED
     if results.summary.passed > 0 and not results.tests:
-        tally.doubt = NO_CASES
+        tally.why_uncounted = NO_CASES
     if results.summary.tests == 0 and tally.passed:
-        tally.doubt = "Its summary counts no test, but it lists passing ones."
+        tally.why_uncounted = "Its summary counts no test, but it lists passing ones."
     return tally

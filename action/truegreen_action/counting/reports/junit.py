@@ -112,9 +112,9 @@ class JUnit(XmlFormat):
         if not self._other_passes and self._go_passes <= self._go_parents:
             tally.discount(tally.truly_passed, GO_PARENTS_ONLY)
         if self._never_ran and tally.truly_passed:
-            tally.doubt = _NEVER_RAN
+            tally.why_uncounted = _NEVER_RAN
         if self._claims_a_run and not (tally.passed or tally.executed or tally.skipped):
-            tally.doubt = NO_CASES
+            tally.why_uncounted = NO_CASES
 
     def _open_suite(self, attributes: Attributes) -> None:
         tests, name = number(attributes, "tests"), attributes.get("name", "")

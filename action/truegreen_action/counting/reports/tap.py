@@ -64,7 +64,7 @@ class TapReader:
         if not self._is_tap:
             raise UnreadableReportError("is not JUnit, TRX, NUnit, xUnit, CTest, CTRF or TAP.")
         if self._planned is None:
-            tally.doubt = "It has no plan (1..N), so it may be cut short."
+            tally.why_uncounted = "It has no plan (1..N), so it may be cut short."
         elif self._planned != self._top_level_points and not tally.fault:
             tally.fault = f"It plans {self._planned} tests and reports {self._top_level_points}."
         return tally

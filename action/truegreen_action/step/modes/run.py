@@ -44,17 +44,17 @@ def give_up(step: Step, error: Exception, app_url: str = "") -> bool:
 
 
 def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
-    workspace, requests, terms = _prepare(step, inputs)
+    workspace, requests, options = _prepare(step, inputs)
     outbox, app_url = step.outbox, inputs.app_url
-    reused = find_reuses(step, inputs, workspace, requests, terms)
+    reused = find_reuses(step, inputs, workspace, requests, options)
     reusable = {each.claim.check for each in reused}
-    to_run = with_builds(workspace, [e for e in requests if e.name not in reusable], terms)
+    to_run = with_builds(workspace, [e for e in requests if e.name not in reusable], options)
     # A build that is proven elsewhere has left no output here.
     outbox.reused = [e for e in reused if all(e.claim.check != each.name for each in to_run)]
     proven = {each.claim.check for each in outbox.reused}
-    _run_all(step, app_url, workspace, to_run, terms)
+    _run_all(step, app_url, workspace, to_run, options)
     if workspace.policy.tests == "none" and not (inputs.run or inputs.checks):
-        _keep(step, no_tests_receipt(workspace, terms))
+        _keep(step, no_tests_receipt(workspace, options))
     if not proven:
         return _conclude(step, app_url)
     try:
@@ -64,8 +64,8 @@ def _run_or_reuse(step: Step, inputs: Inputs) -> bool:
         step.log.say(f"Nothing is reused after all. {error}")
         outbox.reused = []
         outbox.open()
-        to_run = with_builds(workspace, [e for e in requests if e.name in proven], terms)
-        _run_all(step, app_url, workspace, to_run, terms)
+        to_run = with_builds(workspace, [e for e in requests if e.name in proven], options)
+        _run_all(step, app_url, workspace, to_run, options)
         return _conclude(step, app_url)
     publish(step, outbox.receipts)
     return is_delivered and all(map(lets_step_pass, outbox.receipts))
@@ -76,24 +76,24 @@ def _prepare(step: Step, inputs: Inputs) -> tuple[Workspace, list[RunRequest], R
     workspace = workspace_of(step.job, folder, parent_reader(step, inputs.app_url))
     requests = select(inputs, workspace, folder)
     variant = inputs.variant or step.job.default_variant
-    terms = RunOptions(variables=step.job.command_variables, variant=variant, stop=step.stop)
+    options = RunOptions(variables=step.job.command_variables, variant=variant, stop=step.stop)
     for caution in dict.fromkeys(cautions(inputs, workspace, requests, variant)):
         step.log.annotate("warning", caution)
-    preflight(workspace.root, requests, terms.variables)
+    preflight(workspace.root, requests, options.variables)
     remember_reports(step.job, workspace.root, requests)
-    return workspace, requests, terms
+    return workspace, requests, options
 
 
 def _run_all(
-    step: Step, app_url: str, workspace: Workspace, requests: list[RunRequest], terms: RunOptions
+    step: Step, app_url: str, workspace: Workspace, requests: list[RunRequest], options: RunOptions
 ) -> None:
     not_run = [each.name or "the command" for each in requests]
     with presence_of(step, app_url) as presence:
         for receipt in run_requests(
             workspace,
             requests,
-            terms,
-            announce=lambda request, _: presence.running(request.name, terms.work),
+            options,
+            announce=lambda request, _: presence.running(request.name, options.work),
             run=partial(_run_one, step),
         ):
             _keep(step, receipt)
@@ -105,13 +105,13 @@ def _run_all(
 
 
 def _run_one(
-    step: Step, workspace: Workspace, request: RunRequest, terms: RunOptions
+    step: Step, workspace: Workspace, request: RunRequest, options: RunOptions
 ) -> RunReceipt:
-    command = Masker(terms.variables).mask(request.check.run.strip())
+    command = Masker(options.variables).mask(request.check.run.strip())
     step.log.say(f"==> {request.name or 'ad hoc'}: {command}")
     outputs_before = _size_of_outputs(step)
     with step.log.fenced() as output:
-        receipt = Setups(step, workspace).run(request, replace(terms, output=output))
+        receipt = Setups(step, workspace).run(request, replace(options, output=output))
     if _size_of_outputs(step) != outputs_before:
         lost = "The command wrote to GITHUB_OUTPUT, which later steps cannot read from an Action."
         step.log.annotate("warning", f"{lost} Write to GITHUB_ENV, and read it as `env.NAME`.")

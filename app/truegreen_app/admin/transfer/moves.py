@@ -71,18 +71,18 @@ def _load(source: Database, target: Database, *, is_outdated: bool) -> Copied:
     _refuse_while_served(target)
     with source.reading() as reader, target.writing() as writer:
         copied = copy_tables(reader, writer)
-        work = Transaction(writer, datetime.now(UTC), Workflows(target).enqueue)
+        transaction = Transaction(writer, datetime.now(UTC), Workflows(target).enqueue)
         for row in find_jobs(writer):
-            work.start_anew(row)
+            transaction.start_anew(row)
         if is_outdated:
-            _doubt_what_github_shows(writer)
+            _mark_gates_in_doubt(writer)
             for repository in active_repositories(writer):
-                enqueue_pull_requests(work, repository.id)
-                enqueue_merge_groups(work, repository.id)
+                enqueue_pull_requests(transaction, repository.id)
+                enqueue_merge_groups(transaction, repository.id)
     return copied
 
 
-def _doubt_what_github_shows(session: Session) -> None:
+def _mark_gates_in_doubt(session: Session) -> None:
     """Checks were written after the backup, and a pass among them may no longer be proven."""
     for table in (GateRow, StageGateRow):
         session.exec(update(table).values(in_doubt=True))

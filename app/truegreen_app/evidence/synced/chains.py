@@ -35,7 +35,7 @@ class Taken:
     head: ChainHead
     stored: int
     # The entries that no chain had brought before, by their sequence in the history.
-    news: dict[int, Entry]
+    new_entries: dict[int, Entry]
 
 
 def vet(unverified: Sequence[Entry], interface_version: int) -> Vetted:
@@ -57,7 +57,7 @@ def vet(unverified: Sequence[Entry], interface_version: int) -> Vetted:
 def take(session: Session, key: ChainKey, login: str, vetted: Vetted, now: datetime) -> Taken:
     """Raises RefusedError for a gap or a fork, and then the transaction stores nothing."""
     chain = lock_chain(session, key, login, now)
-    before, news = chain.sequence, {}
+    before, new_entries = chain.sequence, {}
     for entry in vetted.entries:
         if entry.sequence <= before:
             if stored_hash(session, key, entry.sequence) != entry.hash:
@@ -67,9 +67,9 @@ def take(session: Session, key: ChainKey, login: str, vetted: Vetted, now: datet
         place = place_in_history(session, key.repository_id, entry.hash)
         if place is None:
             place = _enter_in_history(session, chain, entry, now)
-            news[place] = entry
+            new_entries[place] = entry
         extend_chain(session, chain, entry, place)
-    return Taken(chain.head, chain.sequence - before, news)
+    return Taken(chain.head, chain.sequence - before, new_entries)
 
 
 def _require_next(chain: SyncedChainRow, entry: Entry) -> None:

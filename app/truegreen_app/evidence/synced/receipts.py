@@ -1,4 +1,4 @@
-"""Sets synced receipts aside for binding, and prompts the gates that they could serve.
+"""Sets synced receipts aside for binding, and queues the gates that they could serve.
 
 It calls nobody, so neither an unpushed commit nor an outage can hold up a chain.
 """
@@ -18,11 +18,11 @@ from truegreen_core.receipts.consistency import InvalidReceiptError, read_receip
 
 
 def note_receipts(
-    work: Transaction, repository_id: int, user: str, news: Mapping[int, Entry]
+    transaction: Transaction, repository_id: int, user: str, new_entries: Mapping[int, Entry]
 ) -> tuple[Remark, ...]:
-    """`news` is by sequence in the history. Returns why some receipts can never be evidence."""
+    """`new_entries` is by ledger sequence. Returns why some receipts can never be evidence."""
     waiting, remarks = [], []
-    for history_sequence, entry in news.items():
+    for history_sequence, entry in new_entries.items():
         if entry.event["type"] != "verification_executed":
             continue
         try:
@@ -37,21 +37,23 @@ def note_receipts(
                 user=user,
                 commit_sha=receipt.commit,
                 branch=entry.event.get("branch"),
-                received_at=work.now,
+                received_at=transaction.now,
             )
             waiting.append(row)
     if waiting:
-        work.session.add_all(waiting)
-        _enqueue(work, repository_id, waiting)
+        transaction.session.add_all(waiting)
+        _enqueue(transaction, repository_id, waiting)
     return tuple(remarks)
 
 
-def _enqueue(work: Transaction, repository_id: int, waiting: list[WaitingReceiptRow]) -> None:
+def _enqueue(
+    transaction: Transaction, repository_id: int, waiting: list[WaitingReceiptRow]
+) -> None:
     commits = {row.commit_sha for row in waiting if row.commit_sha}
     branches = {row.branch for row in waiting}
-    by_head = pulls_by_head(work.session, repository_id, commits)
+    by_head = pulls_by_head(transaction.session, repository_id, commits)
     numbers = {number for each in by_head.values() for number in each}
-    for pull in open_pull_requests(work.session, repository_id):
+    for pull in open_pull_requests(transaction.session, repository_id):
         if pull.number in numbers or pull.head_ref in branches:
-            work.enqueue(evaluation(repository_id, pull.head_sha))
-    enqueue_stages_on(work, repository_id, *commits)
+            transaction.enqueue(evaluation(repository_id, pull.head_sha))
+    enqueue_stages_on(transaction, repository_id, *commits)

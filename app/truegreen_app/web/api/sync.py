@@ -24,7 +24,7 @@ def receive_entries(call: Call) -> Acknowledgement:
     vetted = vet(body_of(call, Batch).entries, INTERFACE_VERSION)
     with call.context.queue.work() as transaction:
         taken = take(transaction.session, key, login, vetted, transaction.now)
-        remarks = note_receipts(transaction, key.repository_id, login, taken.news)
+        remarks = note_receipts(transaction, key.repository_id, login, taken.new_entries)
     return Acknowledgement(
         position=Position(**dict(taken.head)),
         stored=taken.stored,

@@ -22,7 +22,7 @@ _Shapes = list[tuple[str, str]]
 
 
 @contextmanager
-def turn_for_reports(
+def lock_reports(
     workspace: Workspace, request: RunRequest, options: RunOptions
 ) -> Iterator[RunOptions]:
     """Waits for the lock, or until `options.stop` is set. Yields the options to run with."""
