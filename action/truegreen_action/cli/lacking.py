@@ -36,7 +36,7 @@ def choose_lacking(
     if not selection.checks:
         progress.say(f"Nothing was run. {report.summary()}")
     is_enough = selection.is_enough and report.verdict is not GateVerdict.UNGATED
-    if planner.known.app_fault and report.plan.stage is not Stage.TASK:
+    if planner.available.app_fault and report.plan.stage is not Stage.TASK:
         is_enough = False  # a reviewer may have required more
     return planner, replace(selection, is_enough=is_enough)
 
@@ -44,7 +44,9 @@ def choose_lacking(
 def _failures_outside(report: Report) -> list[str]:
     """A gate that does not need a check must not make its failure look settled."""
     planner = report.planner
-    latest = {each.receipt.check: each for each in planner.known.from_here if planner.is_own(each)}
+    latest = {
+        each.receipt.check: each for each in planner.available.from_here if planner.is_own(each)
+    }
     return [
         f"{quote(check.name)} is not green on this tree. This gate does not need it, "
         "but `truegreen status` reports it."

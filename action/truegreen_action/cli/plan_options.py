@@ -45,6 +45,6 @@ def planner_from(arguments: argparse.Namespace) -> Planner:
     if arguments.pull is not None and arguments.pull < 1:
         raise TruegreenError("`--pull` takes a pull request's number.")
     planner = Planner.open(Path.cwd(), arguments.base, AppUse(arguments.offline, arguments.pull))
-    if arguments.pull and planner.known.bundle is None and not planner.known.app_fault:
+    if arguments.pull and planner.available.bundle is None and not planner.available.app_fault:
         raise TruegreenError("`--pull` needs an App. Connect one with `truegreen login`.")
     return planner

@@ -57,24 +57,24 @@ class Planner:
         return cls(open_workspace(folder, base_ref, parents), base_ref, app)
 
     def plan(self, stage: Stage) -> Plan:
-        known = self.known
-        here = {each.receipt.id for each in known.from_here}
-        elsewhere = [each for each in known.from_elsewhere if each.receipt.id not in here]
+        available = self.available
+        here = {each.receipt.id for each in available.from_here}
+        elsewhere = [each for each in available.from_elsewhere if each.receipt.id not in here]
         if stage in (Stage.RELEASE, Stage.DEPLOYMENT):
             elsewhere = list(filter(_may_be_released_on, elsewhere))
         asker = Asker(
             stage,
             datetime.now(UTC),
-            known.pulls,
+            available.pulls,
             self._counts_for_head if stage is Stage.MERGE else self.is_own,
             compares_environment=lambda evidence: evidence.receipt.id in here,
         )
         inputs = {name: self._inputs(name, stage) for name in self.policy.checks}
-        evidence = [*filter(self._holds_for_this_base, known.from_here), *elsewhere]
-        return plan_stage(self.policy, inputs, evidence, asker, known.requests, self._assess)
+        evidence = [*filter(self._holds_for_this_base, available.from_here), *elsewhere]
+        return plan_stage(self.policy, inputs, evidence, asker, available.requests, self._assess)
 
     @cached_property
-    def known(self) -> AvailableEvidence:
+    def available(self) -> AvailableEvidence:
         return gather(self.repository, self.change, self.digests, self.app)
 
     @cached_property
@@ -164,7 +164,7 @@ class Planner:
         is_compared = any(map(asker.compares_environment, evidence))
         environment = self._environment(need.check) if is_compared else None
         need = replace(need, is_committed=is_committed, environment=environment)
-        bundle = self.known.bundle if asker.stage is Stage.MERGE else None
+        bundle = self.available.bundle if asker.stage is Stage.MERGE else None
         reuses = [e for e in (bundle.reuses if bundle else ()) if self._is_clean_at(e.head_sha)]
         direct = self._assess_by_present_inputs(need, evidence, asker)
         if direct.state not in (CheckState.MISSING, CheckState.STALE):

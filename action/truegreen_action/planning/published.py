@@ -8,15 +8,15 @@ from truegreen_core.verdict.findings import quote
 
 def objection(planner: Planner, stage: Stage) -> str:
     """Why the gate is not met, whatever the checks' standing here. Empty if nothing is known."""
-    known = planner.known
-    if known.app_fault:
+    available = planner.available
+    if available.app_fault:
         return (
-            f"The App's evidence and requests could not be read. {known.app_fault} "
+            f"The App's evidence and requests could not be read. {available.app_fault} "
             "`--offline`, or TRUEGREEN_OFFLINE=1, judges by this clone alone."
         )
-    if stage is not Stage.MERGE or known.bundle is None:
+    if stage is not Stage.MERGE or available.bundle is None:
         return ""
-    pulls = [pull for pull in known.bundle.pulls if pull.is_open]
+    pulls = [pull for pull in available.bundle.pulls if pull.is_open]
     if not pulls:
         return "The App knows no open pull request for this. Push and open one, or give `--pull`."
     for pull in pulls:
@@ -31,4 +31,4 @@ def objection(planner: Planner, stage: Stage) -> str:
 
 
 def is_published_as_proven(planner: Planner, stage: Stage) -> bool:
-    return stage is Stage.MERGE and bool(planner.known.bundle) and not objection(planner, stage)
+    return stage is Stage.MERGE and bool(planner.available.bundle) and not objection(planner, stage)

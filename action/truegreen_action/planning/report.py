@@ -136,10 +136,10 @@ class Report:
             f"The policy is edited in a way that needs approval before it merges: it {each}."
             for each in planner.workspace.weakenings
         ]
-        notes += map(_only_here, planner.known.unsent_requests)
+        notes += map(_only_here, planner.available.unsent_requests)
         if why := objection(planner, stage):
             notes.append(why)
-        elif stage is Stage.MERGE and planner.known.bundle is None:
+        elif stage is Stage.MERGE and planner.available.bundle is None:
             notes.append("The App also requires the workflows' jobs, which are not judged here.")
         return notes
 

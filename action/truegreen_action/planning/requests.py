@@ -26,7 +26,7 @@ def add_request(planner: Planner, target: str, reason: str) -> Request:
 
 
 def withdraw_request(planner: Planner, target: str, reason: str) -> Request:
-    standing = open_requests(planner.known.requests)
+    standing = open_requests(planner.available.requests)
     # One made before there was a pull request stands under the git identity.
     withdrawals = [
         _request(planner, target, reason, login).model_copy(update={"withdrawn": True})
@@ -44,17 +44,17 @@ def withdraw_request(planner: Planner, target: str, reason: str) -> Request:
 
 def pulls_reached(planner: Planner) -> list[int]:
     """The pull requests whose gate a request made here reaches."""
-    known = planner.known
-    if known.app_fault:
+    available = planner.available
+    if available.app_fault:
         raise TruegreenError(
-            f"The request cannot reach the App, so nothing was changed. {known.app_fault} "
+            f"The request cannot reach the App, so nothing was changed. {available.app_fault} "
             "`--offline` records it in this clone alone."
         )
-    return [pull.number for pull in known.bundle.pulls] if known.bundle else []
+    return [pull.number for pull in available.bundle.pulls] if available.bundle else []
 
 
 def _login(planner: Planner) -> str | None:
-    bundle = planner.known.bundle
+    bundle = planner.available.bundle
     return bundle.user if pulls_reached(planner) and bundle else None
 
 

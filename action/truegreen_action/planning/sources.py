@@ -49,18 +49,18 @@ class AvailableEvidence:
 def gather(
     repository: Repository, change: Change, digests: Mapping[str, str], use: AppUse
 ) -> AvailableEvidence:
-    known = _from_ledger(repository, change, digests)
+    available = _from_ledger(repository, change, digests)
     try:
         bundle = fetch_bundle(repository, change, digests, use)
     except TruegreenError as error:
-        return replace(known, app_fault=str(error))
+        return replace(available, app_fault=str(error))
     if bundle is None:
-        return known
+        return available
     # The ledger has a copy of each request that went to the App, where it may since have changed.
     at_the_app = set(map(request_key, bundle.requests))
-    only_here = (each for each in known.requests if request_key(each) not in at_the_app)
+    only_here = (each for each in available.requests if request_key(each) not in at_the_app)
     return replace(
-        known,
+        available,
         from_elsewhere=bundle.evidence,
         requests=(*only_here, *bundle.requests),
         pulls=frozenset(pull.number for pull in bundle.pulls),

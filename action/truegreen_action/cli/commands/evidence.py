@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     named_requests(planner.policy, arguments.checks)  # refuses an unknown name
     if arguments.pull or arguments.output:
         return _show_bundle(planner, arguments)
-    fault = planner.known.app_fault
+    fault = planner.available.app_fault
     notes = [f"The App's evidence is left out. {fault}"] if fault else []
     report = Report(planner, planner.plan(Stage(arguments.stage)))
     found = [
@@ -61,9 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show_bundle(planner: Planner, arguments: argparse.Namespace) -> int:
     """All that the App has, whatever is checked out here."""
-    bundle = planner.known.bundle
+    bundle = planner.available.bundle
     if bundle is None:
-        why = planner.known.app_fault or "It takes `truegreen login`, and no `--offline`."
+        why = planner.available.app_fault or "It takes `truegreen login`, and no `--offline`."
         raise TruegreenError(f"The App's bundle could not be fetched. {why}")
     if arguments.output:
         arguments.output.write_text(bundle.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -54,7 +54,7 @@ def _explanation(planner: Planner, name: str, wanted: str | None) -> dict[str, A
         "depends_on": check.depends_on,
         "inputs_digest": planner.digests[name],
         "changed": FileList.of(planner.changed_inputs(name)).paths,
-        "notes": [objection(planner, Stage(shown))] if planner.known.app_fault else [],
+        "notes": [objection(planner, Stage(shown))] if planner.available.app_fault else [],
         "gates": {stage: entry["state"] for stage, entry in stages.items()},
     }
 

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     text = _text(planner.policy, request, check)
     if pulls:
         text += f" The App has it, on {', '.join(f'#{number}' for number in pulls)}."
-    elif planner.known.bundle and not request.withdrawn:
+    elif planner.available.bundle and not request.withdrawn:
         text += " The App knows no pull request for this, so it holds in this clone alone."
     if arguments.json:
         made = request.model_dump(mode="json")

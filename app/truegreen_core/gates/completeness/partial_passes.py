@@ -49,9 +49,9 @@ def shortfall(
         names = sorted("/".join(keys) for keys in broken)
         return words.in_part(words.after_failure(whole.label, whole.run, names), whole.label)
     for skip in skips:
-        owed = owed_to_the_push(expectation, skip, results, runs)
-        if owed and not _has_ever_passed(skip, passed):
-            return words.in_part(owed, whole.label)
+        expected = owed_to_the_push(expectation, skip, results, runs)
+        if expected and not _has_ever_passed(skip, passed):
+            return words.in_part(expected, whole.label)
     return None
 
 

@@ -78,8 +78,8 @@ def explain_skip(
         return after_draft(expectation, label, run)
     if broken := _broken_needs(skip, results, failed):
         return words.after_failure(label, run, broken)
-    if could_have_run and (owed := owed_to_the_push(expectation, skip, results, runs)):
-        return owed
+    if could_have_run and (expected := owed_to_the_push(expectation, skip, results, runs)):
+        return expected
     is_idle_summary = skip.leg is not None and skip.reports_on_its_needs
     if expectation.scope.policy.must_run(expectation.file, job.keys) and not is_idle_summary:
         named_alike = [each for each in every_job(expectation.jobs) if each.name == job.name]

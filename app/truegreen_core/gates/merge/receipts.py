@@ -70,8 +70,8 @@ def _if_too_few(scope: Scope, job: ExecutedJob, refusal: RefusedReceipt | None) 
     senders = [each.producer for each in sent_by(job, scope.facts.evidence)]
     senders += [each.producer for each in sent_by(job, scope.facts.reuses)]
     found = len({sender.step for sender in senders if sender})
-    run, owed = job.observed_job.run, receipts_owed(job.leg, scope.revisions.head)
-    if found >= owed:
+    run, expected = job.observed_job.run, receipts_owed(job.leg, scope.revisions.head)
+    if found >= expected:
         return None
-    missing = words.missing(job.label, run, owed, found, refusal)
+    missing = words.missing(job.label, run, expected, found, refusal)
     return missing.model_copy(update={"start": rerun_of(job)})

@@ -67,14 +67,14 @@ def no_tests(label: JobLabel, evidence: Evidence) -> Finding:
 
 
 def missing(
-    label: JobLabel, run: WorkflowRun, owed: int, found: int, refusal: RefusedReceipt | None
+    label: JobLabel, run: WorkflowRun, expected: int, found: int, refusal: RefusedReceipt | None
 ) -> Finding:
     arrived = f"Only {found} sent any." if found else "None arrived."
     return Finding(
         code="receipt-missing",
         effect=Effect.BLOCKS,
         headline=f"{label} is green, but its run receipt is missing",
-        expected=f"Receipts from {counted(owed, 'step')} with the Truegreen Action.",
+        expected=f"Receipts from {counted(expected, 'step')} with the Truegreen Action.",
         found=f"{arrived} One from this run was refused: {refusal.cause}" if refusal else arrived,
         remedy=(
             refusal.remedy
