@@ -15,8 +15,9 @@ from sqlalchemy import insert
 from tests.support.evidence import evidence
 from tests.support.facts import HEAD, Story
 from tests.support.history import work
+from truegreen_app.gather.receipts.source import Origin
 from truegreen_app.store.columns import digest
-from truegreen_app.store.evidence.evidence import EvidenceRow, Origin
+from truegreen_app.store.evidence.evidence import EvidenceRow
 from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
 from truegreen_app.store.ledger.figures import FigureRow
 from truegreen_app.store.ledger.labels import LabelRow

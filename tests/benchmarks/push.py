@@ -18,7 +18,7 @@ from tests.benchmarks.traffic import JOBS, PLAIN_STEP, WORKFLOWS, project
 from truegreen_app.cli.demo import samples
 from truegreen_app.cli.demo.action_job import record_command, upload_receipts
 from truegreen_app.cli.demo.environment import own_environment
-from truegreen_app.evidence.importing import LIST_AGAIN_AFTER
+from truegreen_app.gather.receipts.artifacts import LIST_AGAIN_AFTER
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_simulator.faults import CallLog
 

@@ -16,9 +16,9 @@ from tests.fuzz import samples
 from tests.support.counting import count, report_files
 from tests.support.workflow_files import PATH, PULL_REQUEST
 from truegreen_action.agents.matching import matching_checks
-from truegreen_app.evidence.submissions import read_submission
-from truegreen_app.evidence.unpacking import unpack
 from truegreen_app.gates.commands.comments import MAX_COMMANDS, parse_commands
+from truegreen_app.gather.receipts.submissions import read_submission
+from truegreen_app.gather.receipts.unpacking import unpack
 from truegreen_app.refusals import RefusedError
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError

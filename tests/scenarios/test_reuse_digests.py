@@ -9,8 +9,8 @@ from tests.support.random_changes import random_edit, random_policy, random_tree
 from tests.support.repository import POLICY
 from truegreen_action.planning.planner import Planner
 from truegreen_action.runner.workspace import open_workspace
-from truegreen_app.evidence.policy_context import revision_at
 from truegreen_app.gather.digests import digests_at
+from truegreen_app.gather.receipts.policy_context import revision_at
 from truegreen_core.governance.revision import policy_of
 from truegreen_simulator.git.objects import SUBMODULE, SYMLINK, Special
 

@@ -16,7 +16,7 @@ from sqlalchemy import event
 from sqlmodel import delete, update
 
 from tests.support.postgres import shared_postgres
-from truegreen_app.gates.merge.evaluate import FAILURES_TO_EXPLAIN
+from truegreen_app.gates.evaluation import FAILURES_TO_EXPLAIN
 from truegreen_app.service.service import Service
 from truegreen_app.settings import Credentials, Settings
 from truegreen_app.store.background.back_offs import BackOffRow

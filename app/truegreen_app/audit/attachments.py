@@ -9,8 +9,9 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.audit.decisions import DECIDING, missing_decisions
 from truegreen_app.audit.problems import Problem
+from truegreen_app.gather.receipts.source import Origin
 from truegreen_app.store.columns import digest
-from truegreen_app.store.evidence.evidence import EvidenceRow, Origin
+from truegreen_app.store.evidence.evidence import EvidenceRow
 from truegreen_app.store.evidence.reuses import ReuseRow
 from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
 from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow

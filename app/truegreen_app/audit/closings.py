@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 import structlog
 from sqlmodel import Session
 
-from truegreen_app.audit.delivery import UNKNOWN_START, brings_more, delivery_of, start_of
+from truegreen_app.audit.delivery import brings_more, delivery_of
 from truegreen_app.audit.shown import Shown, is_for_another_base, shown_for_queue, shown_on
 from truegreen_app.audit.tasks import task_of
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun, NotYetError
+from truegreen_app.gather.merge_start import UNKNOWN_START, start_of
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import (
     GitHubError,

@@ -1,1 +1,1 @@
-"""Run receipts from CI: who sent them, what they are bound to, and whom they serve."""
+"""Takes in run receipts by each route, stores them, and serves them."""

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from truegreen_app.background.context import Context
-from truegreen_app.evidence.lookup import evidence_for
-from truegreen_app.evidence.policy_context import PolicyContext
-from truegreen_app.evidence.senders import Sender
 from truegreen_app.gather.digests import digests_at, remeasured
+from truegreen_app.gather.receipts.policy_context import PolicyContext
+from truegreen_app.gather.receipts.senders import Sender
+from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.subject_inputs import inputs_of_checks
-from truegreen_app.github.client import RepositoryClient
 from truegreen_core.exchange.reuse import Advice, Original, Question, Wanted
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.gates.completeness.expectations import Scope
@@ -23,8 +21,7 @@ from truegreen_core.policy.stages import Stage
 
 @dataclass(frozen=True)
 class Adviser:
-    context: Context
-    client: RepositoryClient
+    source: EvidenceSource
     sender: Sender
     ground: PolicyContext
     scopes: Sequence[Scope]  # of every subject with the run's head, since they share one check
@@ -42,9 +39,9 @@ class Adviser:
         need = replace(need, setup=wanted.setup)
         if wanted.definition != check.definition:
             return Standing(need, CheckState.STALE, Reason.DEFINITION)
-        found = evidence_for(self.context, self.client, name, need.digest) if need.digest else []
-        found = remeasured(self.client, self.ground.policy, self._digests, found)
-        asker = self.ground.asker(self.context.clock())
+        found = self.source.evidence(EvidenceQuery([(name, need.digest)])) if need.digest else []
+        found = remeasured(self.source.client, self.ground.policy, self._digests, found)
+        asker = self.ground.asker(self.source.now())
         return assess(need, [each for each in found if not self._is_doubtful(each, wanted)], asker)
 
     def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:
@@ -60,7 +57,7 @@ class Adviser:
     @cached_property
     def _digests(self) -> dict[str, str | None]:
         names = {each.check for each in self.question.wanted} - self._excuses.keys()
-        return digests_at(self.client, self.ground.policy, self.question.commit, names)
+        return digests_at(self.source.client, self.ground.policy, self.question.commit, names)
 
     @cached_property
     def _excuses(self) -> dict[str, Reason]:
@@ -75,9 +72,9 @@ class Adviser:
 
     def _excuses_in(self, scope: Scope, stage: Stage) -> dict[str, Reason]:
         policy = scope.policy
-        inputs = inputs_of_checks(self.client, scope, policy.gate(stage))
+        inputs = inputs_of_checks(self.source.client, scope, policy.gate(stage))
         requests = scope.pull.requests if scope.pull else ()
-        plan = plan_stage(policy, inputs, (), Asker(stage, self.context.clock()), requests)
+        plan = plan_stage(policy, inputs, (), Asker(stage, self.source.now()), requests)
         return {each.name: each.worst.reason for each in plan.checks if each.worst.is_met}
 
 

@@ -9,7 +9,7 @@ from jwt import PyJWK, PyJWKSet, PyJWTError
 from pydantic import BaseModel
 
 from truegreen_app.background.job import Clock
-from truegreen_app.evidence import refusals
+from truegreen_app.gather.receipts import refusals
 
 log = structlog.get_logger()
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundRun
 from truegreen_app.background.triggers import note_run
-from truegreen_app.evidence.importing import LIST_AGAIN_AFTER, import_artifacts
+from truegreen_app.evidence.lookup import StoredEvidence
+from truegreen_app.evidence.recording import keep_artifact
+from truegreen_app.gather.receipts.artifacts import LIST_AGAIN_AFTER, read_artifacts
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.stored_state import RunProgress
 from truegreen_app.github.client import RepositoryClient
@@ -44,7 +47,8 @@ def import_receipts(context: Context, turn: BackgroundRun) -> datetime | None:
             return None  # its evaluation imports them, under the policy that governs it
         announced = announcements_on(session, client.id, head_sha)
     finished = [news.run for news in announced if news.run and progress(news.run)[1]]
-    may_have_more = [run for run in finished if import_artifacts(context, client, run, None)]
+    source, keep = StoredEvidence(context, client), partial(keep_artifact, context, client.id)
+    may_have_more = [run for run in finished if read_artifacts(source, run, keep)]
     if not may_have_more or not turn.partial:
         return None
     # A run that has just ended prompts a partial turn. One more follows, for a list that lagged.

@@ -1,12 +1,23 @@
 """Reads stored evidence as the rules take it: with whose it is, and whether it serves others."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar, TypeVarTuple
+
+from sqlmodel import Session
 
 from truegreen_app.background.context import Context
+from truegreen_app.gather.commit import gather_subjects
+from truegreen_app.gather.receipts.source import ArtifactRecord, EvidenceQuery
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.settings import Settings
-from truegreen_app.store.evidence.evidence import EvidenceRow, evidence_of_identities
+from truegreen_app.store.evidence.artifacts import imported_artifacts
+from truegreen_app.store.evidence.evidence import EvidenceRow, earlier_passes, evidence_matching
+from truegreen_app.store.evidence.reuses import reuses_on
+from truegreen_app.store.gates.deployments import DeploymentRow, deployments_on
+from truegreen_app.store.stored_state import load_stored_state
 from truegreen_app.store.subjects.pull_origins import (
     PullOriginRow,
     base_of_queue,
@@ -17,16 +28,68 @@ from truegreen_app.store.subjects.pull_origins import (
     stale_origins,
 )
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_app.store.subjects.subjects import pulls_that_had_head
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.evidence import Evidence, Reuse, Trust
+from truegreen_core.facts.stages import StageFacts
+from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.merge.scope import scopes_of
+
+Args = TypeVarTuple("Args")
+Found = TypeVar("Found")
 
 
-def evidence_for(
-    context: Context, client: RepositoryClient, check: str, digest: str
-) -> list[Evidence]:
-    """All that could serve or bar this check at this digest. `assess` says whom it does serve."""
-    with context.database.reading() as session:
-        rows = evidence_of_identities(session, client.id, [(check, digest)])
-    return as_facts(context, client, rows)
+@dataclass(frozen=True)
+class StoredEvidence:
+    """The service's `EvidenceSource`."""
+
+    context: Context
+    client: RepositoryClient
+
+    def now(self) -> datetime:
+        return self.context.clock()
+
+    def default_branch(self) -> str:
+        with self.context.database.reading() as session:
+            return session.get_one(RepositoryRow, self.client.id).default_branch
+
+    def pulls_that_had_head(self, head_sha: str) -> Collection[int]:
+        return self._read(pulls_that_had_head, head_sha)
+
+    def asked_deployments(self, head_sha: str) -> list[DeploymentRow]:
+        return [row for row in self._read(deployments_on, head_sha) if row.is_open or row.decision]
+
+    def artifacts(self, run_ids: Collection[int]) -> list[ArtifactRecord]:
+        return self._read(imported_artifacts, run_ids)
+
+    def evidence(self, query: EvidenceQuery) -> list[Evidence]:
+        return as_facts(self.context, self.client, self._read(evidence_matching, query))
+
+    def reuses(self, head_sha: str, run_ids: Collection[int]) -> tuple[Reuse, ...]:
+        return self._read(reuses_on, head_sha, run_ids)
+
+    def earlier_passes(self, number: int, check: str, variant: str | None) -> list[Evidence]:
+        rows = self._read(earlier_passes, number, check, variant)
+        return as_facts(self.context, self.client, rows)
+
+    def scopes_on(self, head_sha: str) -> tuple[Scope, ...]:
+        known, settings = self._read(load_stored_state, head_sha), self.context.settings
+        facts = gather_subjects(self.client, known, self.now(), settings.start_grace_seconds)
+        return scopes_of(facts) if facts else ()
+
+    def _read(self, query: Callable[[Session, int, *Args], Found], *arguments: *Args) -> Found:
+        with self.context.database.reading() as session:
+            return query(session, self.client.id, *arguments)
+
+
+def misses_evidence(
+    session: Session, repository_id: int, query: EvidenceQuery, facts: CommitFacts | StageFacts
+) -> bool:
+    """Whether a receipt or a reuse was stored after these facts were read."""
+    held = {each.receipt.id for each in facts.evidence}
+    if any(row.id not in held for row in evidence_matching(session, repository_id, query)):
+        return True
+    return reuses_on(session, repository_id, facts.head_sha, query.run_ids) != facts.reuses
 
 
 def as_facts(

@@ -8,8 +8,8 @@ import jwt
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from truegreen_app.background.job import Clock
-from truegreen_app.evidence import refusals
 from truegreen_app.evidence.issuer import IssuerKeys
+from truegreen_app.gather.receipts import refusals
 from truegreen_app.settings import Settings
 from truegreen_core.model import GitId
 from truegreen_core.receipts.bounds import Name

@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 
+from truegreen_app.background.context import Context
 from truegreen_app.background.job import Transaction
 from truegreen_app.background.stage_triggers import enqueue_stages_for
 from truegreen_app.background.triggers import evaluation
-from truegreen_app.evidence import refusals
-from truegreen_app.evidence.binding import Bound
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.artifacts import ReadArtifact
+from truegreen_app.gather.receipts.binding import Bound
+from truegreen_app.refusals import RefusedError
 from truegreen_app.store.columns import digest
+from truegreen_app.store.evidence.artifacts import save_artifact
 from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
 from truegreen_app.store.evidence.reuses import add_reuse
 from truegreen_app.store.gates.needs import heads_that_need
@@ -15,7 +19,30 @@ from truegreen_app.store.ledger.ledger import append_event
 from truegreen_app.store.subjects.subjects import open_heads, pulls_that_had_head
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.chain import Event
-from truegreen_core.history.evidence_events import JobRun, ReceiptAccepted, ReuseAccepted
+from truegreen_core.history.evidence_events import (
+    ArtifactRefused,
+    JobRun,
+    ReceiptAccepted,
+    ReuseAccepted,
+)
+
+
+def keep_artifact(
+    context: Context, repository_id: int, read: ReadArtifact, *, skip_head: str | None = None
+) -> None:
+    run, record = read.run, read.record
+    try:
+        with context.queue.work() as work:
+            is_new = save_artifact(work.session, repository_id, run.id, record)
+            if isinstance(read.content, Bound):
+                news = record_submission(work, repository_id, read.content, via="artifact")
+                skipped = skip_head if skip_head == run.head_sha else None
+                enqueue_affected(work, repository_id, news, skip_head=skipped)
+            elif is_new and record.refusal:
+                event = ArtifactRefused(head_sha=run.head_sha, refusal=record.refusal)
+                append(work, repository_id, run.head_sha, event)
+    except RefusedError as error:
+        keep_artifact(context, repository_id, replace(read, content=error))
 
 
 def record_submission(work: Transaction, repository_id: int, bound: Bound, *, via: str) -> Bound:

@@ -1,7 +1,7 @@
 """Gathers the facts of one commit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from truegreen_app.gather.definitions import DefinitionReader
@@ -20,7 +20,9 @@ from truegreen_app.github.pulls import Pull
 from truegreen_core.facts.commit import CommitFacts, Repository
 from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
 from truegreen_core.facts.subjects import Subject
-from truegreen_core.gates.merge import extra_facts as wants
+from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.merge.extra_facts import earlier_push_runs_wanted
+from truegreen_core.gates.merge.scope import scopes_of
 from truegreen_core.workflows.paths import is_workflow_path
 
 
@@ -34,6 +36,7 @@ class Gathered:
     # False when `known.previous` was reused. Such facts may only be published as waiting:
     # for any other verdict, gather again without `previous`.
     fresh: bool = True
+    scopes: tuple[Scope, ...] = ()  # of `facts.subjects`, each with the policy that governs it
 
 
 def gather_commit(
@@ -42,7 +45,7 @@ def gather_commit(
     grace = timedelta(seconds=start_grace_seconds)
     runs = RunReader(client, now, grace, reread_jobs=known.reread_jobs)
     if facts := advance(known, runs, now):
-        return Gathered(facts, api_lags=runs.api_lags, fresh=False)
+        return Gathered(facts, api_lags=runs.api_lags, fresh=False, scopes=scopes_of(facts))
 
     pulls = {pull.number: _read_pull(client, pull) for pull in known.pulls}
     found = tuple(pull for pull in pulls.values() if pull)
@@ -58,8 +61,12 @@ def gather_commit(
     lag = LagDetector(known.updates, now, grace)
     facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds, lag)
     facts = facts.model_copy(update={"runs": _read_runs(runs, listed, known)})
-    facts = _with_what_the_rules_want(client, facts, runs, known, found, lag)
-    return Gathered(facts, found, subject_lags or runs.api_lags or lag.api_lags)
+    scopes = scopes_of(facts)
+    facts = _with_what_the_rules_want(client, facts, scopes, runs, known, found, lag)
+    # What was added does not bear on which policy governs.
+    pairs = zip(scopes, facts.subjects, strict=True)
+    scopes = tuple(replace(scope, facts=facts, subject=subject) for scope, subject in pairs)
+    return Gathered(facts, found, subject_lags or runs.api_lags or lag.api_lags, scopes=scopes)
 
 
 def gather_subjects(
@@ -158,6 +165,7 @@ def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:
 def _with_what_the_rules_want(
     client: RepositoryClient,
     facts: CommitFacts,
+    scopes: Sequence[Scope],
     runs: RunReader,
     known: StoredState,
     pulls: Sequence[Pull],
@@ -165,16 +173,17 @@ def _with_what_the_rules_want(
 ) -> CommitFacts:
     """Adds the facts that cost calls and seldom matter."""
 
-    def completed(subject: Subject) -> Subject:
+    def completed(scope: Scope) -> Subject:
+        subject = scope.subject
         if subject.kind != "pull_request":
             return subject
-        paths = wants.earlier_push_runs_wanted(facts, subject)
+        paths = earlier_push_runs_wanted(scope)
         earlier = earlier_push_runs(client, runs, subject, paths, known) if paths else ()
         siblings = siblings_of(client, facts, subject, pulls)
         return subject.model_copy(update={"earlier_push_runs": earlier, "siblings": siblings})
 
-    more: dict[str, object] = {"subjects": tuple(map(completed, facts.subjects))}
-    if wants.external_checks_wanted(facts):
+    more: dict[str, object] = {"subjects": tuple(map(completed, scopes))}
+    if any(scope.policy.external for scope in scopes):
         more["external_checks"] = checks = external_checks(client, facts.head_sha)
         lag.compare_checks(facts.head_sha, checks)
     if _a_run_may_be_overdue(facts):

@@ -16,8 +16,8 @@ from tests.support.submissions import (
     submission,
     upload,
 )
-from truegreen_app.evidence import importing
-from truegreen_app.evidence.unpacking import download
+from truegreen_app.gather.receipts import artifacts
+from truegreen_app.gather.receipts.unpacking import download
 from truegreen_app.refusals import RefusedError
 from truegreen_core.exchange.submission import ARTIFACT_FILE, ARTIFACT_PREFIX, MAX_SUBMISSION_BYTES
 
@@ -102,7 +102,7 @@ def test_a_download_is_capped_checked_and_sends_storage_no_token(gate, pull):
 
 
 def test_artifacts_past_the_limit_are_not_read(gate, pull, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_ARTIFACTS", 2)
+    monkeypatch.setattr(artifacts, "MAX_ARTIFACTS", 2)
     job = started_job(pull)
     for _ in range(5):
         upload(job, submission(job, receipt_of(job)))

@@ -17,8 +17,9 @@ from tests.support.submissions import (
     submission,
     upload,
 )
-from truegreen_app.evidence.lookup import evidence_for
+from truegreen_app.evidence.lookup import StoredEvidence
 from truegreen_app.gather import digests
+from truegreen_app.gather.receipts.source import EvidenceQuery
 from truegreen_simulator.git.objects import SYMLINK, Special
 
 EDIT = {"src/app.py": "a = 2\n"}
@@ -40,7 +41,8 @@ def reuse(gate, subject, original):
 def stored(gate, repo, receipt):
     gate.settle()
     context = gate.service.context
-    found = evidence_for(context, context.client(repo.id), "unit", receipt.inputs_digest)
+    source = StoredEvidence(context, context.client(repo.id))
+    found = source.evidence(EvidenceQuery([("unit", receipt.inputs_digest)]))
     return next((each for each in found if each.receipt.id == receipt.id), None)
 
 

@@ -13,8 +13,9 @@ from sqlmodel import select
 
 from tests.support.submissions import FILES, post, receipt_of, started_job, submission, upload
 from truegreen_app.background.job import BackgroundJob, BackgroundKind
-from truegreen_app.evidence.facts import misses_evidence
 from truegreen_app.evidence.issuer import COOLDOWN, MAX_AGE, RETRY_AFTER
+from truegreen_app.evidence.lookup import misses_evidence
+from truegreen_app.gather.receipts.source import EvidenceQuery
 from truegreen_app.store.evidence.tokens import SpentTokenRow, spend_token
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES
 from truegreen_simulator import keys
@@ -206,7 +207,7 @@ def test_a_late_red_receipt_withdraws_the_pass(gate):
     post(gate, job, submission(job, receipt_of(job, "fail")))
 
     with gate.service.database.reading() as session:
-        assert misses_evidence(session, passed_on)
+        assert misses_evidence(session, pull.repository.id, EvidenceQuery((), pull.head), passed_on)
     assert gate.check(pull).state == "failure"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.gathering import CI
 from truegreen_app.admin.setup.preview import preview
-from truegreen_app.evidence.policy_context import revision_at
+from truegreen_app.gather.receipts.policy_context import revision_at
 from truegreen_core.gates.merge.decide import decide
 
 POLICY = ".github/truegreen.yml"

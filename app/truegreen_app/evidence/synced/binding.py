@@ -3,17 +3,21 @@
 So it does not matter whether the push, the pull request or the sync comes first.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from truegreen_app.background.context import Context
-from truegreen_app.evidence.binding import Bound, has_known_definition, recomputed_digest
-from truegreen_app.evidence.policy_context import PolicyContext, ground_of
 from truegreen_app.evidence.recording import append, enqueue_affected, record_submission
 from truegreen_app.gather.digests import coverage_of
+from truegreen_app.gather.receipts.binding import Bound, has_known_definition, recomputed_digest
+from truegreen_app.gather.receipts.policy_context import PolicyContext, ground_of
+from truegreen_app.gather.receipts.source import (
+    Origin,
+)
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.refusals import RefusedError
-from truegreen_app.store.evidence.evidence import EvidenceRow, Origin
+from truegreen_app.store.evidence.evidence import EvidenceRow
 from truegreen_app.store.evidence.waiting_receipts import (
     WaitingReceiptRow,
     keep_waiting,
@@ -21,8 +25,8 @@ from truegreen_app.store.evidence.waiting_receipts import (
     waiting_for,
 )
 from truegreen_app.store.ledger.synced import original_entry
-from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.history.sync_events import SyncedReceiptRefused
 from truegreen_core.receipts.receipt import RunReceipt
 
@@ -30,15 +34,18 @@ from truegreen_core.receipts.receipt import RunReceipt
 MAX_OTHER_COMMITS = 50
 
 
-def bind_synced_receipts(context: Context, client: RepositoryClient, facts: CommitFacts) -> None:
-    for pull in facts.subjects:
-        if pull.kind == "pull_request":
+def bind_synced_receipts(
+    context: Context, client: RepositoryClient, scopes: Iterable[Scope]
+) -> None:
+    for scope in scopes:
+        if pull := scope.pull:
+            head_sha = scope.facts.head_sha
             # A fork's branch of the same name is another branch.
             branch = pull.head_ref if pull.head_repository_id == client.id else None
             with context.database.reading() as session:
-                rows = waiting_for(session, client.id, facts.head_sha, pull.number, branch)
+                rows = waiting_for(session, client.id, head_sha, pull.number, branch)
             if rows:
-                Binder(context, client, facts.head_sha, ground_of(facts, pull), branch).bind(rows)
+                Binder(context, client, head_sha, ground_of(scope), branch).bind(rows)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from sqlmodel import Session
 
 from truegreen_app.background.context import Context
-from truegreen_app.background.triggers import evaluation
 from truegreen_app.gather.runs import matters
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.store.gates.member_verdicts import verdicts_of_open_pull_requests
@@ -12,17 +11,18 @@ from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MemberVerdict, MergeGroup
 
 
-def members_are_judged(context: Context, client: RepositoryClient, facts: CommitFacts) -> bool:
-    """False, and they are judged again, if GitHub shows an attempt that their verdicts lack."""
-    is_current = True
+def members_to_judge_again(
+    context: Context, client: RepositoryClient, facts: CommitFacts
+) -> list[str]:
+    """The heads on which GitHub shows an attempt that their verdicts lack."""
+    heads = []
     for member in _members(facts):
         runs = [reply.as_fact() for reply in client.actions.runs_on(member.head_sha)]
-        with context.queue.work() as work:
-            judged = run_progress(work.session, client.id, [run.id for run in runs])
-            if any(r.id not in judged or r.attempt > judged[r.id][0] for r in runs if matters(r)):
-                work.enqueue(evaluation(client.id, member.head_sha))
-                is_current = False
-    return is_current
+        with context.database.reading() as session:
+            judged = run_progress(session, client.id, [run.id for run in runs])
+        if any(r.id not in judged or r.attempt > judged[r.id][0] for r in runs if matters(r)):
+            heads.append(member.head_sha)
+    return heads
 
 
 def a_member_has_changed(session: Session, facts: CommitFacts) -> bool:

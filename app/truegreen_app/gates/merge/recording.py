@@ -7,7 +7,6 @@ from sqlmodel import Session
 
 from truegreen_app.background.job import Transaction
 from truegreen_app.background.triggers import note_judged_run, note_pull_request
-from truegreen_app.evidence.facts import misses_evidence
 from truegreen_app.gates.merge.members import a_member_has_changed
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.stored_state import RunProgress, StoredState
@@ -27,13 +26,13 @@ from truegreen_app.store.subjects.subjects import (
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
-from truegreen_core.gates.merge.scope import settle_scope
+from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.history.gate_events import RunsImported
 
 UPDATE_LAG = timedelta(minutes=1)
 
 
-def save_pull_states(work: Transaction, claim: Claim, pulls: Iterable[Pull]) -> bool:
+def save_pull_states(work: Transaction, claim: Claim[GateRow], pulls: Iterable[Pull]) -> bool:
     """Says whether any of them is older than what a webhook has already shown."""
     is_outdated = False
     for seen in map(PullRequestState.of, pulls):
@@ -47,7 +46,7 @@ def save_pull_states(work: Transaction, claim: Claim, pulls: Iterable[Pull]) -> 
     return is_outdated
 
 
-def may_have_another_policy(session: Session, claim: Claim) -> bool:
+def may_have_another_policy(session: Session, claim: Claim[GateRow]) -> bool:
     """Whether the commit has a base that its last verdict lacked, or a base's policy changed."""
     last = latest_verdict(session, claim.repository_id, claim.head_sha)
     facts = last and load_facts(session, last)
@@ -87,7 +86,6 @@ def is_outrun(
         or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*known.updates})
         or _relies_on_a_former_attempt(work, facts)
         or a_member_has_changed(work.session, facts)
-        or misses_evidence(work.session, facts)
     )
 
 
@@ -116,11 +114,12 @@ def _ended(facts: CommitFacts) -> list[WorkflowRun]:
     return [run for run in facts.runs if progress(run)[1] and not run.deleted]
 
 
-def record_evidence(work: Transaction, gate: GateRow, facts: CommitFacts) -> None:
+def record_evidence(
+    work: Transaction, gate: GateRow, facts: CommitFacts, scopes: Iterable[Scope]
+) -> None:
     session, repository_id = work.session, facts.repository.id
     pulls = [subject for subject in facts.subjects if isinstance(subject, PullRequest)]
-    policies = (settle_scope(facts, subject).scope.policy for subject in facts.subjects)
-    gate.external_apps = sorted({check.app for policy in policies for check in policy.external})
+    gate.external_apps = sorted({check.app for scope in scopes for check in scope.policy.external})
     for pull in pulls:
         row = session.get_one(PullRequestRow, (repository_id, pull.number))
         row.judged_base_tip = pull.change.base_tip.commit

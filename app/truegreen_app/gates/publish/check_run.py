@@ -9,8 +9,7 @@ from truegreen_app.github.errors import GitHubError, NotFoundError
 from truegreen_app.settings import Settings
 from truegreen_app.store.columns import digest
 from truegreen_app.store.database import Database
-from truegreen_app.store.gates.gates import Claim, GateRow
-from truegreen_app.store.gates.stage_gates import StageClaim, StageGateRow
+from truegreen_app.store.gates.gates import AnyGate, Claim, Gate
 from truegreen_app.store.ledger.ledger import ledger_head
 from truegreen_core.history.chain import ChainHead
 from truegreen_core.verdict.check_run import CHECK_NAME, CheckRunContent, render_check_run
@@ -38,13 +37,13 @@ class Publisher:
     settings: Settings
     name: str = CHECK_NAME
 
-    def shows(self, gate: GateRow, verdict: Verdict) -> bool:
+    def shows(self, gate: Gate, verdict: Verdict) -> bool:
         return not gate.in_doubt and self.last_wrote(gate, verdict)
 
-    def last_wrote(self, gate: GateRow, verdict: Verdict) -> bool:
+    def last_wrote(self, gate: Gate, verdict: Verdict) -> bool:
         return gate.shown_digest == _digest(self._render(verdict))
 
-    def publish(self, claim: Claim | StageClaim, verdict: Verdict) -> None:
+    def publish(self, claim: Claim[AnyGate], verdict: Verdict) -> None:
         content = self._render(verdict)
         with self.database.reading() as session:
             gate = claim.gate(session)
@@ -72,7 +71,7 @@ class Publisher:
     def _render(self, verdict: Verdict, footer: str = "") -> CheckRunContent:
         return render_check_run(verdict, manual_url=self.settings.findings_url, footer=footer)
 
-    def _look(self, gate: GateRow | StageGateRow, wanted: CheckRunContent) -> _Shown:
+    def _look(self, gate: Gate, wanted: CheckRunContent) -> _Shown:
         """Each write names its content in `external_id`, so GitHub tells which one it applied."""
         runs = self.client.checks.list_on(gate.head_sha, name=self.name, app_id=self.app_id)
         if not runs or runs[-1].id < (gate.check_run_id or 0):
@@ -83,7 +82,7 @@ class Publisher:
         completed = newest.status == "completed"
         return _Shown(newest.id, completed, newest.external_id if is_intact else None)
 
-    def _announce_write(self, claim: Claim | StageClaim) -> ChainHead | None:
+    def _announce_write(self, claim: Claim[AnyGate]) -> ChainHead | None:
         """Committed before the write, so that not even a crash loses the doubt."""
         with self.database.writing() as session:
             gate = claim.lock(session)
@@ -101,14 +100,14 @@ class Publisher:
                 pass
         return self.client.checks.create({"head_sha": head_sha, **body})
 
-    def _keep_doubt(self, claim: Claim | StageClaim) -> None:
+    def _keep_doubt(self, claim: Claim[AnyGate]) -> None:
         """A failed write may have landed all the same, on top of a later evaluation's."""
         with self.database.writing() as session:
             gate = claim.gate(session, locked=True)
             if gate.generation != claim.generation:
                 gate.generation, gate.in_doubt = gate.generation + 1, True
 
-    def _remember(self, claim: Claim | StageClaim, shown: _Shown) -> None:
+    def _remember(self, claim: Claim[AnyGate], shown: _Shown) -> None:
         with self.database.writing() as session:
             gate = claim.gate(session, locked=True)
             is_latest = gate.generation == claim.generation

@@ -1,30 +1,30 @@
-"""One evaluation of a release or deployment gate: gather, decide, confirm, record, publish."""
+"""The release and deployment gates' steps in an evaluation."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import structlog
+from sqlmodel import Session
 
-from truegreen_app.background.context import Context
-from truegreen_app.background.job import BackgroundRun, NotYetError
-from truegreen_app.evidence.importing import LIST_AGAIN_AFTER, next_listing
-from truegreen_app.gates.merge.evaluate import FAILURES_TO_EXPLAIN, FAILURES_TO_WITHDRAW, PASSES
-from truegreen_app.gates.publish import notices
-from truegreen_app.gates.publish.check_run import OvertakenError, Publisher
+from truegreen_app.background.job import NotYetError, Transaction
+from truegreen_app.evidence.lookup import misses_evidence
+from truegreen_app.gates.evaluation import PASSES, Evaluation, Judgement
 from truegreen_app.gates.stages import protection
-from truegreen_app.gates.stages.gather import Gathered, gather_stage, run_mark
-from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import GitHubError, RateLimitedError, RejectedError
-from truegreen_app.store.gates.stage_gates import StageClaim, Target, lock_stage_gate
+from truegreen_app.gates.stages.gather import Gathered, evidence_query, gather_stage, run_mark
+from truegreen_app.gather.receipts.artifacts import LIST_AGAIN_AFTER, next_listing
+from truegreen_app.github.errors import RateLimitedError
+from truegreen_app.store.gates.stage_gates import (
+    StageGateRow,
+    Target,
+    lock_stage_gate,
+    save_stage_needs,
+)
 from truegreen_app.store.gates.stage_verdicts import record_stage_verdict
+from truegreen_app.store.subjects.run_progress import announcements_on
 from truegreen_core.facts.stages import LateGate
 from truegreen_core.gates.stages.rules import decide_stage
 from truegreen_core.gates.stages.shipping import verdict_for_run
 from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME
 from truegreen_core.verdict.verdict import State, Verdict
-
-log = structlog.get_logger()
 
 # A job that passes prompts nothing, and the run that waits for the verdict does not end.
 RUNNING_JOBS_POLL = timedelta(seconds=20)
@@ -32,12 +32,10 @@ RUNNING_JOBS_POLL = timedelta(seconds=20)
 PROMPT_RETRIES = 3
 
 
-@dataclass(frozen=True)
-class _Judgement:
+@dataclass
+class _Judgement(Judgement):
     gathered: Gathered
-    verdict: Verdict
     of_runs: dict[int, Verdict]  # for each run that awaits an answer
-    is_behind: bool
 
     @property
     def is_final(self) -> bool:
@@ -46,54 +44,20 @@ class _Judgement:
         )
 
 
-def evaluate_stage(context: Context, turn: BackgroundRun) -> datetime | None:
-    client = context.client(turn.job.owner_id)
-    if client is None:
-        return None
-    try:
-        return _Evaluation(context, client, turn).run()
-    except OvertakenError:
-        return context.clock()
+class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
+    def lock_gate(self, work: Transaction) -> StageGateRow:
+        self._target = Target.of(self.turn.job.subject)
+        gate = lock_stage_gate(work.session, self.client.id, self._target, work.now)
+        # Only these are answered: a later request gets facts that were read after it.
+        self._requests = protection.open_requests(work.session, self.client.id, self._target)
+        return gate
 
+    def check_name(self) -> str | None:
+        return RELEASE_CHECK_NAME if self._target.gate is LateGate.RELEASE else None
 
-class _Evaluation:
-    def __init__(self, context: Context, client: RepositoryClient, turn: BackgroundRun) -> None:
-        self._context = context
-        self._client = client
-        self._turn = turn
-        self._target = Target.of(turn.job.subject)
-        with context.queue.work() as work:
-            self._gate = lock_stage_gate(work.session, client.id, self._target, work.now)
-            self._gate.generation += 1
-            self._gate.evaluated_at = work.now
-            # Only these are answered: a later request gets facts that were read after it.
-            self._requests = protection.open_requests(work.session, client.id, self._target)
-        self._claim = StageClaim(client.id, self._target, self._gate.generation)
-
-    def run(self) -> datetime | None:
-        try:
-            judged = self._confirmed(first) if (first := self._judge()) else None
-            verdict = self._record(judged) if judged else None
-        except Exception as error:
-            self._explain(error)
-            raise
-        if judged is None or verdict is None:
-            return None
-        try:
-            self._publish(verdict)
-        except RejectedError as error:  # GitHub will never take this text, but may a notice
-            self._explain(error)
-            raise
-        is_unanswered = self._answer(judged)
-        if judged.is_behind:
-            raise NotYetError("GitHub's API is behind its webhooks.")
-        if is_unanswered and self._turn.failures < PROMPT_RETRIES:
-            raise NotYetError("GitHub has not taken the answer to a deployment.")
-        return self._next_look(judged.gathered, verdict, is_unanswered=is_unanswered)
-
-    def _judge(self) -> _Judgement | None:
+    def judge(self, earlier: _Judgement | None) -> _Judgement | None:
         asking = sorted({request.run_id for request in self._requests})
-        gathered = gather_stage(self._context, self._client, self._gate, asking)
+        gathered = gather_stage(self.context, self.client, self.gate, asking)
         if gathered is None:
             return None
         facts = gathered.facts
@@ -101,40 +65,58 @@ class _Evaluation:
         of_runs = {
             key: verdict_for_run(run, facts, verdict) for key, run in gathered.asking.items()
         }
-        return _Judgement(gathered, verdict, of_runs, gathered.api_lags)
+        return _Judgement(verdict, gathered.api_lags, gathered, of_runs)
 
-    def _confirmed(self, first: _Judgement) -> _Judgement | None:
+    def is_confirmed(self, judged: _Judgement, earlier: _Judgement | None) -> bool:
         """Something ships on this verdict, so everything is read twice, and has to agree."""
-        is_news = first.verdict.state != self._gate.state
-        is_awaited = self._requests or self._gate.waiters
-        if first.is_behind or not first.is_final or not (is_news or is_awaited):
-            return first
-        second = self._judge()
-        if second and (second.verdict, second.of_runs) != (first.verdict, first.of_runs):
-            return replace(second, is_behind=True)
-        return second
+        if earlier:
+            return (judged.verdict, judged.of_runs) == (earlier.verdict, earlier.of_runs)
+        is_awaited = self._requests or self.gate.waiters
+        return not (judged.is_final and (is_awaited or judged.verdict.state != self.gate.state))
 
-    def _record(self, judged: _Judgement) -> Verdict | None:
-        """Returns the verdict to publish, or None if a newer one is on its way."""
-        context, gathered, verdict = self._context, judged.gathered, judged.verdict
-        with context.queue.work() as work:
-            gate = self._claim.lock(work.session)
-            if gate is None:
-                return None
-            if judged.is_final and gathered.is_outdated(work.session, self._client.id):
-                work.enqueue(self._turn.job)
-                return None
-            # Whoever waits acts on a block too, so while the API lags, neither is given.
-            is_in_doubt = verdict.state is not State.WAITING and judged.is_behind
-            shown = notices.github_is_behind() if is_in_doubt else verdict
-            gate.state, gate.seen_runs = shown.state.value, list(map(run_mark, gathered.facts.runs))
-            facts = None if is_in_doubt else gathered.facts
-            record_stage_verdict(
-                work.session, self._client.id, self._target, shown, facts, work.now
-            )
-        if shown.state != self._gate.state:
-            log.info("verdict", repository=self._client.full_name, state=shown.state.value)
-        return shown
+    def save_learned(self, work: Transaction, gate: StageGateRow, judged: _Judgement) -> bool:
+        session, facts, repository_id = work.session, judged.gathered.facts, self.client.id
+        query = evidence_query(facts)
+        save_stage_needs(session, repository_id, self._target, query.identities)
+        is_incomplete = misses_evidence(session, repository_id, query, facts)
+        announced = announcements_on(session, repository_id, facts.head_sha)
+        if judged.is_final and (is_incomplete or announced != judged.gathered.announcements):
+            return False
+        if is_incomplete:
+            work.enqueue(self.turn.job)
+        gate.seen_runs = list(map(run_mark, facts.runs))
+        return True
+
+    def is_withheld_on_lag(self, session: Session, state: str | None) -> bool:
+        """Whoever waits acts on a block too, so while the API lags, neither is given."""
+        return state != State.WAITING
+
+    def takes_notice(self, session: Session, error: Exception) -> bool:
+        """Not if it never blocks, or if the repository may have no use for this gate."""
+        may_block = self.gate.state != State.REPORTED and (self.gate.state or self.gate.is_wanted)
+        return bool(may_block) and not isinstance(error, RateLimitedError)
+
+    def save_verdict(
+        self, work: Transaction, gate: StageGateRow, verdict: Verdict, judged: _Judgement | None
+    ) -> bool:
+        facts = judged.gathered.facts if judged else None
+        return record_stage_verdict(
+            work.session, self.client.id, self._target, verdict, facts, work.now
+        )
+
+    def follow_up(self, judged: _Judgement, shown: Verdict) -> datetime | None:
+        gathered, is_unanswered = judged.gathered, self._answer(judged)
+        if is_unanswered and not judged.is_behind and self.turn.failures < PROMPT_RETRIES:
+            raise NotYetError("GitHub has not taken the answer to a deployment.")
+        now = self.context.clock()
+        times = [shown.recheck_at, next_listing(gathered.run_ends, now)]
+        is_lacking = shown.state not in PASSES
+        runs = (*gathered.facts.runs, *gathered.facts.other_runs)
+        if is_lacking and any(run.status == "in_progress" for run in runs):
+            times.append(now + RUNNING_JOBS_POLL)
+        elif is_unanswered or (shown.state is State.WAITING and shown.recheck_at is None):
+            times.append(now + 3 * RUNNING_JOBS_POLL)
+        return min(filter(None, times), default=None)
 
     def _answer(self, judged: _Judgement) -> bool:
         """Says whether an answer is due that GitHub has not taken."""
@@ -145,55 +127,15 @@ class _Evaluation:
                 grace = timedelta(seconds=gathered.facts.start_grace_seconds)
                 is_unanswered |= gathered.facts.now < gathered.facts.asked_at + grace
             elif verdict.state is State.WAITING:
-                protection.post_note(self._context, self._client, request, verdict)
+                protection.post_note(self.context, self.client, request, verdict)
             elif not judged.is_behind and not _may_be_unlisted(gathered, verdict):
                 is_unanswered |= not protection.answer(
-                    self._context, self._client, request, run, gathered.facts, verdict
+                    self.context, self.client, request, run, gathered.facts, verdict
                 )
         return is_unanswered
 
-    def _publish(self, verdict: Verdict) -> None:
-        if self._target.gate is LateGate.RELEASE:
-            context = self._context
-            Publisher(
-                context.database,
-                self._client,
-                context.github.app_id,
-                context.settings,
-                RELEASE_CHECK_NAME,
-            ).publish(self._claim, verdict)
 
-    def _next_look(
-        self, gathered: Gathered, verdict: Verdict, *, is_unanswered: bool
-    ) -> datetime | None:
-        now = self._context.clock()
-        times = [verdict.recheck_at, next_listing(gathered.run_ends, now)]
-        is_lacking = verdict.state not in PASSES
-        runs = (*gathered.facts.runs, *gathered.facts.other_runs)
-        if is_lacking and any(run.status == "in_progress" for run in runs):
-            times.append(now + RUNNING_JOBS_POLL)
-        elif is_unanswered or (verdict.state is State.WAITING and verdict.recheck_at is None):
-            times.append(now + 3 * RUNNING_JOBS_POLL)
-        return min(filter(None, times), default=None)
-
-    def _explain(self, error: Exception) -> None:
-        """Keeps a gate that cannot be evaluated from staying green, or silently absent."""
-        gate = self._gate
-        patience = FAILURES_TO_WITHDRAW if gate.state in PASSES else FAILURES_TO_EXPLAIN
-        if self._turn.failures + 1 < patience or isinstance(error, RateLimitedError):
-            return
-        if gate.state == State.REPORTED or not (gate.state or gate.is_wanted):
-            return  # it never blocks, or the repository may have no use for this gate
-        notice = notices.cannot_evaluate(error)
-        with self._context.queue.work() as work:
-            if (locked := self._claim.lock(work.session)) is None:
-                return
-            locked.state = notice.state.value
-            record_stage_verdict(
-                work.session, self._client.id, self._target, notice, None, work.now
-            )
-        with suppress(GitHubError, OvertakenError):  # the retry writes it, or a verdict
-            self._publish(notice)
+evaluate_stage = _StageEvaluation.handle
 
 
 def _may_be_unlisted(gathered: Gathered, verdict: Verdict) -> bool:

@@ -4,33 +4,30 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-
-from sqlmodel import Session
+from functools import partial
 
 from truegreen_app.background.context import Context
-from truegreen_app.evidence.importing import import_artifacts
-from truegreen_app.evidence.lookup import as_facts
-from truegreen_app.evidence.policy_context import PolicyContext
+from truegreen_app.evidence.lookup import StoredEvidence
+from truegreen_app.evidence.recording import keep_artifact
 from truegreen_app.evidence.synced.binding import Binder
 from truegreen_app.gates.stages.lineage import read_lineage
 from truegreen_app.gates.stages.same_inputs import commits_with_same_inputs
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.digests import digests_at, remeasured
+from truegreen_app.gather.receipts.artifacts import read_artifacts
+from truegreen_app.gather.receipts.facts import refusals_of
+from truegreen_app.gather.receipts.policy_context import PolicyContext
+from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import RunReader, progress
 from truegreen_app.gather.stored_state import RunProgress
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
-from truegreen_app.store.evidence.artifacts import refused_receipts
 from truegreen_app.store.evidence.evidence import (
-    EvidenceRow,
-    Identity,
     evidence_of_identities,
-    evidence_on,
 )
-from truegreen_app.store.evidence.reuses import reuses_on
 from truegreen_app.store.evidence.waiting_receipts import waiting_for
-from truegreen_app.store.gates.stage_gates import StageGateRow, Target, save_stage_needs
+from truegreen_app.store.gates.stage_gates import StageGateRow, Target
 from truegreen_app.store.gates.stage_verdicts import latest_stage_facts, was_proven
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.run_progress import announcements_on
@@ -48,13 +45,6 @@ class Gathered:
     announcements: tuple[RunProgress, ...]
     api_lags: bool
     run_ends: tuple[datetime, ...]  # of those whose list of artifacts may still grow
-
-    def is_outdated(self, session: Session, repository_id: int) -> bool:
-        """Whether a run or a receipt was announced after these facts were read."""
-        held = {each.receipt.id for each in self.facts.evidence}
-        announced = announcements_on(session, repository_id, self.facts.head_sha)
-        rows = _rows(session, repository_id, self.facts)
-        return announced != self.announcements or any(row.id not in held for row in rows)
 
 
 def gather_stage(
@@ -88,7 +78,7 @@ def gather_stage(
     every_run = (*facts.runs, *facts.other_runs)
     ends = tuple(filter(None, (_import(context, client, run) for run in every_run)))
     _bind_synced(context, client, facts, ruling)
-    facts = _with_evidence(context, client, target, facts, ruling)
+    facts = _with_evidence(StoredEvidence(context, client), facts, ruling)
     return Gathered(facts, {run.id: run.as_fact() for run in asking}, announced, api_lags, ends)
 
 
@@ -117,7 +107,7 @@ def _with_runs(
 ) -> tuple[StageFacts, bool]:
     """Also says whether GitHub has more to show."""
     with context.database.reading() as session:
-        reusable = evidence_of_identities(session, client.id, _needs(facts))
+        reusable = evidence_of_identities(session, client.id, evidence_query(facts).identities)
         target = Target(facts.gate, facts.head_sha, facts.deployment)
         before = latest_stage_facts(session, client.id, target)
     # Deleting a run that failed unblocks nothing.
@@ -173,7 +163,8 @@ def _runs(
 
 def _import(context: Context, client: RepositoryClient, run: WorkflowRun) -> datetime | None:
     """Returns when the run ended, if it has, and if it could have artifacts."""
-    if run.jobs and import_artifacts(context, client, run, None) and run.is_finished:
+    source, keep = StoredEvidence(context, client), partial(keep_artifact, context, client.id)
+    if run.jobs and read_artifacts(source, run, keep) and run.is_finished:
         return max((job.completed_at for job in run.jobs if job.completed_at), default=None)
     return None
 
@@ -188,17 +179,10 @@ def _bind_synced(
         Binder(context, client, facts.head_sha, ground).bind(rows)
 
 
-def _with_evidence(
-    context: Context, client: RepositoryClient, target: Target, facts: StageFacts, ruling: Governing
-) -> StageFacts:
-    # Stored before the evidence is read, so that a receipt is either read or prompts a look.
-    with context.database.writing() as session:
-        save_stage_needs(session, client.id, target, _needs(facts))
-    with context.database.reading() as session:
-        rows = _rows(session, client.id, facts)
-        reuses = reuses_on(session, client.id, facts.head_sha, _other_run_ids(facts))
-        refused = refused_receipts(session, client.id, [run.id for run in facts.runs])
-    found = remeasured(client, ruling.policy, facts.digests, as_facts(context, client, rows))
+def _with_evidence(source: EvidenceSource, facts: StageFacts, ruling: Governing) -> StageFacts:
+    query = evidence_query(facts)
+    reuses, refused = source.reuses(facts.head_sha, query.run_ids), refusals_of(source, facts.runs)
+    found = remeasured(source.client, ruling.policy, facts.digests, source.evidence(query))
     evidence = {each.receipt.id: each for each in found}
     ordered = tuple(evidence[key] for key in sorted(evidence))
     return facts.model_copy(
@@ -206,16 +190,6 @@ def _with_evidence(
     )
 
 
-def _rows(session: Session, repository_id: int, facts: StageFacts) -> list[EvidenceRow]:
-    return [
-        *evidence_on(session, repository_id, facts.head_sha, _other_run_ids(facts)),
-        *evidence_of_identities(session, repository_id, _needs(facts)),
-    ]
-
-
-def _other_run_ids(facts: StageFacts) -> list[int]:
-    return [run.id for run in facts.other_runs]
-
-
-def _needs(facts: StageFacts) -> list[Identity]:
-    return [(name, digest) for name, digest in facts.digests.items() if digest]
+def evidence_query(facts: StageFacts) -> EvidenceQuery:
+    needs = [(name, digest) for name, digest in facts.digests.items() if digest]
+    return EvidenceQuery(needs, facts.head_sha, [run.id for run in facts.other_runs])

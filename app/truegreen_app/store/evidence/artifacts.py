@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import BigInteger
 from sqlmodel import Field, Session, SQLModel, col, select
 
+from truegreen_app.gather.receipts.source import ArtifactRecord
 from truegreen_app.store.database import add_if_new, lock_or_add
 from truegreen_core.facts.evidence import RefusedReceipt
 
@@ -15,14 +16,30 @@ class ArtifactRow(SQLModel, table=True):
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     run_id: int = Field(primary_key=True, sa_type=BigInteger)
     id: int = Field(primary_key=True, sa_type=BigInteger)
-    size: int = Field(sa_type=BigInteger)  # packed or unpacked, whichever is more
-    jobs_seen: int  # how many of the run's jobs were known to have started
+    size: int = Field(sa_type=BigInteger)
+    jobs_seen: int
     code: str | None = None
     refusal: str | None = None  # a RefusedReceipt as JSON
 
+    @property
+    def record(self) -> ArtifactRecord:
+        refusal = RefusedReceipt.model_validate_json(self.refusal) if self.refusal else None
+        return ArtifactRecord(self.id, self.size, self.jobs_seen, refusal)
 
-def save_artifact(session: Session, row: ArtifactRow) -> bool:
+
+def save_artifact(
+    session: Session, repository_id: int, run_id: int, record: ArtifactRecord
+) -> bool:
     """Says whether it was new. A later look may lift a refusal, and never brings one."""
+    row = ArtifactRow(
+        repository_id=repository_id,
+        run_id=run_id,
+        id=record.id,
+        size=record.size,
+        jobs_seen=record.jobs_seen,
+    )
+    if record.refusal:
+        row.code, row.refusal = record.refusal.code, record.refusal.model_dump_json()
     if add_if_new(session, row):
         return True
     stored = lock_or_add(session, row)
@@ -31,17 +48,11 @@ def save_artifact(session: Session, row: ArtifactRow) -> bool:
     return False
 
 
-def imported_artifacts(session: Session, repository_id: int, run_id: int) -> list[ArtifactRow]:
-    query = select(ArtifactRow).filter_by(repository_id=repository_id, run_id=run_id)
-    return list(session.exec(query))
-
-
-def refused_receipts(
+def imported_artifacts(
     session: Session, repository_id: int, run_ids: Collection[int]
-) -> tuple[RefusedReceipt, ...]:
+) -> list[ArtifactRecord]:
     """Newest first."""
-    query = select(ArtifactRow.refusal).where(
+    query = select(ArtifactRow).where(
         ArtifactRow.repository_id == repository_id, col(ArtifactRow.run_id).in_(run_ids)
     )
-    refusals = session.exec(query.order_by(col(ArtifactRow.id).desc()))
-    return tuple(RefusedReceipt.model_validate_json(each) for each in refusals if each)
+    return [row.record for row in session.exec(query.order_by(col(ArtifactRow.id).desc()))]

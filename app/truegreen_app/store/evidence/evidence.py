@@ -1,13 +1,13 @@
 """Accepted run receipts, kept for good."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, select
 
+from truegreen_app.gather.receipts.source import EvidenceQuery, Identity, Origin
 from truegreen_app.store.columns import Compressed, UserText
 from truegreen_app.store.database import add_if_new
 from truegreen_app.store.subjects.subjects import HeadRow
@@ -15,18 +15,6 @@ from truegreen_core.facts.evidence import Evidence
 from truegreen_core.receipts.outcome import Outcome
 
 MAX_EARLIER_PASSES = 10
-
-Identity = tuple[str, str]  # a check's name, and an input digest
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a receipt's run came from. Whose evidence that makes it is worked out on reading."""
-
-    head_repository_id: int | None = None
-    head_branch: str | None = None
-    is_mainline: bool = False  # it ran for a merge group, or on the default branch
-    job_url: str = ""
 
 
 class EvidenceRow(SQLModel, table=True):
@@ -112,6 +100,15 @@ def evidence_of_identities(
         for check, digest in sorted(identities)
         for row in session.exec(query.filter_by(check_name=check, inputs_digest=digest))
     ]
+
+
+def evidence_matching(
+    session: Session, repository_id: int, query: EvidenceQuery
+) -> list[EvidenceRow]:
+    own = (
+        evidence_on(session, repository_id, query.head_sha, query.run_ids) if query.head_sha else []
+    )
+    return own + evidence_of_identities(session, repository_id, query.identities)
 
 
 def earlier_passes(

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Generic, TypeVar
 
 from sqlalchemy import JSON, BigInteger, bindparam
+from sqlalchemy.orm import class_mapper
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import lock_or_add, lock_row
 
 
-class GateRow(SQLModel, table=True):
-    __tablename__ = "gates"
+class Gate(SQLModel):
+    """The columns that the merge gate and the stage gates share."""
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
-    head_sha: str = Field(primary_key=True)
+    head_sha: str
     # Each evaluation takes the next number. Only the holder of the latest may record or publish.
     generation: int = Field(default=0, sa_type=BigInteger)
     evaluated_at: datetime | None = None
     state: str | None = None  # of the latest verdict
-    # The Apps whose check runs the policy requires. None until an evaluation has read the policy.
-    external_apps: list[int] | None = Field(default=None, sa_type=JSON)
     check_run_id: int | None = Field(default=None, sa_type=BigInteger)
     check_run_completed: bool = False
     shown_digest: str | None = None  # None when the check run has to be written in any case
@@ -27,28 +27,41 @@ class GateRow(SQLModel, table=True):
     in_doubt: bool = False
 
 
-@dataclass(frozen=True)
-class Claim:
-    """One evaluation's right to speak for a commit. It ends when a later one begins."""
+class GateRow(Gate, table=True):
+    __tablename__ = "gates"
 
+    head_sha: str = Field(primary_key=True)
+    # The Apps whose check runs the policy requires. None until an evaluation has read the policy.
+    external_apps: list[int] | None = Field(default=None, sa_type=JSON)
+
+
+AnyGate = TypeVar("AnyGate", bound=Gate)
+
+
+@dataclass(frozen=True)
+class Claim(Generic[AnyGate]):
+    """One evaluation's right to record and publish on a gate. It ends when a later one begins."""
+
+    table: type[AnyGate]
+    key: tuple[object, ...]
     repository_id: int
     head_sha: str
     generation: int
 
-    def gate(self, session: Session, *, locked: bool = False) -> GateRow:
-        key = (self.repository_id, self.head_sha)
-        return session.get_one(GateRow, key, with_for_update=locked or None)
+    def gate(self, session: Session, *, locked: bool = False) -> AnyGate:
+        return session.get_one(self.table, self.key, with_for_update=locked or None)
 
-    def lock(self, session: Session) -> GateRow | None:
+    def lock(self, session: Session) -> AnyGate | None:
         """The gate, or None once the claim has ended."""
-        gate = lock_gate(session, self.repository_id, self.head_sha)
-        return gate if gate.generation == self.generation else None
+        gate = lock_row(session, self.table, self.key)
+        return gate if gate and gate.generation == self.generation else None
 
 
-def claim_gate(gate: GateRow, now: datetime) -> Claim:
+def claim_gate(gate: AnyGate, now: datetime) -> Claim[AnyGate]:
     gate.generation += 1
     gate.evaluated_at = now
-    return Claim(gate.repository_id, gate.head_sha, gate.generation)
+    key = tuple(class_mapper(type(gate)).primary_key_from_instance(gate))
+    return Claim(type(gate), key, gate.repository_id, gate.head_sha, gate.generation)
 
 
 def lock_gate(session: Session, repository_id: int, head_sha: str) -> GateRow:

@@ -1,13 +1,14 @@
 """The identities on which each commit's verdict rests, so that news of one finds the commit."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, delete, select
 
+from truegreen_app.gather.receipts.source import Identity
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import add_if_absent
-from truegreen_app.store.evidence.evidence import Identity
+from truegreen_app.store.ledger.ledger import lock_ledger
 
 
 class NeedRow(SQLModel, table=True):
@@ -26,8 +27,15 @@ def needs_of(session: Session, repository_id: int, head_sha: str) -> set[Identit
 
 
 def save_needs(
-    session: Session, repository_id: int, head_sha: str, needs: Iterable[Identity]
+    session: Session, repository_id: int, head_sha: str, needs: Collection[Identity]
 ) -> None:
+    """Check for missed evidence after this, in the same transaction.
+
+    Whoever stores a receipt locks the ledger too, so one of the two sees what the other wrote.
+    """
+    if needs_of(session, repository_id, head_sha) == set(needs):
+        return
+    lock_ledger(session, repository_id)
     session.exec(delete(NeedRow).filter_by(repository_id=repository_id, head_sha=head_sha))
     for check, digest in needs:
         row = NeedRow(

@@ -8,9 +8,11 @@ from typing import Self
 from sqlalchemy import JSON, BigInteger, Index, bindparam
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
+from truegreen_app.gather.receipts.source import Identity
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import add_if_absent, lock_or_add
-from truegreen_app.store.evidence.evidence import Identity
+from truegreen_app.store.gates.gates import Gate
+from truegreen_app.store.ledger.ledger import lock_ledger
 from truegreen_core.facts.stages import LateGate
 
 
@@ -32,29 +34,19 @@ class Target:
         return f"{self.gate}/{self.head_sha}/{self.deployment or ''}"
 
 
-class StageGateRow(SQLModel, table=True):
+class StageGateRow(Gate, table=True):
     __tablename__ = "stage_gates"
     __table_args__ = (
         Index("ix_stage_gates_commit", "repository_id", "head_sha"),
         Index("ix_stage_gates_asked", "repository_id", "asked_at"),
     )
 
-    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     target: str = Field(primary_key=True, sa_type=UserText)
-    head_sha: str
     asked_at: datetime
     is_wanted: bool = False  # someone asked for the verdict, which a tag alone does not
     tags: list[str] = Field(default_factory=list, sa_type=JSON)  # oldest first
     waiters: list[int] = Field(default_factory=list, sa_type=JSON)
     seen_runs: list[str] = Field(default_factory=list, sa_type=JSON)
-    # As in `GateRow`.
-    generation: int = Field(default=0, sa_type=BigInteger)
-    evaluated_at: datetime | None = None
-    state: str | None = None
-    check_run_id: int | None = Field(default=None, sa_type=BigInteger)
-    check_run_completed: bool = False
-    shown_digest: str | None = None
-    in_doubt: bool = False
 
 
 class StageNeedRow(SQLModel, table=True):
@@ -80,28 +72,6 @@ class TagListRow(SQLModel, table=True):
         primary_key=True, sa_type=BigInteger, sa_column_kwargs={"autoincrement": False}
     )
     commits: dict[str, str] = Field(sa_type=JSON)  # by the tag's name
-
-
-@dataclass(frozen=True)
-class StageClaim:
-    """One evaluation's right to speak for a target. It ends when a later one begins."""
-
-    repository_id: int
-    target: Target
-    generation: int
-
-    @property
-    def head_sha(self) -> str:
-        return self.target.head_sha
-
-    def gate(self, session: Session, *, locked: bool = False) -> StageGateRow:
-        key = (self.repository_id, self.target.key)
-        return session.get_one(StageGateRow, key, with_for_update=locked or None)
-
-    def lock(self, session: Session) -> StageGateRow | None:
-        """The gate, or None once the claim has ended."""
-        gate = self.gate(session, locked=True)
-        return gate if gate.generation == self.generation else None
 
 
 def lock_stage_gate(
@@ -137,6 +107,8 @@ def stage_gates_since(session: Session, repository_id: int, since: datetime) -> 
 def save_stage_needs(
     session: Session, repository_id: int, target: Target, needs: Iterable[Identity]
 ) -> None:
+    """As `save_needs`."""
+    lock_ledger(session, repository_id)
     session.exec(delete(StageNeedRow).filter_by(repository_id=repository_id, target=target.key))
     for check, digest in needs:
         need = StageNeedRow(

@@ -1,38 +1,24 @@
 """Every release and deployment verdict with its facts, so that it can be replayed."""
 
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, Session, SQLModel, col, select
+from sqlalchemy import Index
+from sqlmodel import Field, Session, col, select
 
-from truegreen_app.store.columns import Compressed, UserText, digest
+from truegreen_app.store.columns import UserText
 from truegreen_app.store.gates.stage_gates import Target
-from truegreen_app.store.gates.verdicts import restore_facts, store_facts
-from truegreen_app.store.ledger.ledger import append_event
+from truegreen_app.store.gates.verdicts import StoredVerdict, add_verdict, restore_facts
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.history.stage_events import StageVerdictReached
-from truegreen_core.verdict.verdict import RULES_VERSION, State, Verdict
+from truegreen_core.verdict.verdict import State, Verdict
 
 
-class StageVerdictRow(SQLModel, table=True):
-    """As `VerdictRow`, with a target."""
-
+class StageVerdictRow(StoredVerdict, table=True):
     __tablename__ = "stage_verdicts"
     __table_args__ = (Index("ix_stage_verdicts_target", "repository_id", "target", "sequence"),)
 
-    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
-    sequence: int = Field(primary_key=True, sa_type=BigInteger)
     target: str = Field(sa_type=UserText)
-    head_sha: str
-    state: str
-    rules_version: int
-    decided_at: datetime
-    content: bytes = Field(sa_type=Compressed)
-    facts: bytes | None = Field(sa_type=Compressed)
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.model_validate_json(self.content)
 
 
 def latest_stage_verdict(
@@ -58,38 +44,11 @@ def record_stage_verdict(
     verdict: Verdict,
     facts: StageFacts | None,
     now: datetime,
-) -> int:
-    """Stores it and enters it in the ledger, unless it equals the last. Returns its sequence."""
-    content = verdict.model_dump_json().encode()
+) -> bool:
+    event = partial(StageVerdictReached, **vars(target), tag=facts.tag if facts else None)
+    row, commit = partial(StageVerdictRow, target=target.key), (repository_id, target.head_sha)
     latest = latest_stage_verdict(session, repository_id, target)
-    if latest and latest.content == content:
-        return latest.sequence
-    stored_facts = store_facts(session, repository_id, facts) if facts else None
-    event = StageVerdictReached(
-        **vars(target),
-        tag=facts.tag if facts else None,
-        state=verdict.state,
-        title=verdict.title,
-        codes=tuple(sorted(verdict.codes)),
-        rules_version=RULES_VERSION,
-        verdict_digest=digest(content),
-        facts_digest=digest(stored_facts) if stored_facts else None,
-    )
-    entry = append_event(session, repository_id, event, now, commit_sha=target.head_sha)
-    session.add(
-        StageVerdictRow(
-            repository_id=repository_id,
-            sequence=entry.sequence,
-            target=target.key,
-            head_sha=target.head_sha,
-            state=verdict.state.value,
-            rules_version=RULES_VERSION,
-            decided_at=now,
-            content=content,
-            facts=stored_facts,
-        )
-    )
-    return entry.sequence
+    return add_verdict(session, commit, verdict, facts, now, latest, row, event)
 
 
 def latest_stage_facts(session: Session, repository_id: int, target: Target) -> StageFacts | None:

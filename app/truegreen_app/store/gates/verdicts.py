@@ -1,7 +1,9 @@
 """Every verdict with the facts that it came from, so that it can be replayed."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import BigInteger, Index
@@ -13,15 +15,15 @@ from truegreen_app.store.ledger.ledger import append_event
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
+from truegreen_core.history.chain import Event
 from truegreen_core.history.gate_events import VerdictReached
 from truegreen_core.verdict.verdict import RULES_VERSION, Verdict
 
 Facts = TypeVar("Facts", CommitFacts, StageFacts)
 
 
-class VerdictRow(SQLModel, table=True):
-    __tablename__ = "verdicts"
-    __table_args__ = (Index("ix_verdicts_commit", "repository_id", "head_sha", "sequence"),)
+class StoredVerdict(SQLModel):
+    """The columns that merge verdicts and stage verdicts share."""
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     sequence: int = Field(primary_key=True, sa_type=BigInteger)  # of its entry in the ledger
@@ -30,12 +32,17 @@ class VerdictRow(SQLModel, table=True):
     rules_version: int
     decided_at: datetime
     content: bytes = Field(sa_type=Compressed)  # a Verdict as JSON
-    # CommitFacts as JSON, with `sources` as a list of blob ids. None if they could not be gathered.
+    # As JSON, with `sources` as a list of blob ids. None if they could not be gathered.
     facts: bytes | None = Field(sa_type=Compressed)
 
     @property
     def verdict(self) -> Verdict:
         return Verdict.model_validate_json(self.content)
+
+
+class VerdictRow(StoredVerdict, table=True):
+    __tablename__ = "verdicts"
+    __table_args__ = (Index("ix_verdicts_commit", "repository_id", "head_sha", "sequence"),)
 
 
 class SourceRow(SQLModel, table=True):
@@ -65,41 +72,51 @@ def record_verdict(
     facts: CommitFacts | None,
     now: datetime,
 ) -> bool:
-    """Store it and enter it in the ledger, unless it equals the last. Says whether it was new."""
-    content = verdict.model_dump_json().encode()
-    latest = latest_verdict(session, repository_id, head_sha)
+    subjects = facts.subjects if facts else ()
+    numbers = tuple(subject.number for subject in subjects if isinstance(subject, PullRequest))
+    groups = tuple(group.head_ref for group in subjects if isinstance(group, MergeGroup))
+    event = partial(VerdictReached, pull_requests=numbers, merge_groups=groups)
+    latest, first = latest_verdict(session, repository_id, head_sha), min(numbers, default=None)
+    commit = (repository_id, head_sha)
+    return add_verdict(session, commit, verdict, facts, now, latest, VerdictRow, event, first)
+
+
+def add_verdict(
+    session: Session,
+    commit: tuple[int, str],
+    verdict: Verdict,
+    facts: CommitFacts | StageFacts | None,
+    now: datetime,
+    latest: StoredVerdict | None,
+    make_row: Callable[..., StoredVerdict],
+    make_event: Callable[..., Event],
+    pull: int | None = None,
+) -> bool:
+    """Stores it and enters it in the ledger, unless it equals the latest. Says whether it did."""
+    (repository_id, head_sha), content = commit, verdict.model_dump_json().encode()
     if latest and latest.content == content:
         return False
     stored_facts = store_facts(session, repository_id, facts) if facts else None
-    subjects = facts.subjects if facts else ()
-    numbers = tuple(subject.number for subject in subjects if isinstance(subject, PullRequest))
-    event = VerdictReached(
-        head_sha=head_sha,
-        pull_requests=numbers,
-        merge_groups=tuple(group.head_ref for group in subjects if isinstance(group, MergeGroup)),
+    shared = {"head_sha": head_sha, "rules_version": RULES_VERSION}
+    event = make_event(
+        **shared,
         state=verdict.state,
         title=verdict.title,
         codes=tuple(sorted(verdict.codes)),
-        rules_version=RULES_VERSION,
         verdict_digest=digest(content),
         facts_digest=digest(stored_facts) if stored_facts else None,
     )
-    first = min(numbers, default=None)
-    entry = append_event(
-        session, repository_id, event, now, pull_request=first, commit_sha=head_sha
+    entry = append_event(session, repository_id, event, now, pull_request=pull, commit_sha=head_sha)
+    row = make_row(
+        **shared,
+        repository_id=repository_id,
+        sequence=entry.sequence,
+        state=verdict.state.value,
+        decided_at=now,
+        content=content,
+        facts=stored_facts,
     )
-    session.add(
-        VerdictRow(
-            repository_id=repository_id,
-            sequence=entry.sequence,
-            head_sha=head_sha,
-            state=verdict.state.value,
-            rules_version=RULES_VERSION,
-            decided_at=now,
-            content=content,
-            facts=stored_facts,
-        )
-    )
+    session.add(row)
     return True
 
 

@@ -59,6 +59,10 @@ class LedgerRow(SQLModel, table=True):
         )
 
 
+def lock_ledger(session: Session, repository_id: int) -> LedgerHeadRow:
+    return lock_or_add(session, LedgerHeadRow(repository_id=repository_id))
+
+
 def append_event(
     session: Session,
     repository_id: int,
@@ -70,7 +74,7 @@ def append_event(
     listed_as: str | None = None,
 ) -> Entry:
     """`listed_as` is the type of the event inside an `entry_synced`, which searches ask for."""
-    head = lock_or_add(session, LedgerHeadRow(repository_id=repository_id))
+    head = lock_ledger(session, repository_id)
     entry = next_entry(ChainHead(sequence=head.sequence, hash=head.hash), event, now)
     head.sequence, head.hash = entry.sequence, entry.hash
     session.add(

@@ -6,10 +6,10 @@ from pydantic import ValidationError
 
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
 from truegreen_app.background.triggers import note_command
-from truegreen_app.evidence import refusals
 from truegreen_app.evidence.bundles import bundle_for
 from truegreen_app.gates.commands.dispatch import carry_out
 from truegreen_app.gates.commands.requirements import quoted_target
+from truegreen_app.gather.receipts import refusals
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.refusals import RefusedError

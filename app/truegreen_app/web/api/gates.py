@@ -8,10 +8,11 @@ from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, Transaction
 from truegreen_app.background.stage_triggers import ask, stage_evaluation
 from truegreen_app.background.triggers import evaluation
-from truegreen_app.evidence import refusals
-from truegreen_app.evidence.deployments import deployment_of
+from truegreen_app.evidence.lookup import StoredEvidence
 from truegreen_app.evidence.oidc import TokenVerifier, VerifiedClaims
-from truegreen_app.evidence.senders import run_of_token
+from truegreen_app.evidence.token_senders import run_of_token
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.deployments import deployment_of
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.refusals import RefusedError
@@ -122,7 +123,9 @@ def _deployment_of_job(
     if query.deployment:
         return _named_deployment(client, commit, query)
     run, environment = run_of_token(client, claims), query.environment or claims.environment
-    found = deployment_of(context, client, run, environment or None, context.clock())
+    found = deployment_of(
+        StoredEvidence(context, client), run, environment or None, context.clock()
+    )
     if found is None or run.head_sha != commit:
         raise _no_deployment(
             "This run has made no deployment of that commit, or has several environments.",

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from truegreen_app.evidence import refusals
 from truegreen_app.evidence.oidc import TokenVerifier
+from truegreen_app.gather.receipts import refusals
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.liveness import (
     ProcessRow,

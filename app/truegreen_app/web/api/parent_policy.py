@@ -2,9 +2,9 @@
 
 from http import HTTPStatus
 
-from truegreen_app.evidence import refusals
 from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.evidence.policy_context import revision_at
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.policy_context import revision_at
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.refusals import RefusedError
 from truegreen_app.web.api.bundles import client_of

@@ -1,13 +1,13 @@
 """`POST /api/v1/receipts`: a job hands in its receipts, and proves by OIDC which job it is."""
 
-from truegreen_app.evidence import refusals
-from truegreen_app.evidence.binding import bind
-from truegreen_app.evidence.lookup import evidence_url
+from truegreen_app.evidence.lookup import StoredEvidence, evidence_url
 from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.evidence.policy_context import grounds_of, subjects_of
 from truegreen_app.evidence.recording import enqueue_affected, record_submission
-from truegreen_app.evidence.senders import sender_of_token
-from truegreen_app.evidence.submissions import read_submission
+from truegreen_app.evidence.token_senders import sender_of_token
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.binding import bind
+from truegreen_app.gather.receipts.policy_context import grounds_of
+from truegreen_app.gather.receipts.submissions import read_submission
 from truegreen_app.store.evidence.tokens import spend_token
 from truegreen_app.web.api.frame import Call
 from truegreen_core.exchange.refusal import Reply
@@ -35,9 +35,10 @@ def receive_receipts(call: Call) -> Accepted:
     if client is None:
         raise refusals.not_installed()
     sender = sender_of_token(client, claims, submission.job, context.clock())
-    facts = subjects_of(context, client, sender.run.head_sha)
-    grounds = grounds_of(context, client, sender.run, facts, claims.pull_number)
-    bound = bind(context, client, submission, sender, grounds)
+    source = StoredEvidence(context, client)
+    scopes = source.scopes_on(sender.run.head_sha)
+    grounds = grounds_of(source, sender.run, scopes, claims.pull_number)
+    bound = bind(source, submission, sender, grounds)
     with context.queue.work() as work:
         if not spend_token(work.session, claims.iss, claims.jti, claims.exp):
             raise refusals.token_replayed()

@@ -1,15 +1,15 @@
 """`POST /api/v1/reuse`: a job asks which of its checks it may leave out."""
 
-from truegreen_app.evidence import refusals
 from truegreen_app.evidence.advice import Adviser
-from truegreen_app.evidence.binding import ground_of_commit
+from truegreen_app.evidence.lookup import StoredEvidence
 from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.evidence.policy_context import grounds_of, subjects_of
-from truegreen_app.evidence.senders import sender_of_token
+from truegreen_app.evidence.token_senders import sender_of_token
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.binding import ground_of_commit
+from truegreen_app.gather.receipts.policy_context import grounds_of
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.api.reading import body_of
 from truegreen_core.exchange.reuse import Answer, Question
-from truegreen_core.gates.merge.scope import settle_scope
 
 
 def advise_job(call: Call) -> Answer:
@@ -21,10 +21,10 @@ def advise_job(call: Call) -> Answer:
     if client is None:
         raise refusals.not_installed()
     sender = sender_of_token(client, claims, question.job, context.clock())
-    facts = subjects_of(context, client, sender.run.head_sha)
-    grounds = grounds_of(context, client, sender.run, facts, claims.pull_number)
+    source = StoredEvidence(context, client)
+    scopes = source.scopes_on(sender.run.head_sha)
+    grounds = grounds_of(source, sender.run, scopes, claims.pull_number)
     ground = ground_of_commit(client, sender.run, grounds, question.commit)
-    scopes = [settle_scope(facts, each).scope for each in facts.subjects] if facts else []
     # A run on the default branch is no pull request's, even if one has the same head.
-    scopes = scopes if ground.base_tip else []
-    return Answer(advice=Adviser(context, client, sender, ground, scopes, question).advise())
+    scopes = scopes if ground.base_tip else ()
+    return Answer(advice=Adviser(source, sender, ground, scopes, question).advise())

@@ -3,21 +3,18 @@
 from dataclasses import replace
 
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.facts.commit import CommitFacts
-from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gates.completeness.absence import is_filtered_by_pushed_paths
-from truegreen_core.gates.completeness.expectations import Expectation
+from truegreen_core.gates.completeness.expectations import Expectation, Scope
 from truegreen_core.gates.completeness.runs import runs_for
 from truegreen_core.gates.completeness.subject import counted_expectations
 from truegreen_core.gates.completeness.twins import likelier_in_twin
-from truegreen_core.gates.merge.scope import settle_scope
 
 
-def earlier_push_runs_wanted(facts: CommitFacts, pull: PullRequest) -> tuple[str, ...]:
+def earlier_push_runs_wanted(scope: Scope) -> tuple[str, ...]:
     """The workflows for which a run on an earlier commit of the branch could stand."""
     return tuple(
         expectation.path
-        for expectation in counted_expectations(settle_scope(facts, pull).scope)
+        for expectation in counted_expectations(scope)
         if _lacks_a_push_run(expectation)
     )
 
@@ -30,7 +27,3 @@ def _lacks_a_push_run(own: Expectation) -> bool:
         return own.event == "push" or bool(likelier_in_twin(own, push))
     except InvalidFileError:
         return False
-
-
-def external_checks_wanted(facts: CommitFacts) -> bool:
-    return any(settle_scope(facts, subject).scope.policy.external for subject in facts.subjects)

@@ -18,6 +18,10 @@ class Settled:
     findings: tuple[Finding, ...]  # about the definitions themselves
 
 
+def scopes_of(facts: CommitFacts) -> tuple[Scope, ...]:
+    return tuple(settle_scope(facts, subject).scope for subject in facts.subjects)
+
+
 def settle_scope(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Settled:
     revisions = Revisions.of(subject.change, facts.sources)
     weakenings = review_weakenings(facts, subject)

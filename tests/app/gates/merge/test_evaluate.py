@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.service import CI
+from truegreen_app.gates.evaluation import FAILURES_TO_WITHDRAW
 from truegreen_app.gates.merge import evaluate
 from truegreen_core.gates.merge.decide import decide
 from truegreen_core.history.chain import verify_chain
@@ -134,7 +135,7 @@ def test_a_crash_is_reported_and_leaves_no_pass(gate, pull, monkeypatch):
     monkeypatch.setattr(evaluate, "decide", lambda facts: 1 / 0)
 
     pull.review()
-    for _ in range(evaluate.FAILURES_TO_WITHDRAW):
+    for _ in range(FAILURES_TO_WITHDRAW):
         with pytest.raises(ExceptionGroup) as crashes:
             gate.service.drain()
         assert crashes.group_contains(ZeroDivisionError)

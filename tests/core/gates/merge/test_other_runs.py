@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.facts import CI, GRACE, POLICY, Story, at, blockers, workflow
 from truegreen_core.gates.merge.extra_facts import earlier_push_runs_wanted
+from truegreen_core.gates.merge.scope import scopes_of
 from truegreen_core.verdict.verdict import State
 
 PASS, FAIL, SKIP, CANCELLED = "success", "failure", "skipped", "cancelled"
@@ -48,7 +49,7 @@ def test_a_job_that_neither_run_starts_asks_nothing_of_the_twin():
 @pytest.mark.parametrize(("jobs", "wanted"), [(IN_TWIN, (CI,)), ("test: {}", ())])
 def test_a_filtered_twins_earlier_run_is_read_only_if_it_owes_a_job(jobs, wanted):
     facts = Story({CI: workflow(jobs, "{push: {paths: ['src/**']}, pull_request: {}}")}).facts()
-    assert earlier_push_runs_wanted(facts, facts.subjects[0]) == wanted
+    assert earlier_push_runs_wanted(scopes_of(facts)[0]) == wanted
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from truegreen_core.facts.definitions import ChangedFiles
 from truegreen_core.facts.runs import ExternalCheck
 from truegreen_core.facts.subjects import EarlierPushRun, PullRequest
 from truegreen_core.gates.merge.extra_facts import earlier_push_runs_wanted
+from truegreen_core.gates.merge.scope import scopes_of
 from truegreen_core.verdict.verdict import State
 
 PASS, FAIL, SKIP, CANCELLED = "success", "failure", "skipped", "cancelled"
@@ -158,7 +159,7 @@ def test_the_push_twin_is_required_when_it_does_all_the_work(twin, state):
 def test_an_earlier_push_run_stands_while_its_files_do(earlier, since, state):
     story = Story({CI: workflow(on="{push: {paths: ['src/**']}}")})
     facts = story.facts()
-    assert earlier_push_runs_wanted(facts, facts.subjects[0]) == (CI,)
+    assert earlier_push_runs_wanted(scopes_of(facts)[0]) == (CI,)
     run = story.run({"test": earlier}, event="push", head_sha="d" * 40).runs.pop()
     changed = ChangedFiles(paths=(since,))
     story.pull["earlier_push_runs"] = (EarlierPushRun(run=run, changed_since=changed),)

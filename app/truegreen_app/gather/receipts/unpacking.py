@@ -5,7 +5,7 @@ import io
 import zipfile
 import zlib
 
-from truegreen_app.evidence import refusals
+from truegreen_app.gather.receipts import refusals
 from truegreen_app.github.artifacts import Artifact
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.exchange.submission import ARTIFACT_FILE, MAX_SUBMISSION_BYTES

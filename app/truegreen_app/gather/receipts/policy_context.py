@@ -1,21 +1,18 @@
 """What a run's receipts are measured against: a base branch, and the policy that governs there."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from truegreen_app.background.context import Context
-from truegreen_app.evidence import refusals
-from truegreen_app.gather.commit import gather_subjects
 from truegreen_app.gather.definitions import DefinitionReader
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.source import EvidenceSource
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
-from truegreen_app.store.stored_state import load_stored_state
-from truegreen_app.store.subjects.subjects import pulls_that_had_head
-from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import Subject
-from truegreen_core.gates.merge.scope import settle_scope
+from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.governance.revision import Revision, policy_of
 from truegreen_core.planning.acceptance import Asker
 from truegreen_core.policy.policy import Policy
@@ -40,24 +37,18 @@ class PolicyContext:
         return self.policy, *map(policy_of, self.revisions)
 
 
-def subjects_of(context: Context, client: RepositoryClient, head_sha: str) -> CommitFacts | None:
-    with context.database.reading() as session:
-        known = load_stored_state(session, client.id, head_sha)
-    return gather_subjects(client, known, context.clock(), context.settings.start_grace_seconds)
-
-
 def grounds_of(
-    context: Context,
-    client: RepositoryClient,
+    source: EvidenceSource,
     run: WorkflowRun,
-    facts: CommitFacts | None,
+    scopes: Sequence[Scope],
     pull_number: int | None = None,
 ) -> list[PolicyContext]:
     """One for each subject that the run may belong to, and never none.
 
     A token names the run's pull request, of which no webhook may have told yet.
     """
-    grounds = [ground_of(facts, s) for s in facts.subjects if _owns(s, run)] if facts else []
+    client = source.client
+    grounds = [ground_of(scope) for scope in scopes if _owns(scope.subject, run)]
     if grounds := [each for each in grounds if pull_number in (None, each.pull_number)]:
         return grounds
     own = revision_at(client, run.head_sha)
@@ -68,9 +59,7 @@ def grounds_of(
             return [_of_pull(client, pull_number, own)]
         except NotFoundError:
             raise refusals.not_shown_yet(f"the base of pull request #{pull_number}") from None
-    with context.database.reading() as session:
-        numbers = pulls_that_had_head(session, client.id, run.head_sha)
-    for number in numbers:
+    for number in source.pulls_that_had_head(run.head_sha):
         with suppress(NotFoundError):
             grounds.append(_of_pull(client, number, own))
     return grounds or [PolicyContext(Policy(), (own,))]
@@ -98,9 +87,8 @@ def _owns(subject: Subject, run: WorkflowRun) -> bool:
     return len({run.head_repository_id, subject.head_repository_id} - {None}) <= 1
 
 
-def ground_of(facts: CommitFacts, subject: Subject) -> PolicyContext:
-    scope = settle_scope(facts, subject).scope
-    revisions = scope.revisions
+def ground_of(scope: Scope) -> PolicyContext:
+    subject, revisions = scope.subject, scope.revisions
     return PolicyContext(
         scope.policy,
         (revisions.base_tip, revisions.head, revisions.merge_base),

@@ -9,17 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from truegreen_app.background.context import Context
-from truegreen_app.evidence import refusals
-from truegreen_app.evidence.deployments import deployment_of
-from truegreen_app.evidence.lookup import evidence_for
-from truegreen_app.evidence.policy_context import PolicyContext, lies_on
-from truegreen_app.evidence.senders import Sender
 from truegreen_app.gather.digests import coverage_of, digests_at, remeasured
+from truegreen_app.gather.receipts import refusals
+from truegreen_app.gather.receipts.deployments import deployment_of
+from truegreen_app.gather.receipts.policy_context import PolicyContext, lies_on
+from truegreen_app.gather.receipts.senders import Sender
+from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource, Origin
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
-from truegreen_app.store.evidence.evidence import Origin
-from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_core.exchange.submission import ReuseClaim, Submission
 from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
 from truegreen_core.facts.runs import WorkflowRun
@@ -43,14 +40,10 @@ class Bound:
 
 
 def bind(
-    context: Context,
-    client: RepositoryClient,
-    submission: Submission,
-    sender: Sender,
-    grounds: Sequence[PolicyContext],
+    source: EvidenceSource, submission: Submission, sender: Sender, grounds: Sequence[PolicyContext]
 ) -> Bound:
     producer = sender.producer.model_copy(update={"step": _step_of(submission)})
-    binder = _Binder(context, client, sender, grounds, producer)
+    binder = _Binder(source, source.client, sender, grounds, producer)
     evidence = tuple(map(binder.evidence, submission.receipts))
     return Bound(binder.origin(), evidence, tuple(map(binder.reuse, submission.reuses)))
 
@@ -64,7 +57,7 @@ def _step_of(submission: Submission) -> str:
 
 @dataclass(frozen=True)
 class _Binder:
-    context: Context
+    source: EvidenceSource
     client: RepositoryClient
     sender: Sender
     grounds: Sequence[PolicyContext]
@@ -83,7 +76,7 @@ class _Binder:
         return Evidence(
             receipt=receipt,
             trust=Trust.CI if run.head_repository_id == self.client.id else Trust.FORK,
-            received_at=self.context.clock(),
+            received_at=self.source.now(),
             # A definition that nobody could compare with the command must never be reused.
             inputs_digest=digest if is_defined else None,
             coverage=coverage_of(ground.policy, receipt.check),
@@ -96,8 +89,8 @@ class _Binder:
         checks = (policy.checks.get(receipt.check or "") for policy in ground.policies)
         is_own_run = self.sender.run.head_repository_id == self.client.id
         if is_own_run and any(check and check.post_deploy for check in checks):
-            sender, ended = self.sender, self.sender.job.completed_at or self.context.clock()
-            return deployment_of(self.context, self.client, sender.run, sender.environment, ended)
+            sender, ended = self.sender, self.sender.job.completed_at or self.source.now()
+            return deployment_of(self.source, sender.run, sender.environment, ended)
         return None
 
     def reuse(self, claim: ReuseClaim) -> Reuse:
@@ -117,7 +110,7 @@ class _Binder:
 
     def _require_reusable(self, claim: ReuseClaim, digest: str, ground: PolicyContext) -> None:
         """The gate judges only its own checks again, yet any reuse stands for an owed receipt."""
-        found = evidence_for(self.context, self.client, claim.check, digest)
+        found = self.source.evidence(EvidenceQuery([(claim.check, digest)]))
         same_inputs = remeasured(self.client, ground.policy, {claim.check: digest}, found)
         original = [each for each in same_inputs if each.receipt.id == claim.original]
         if not original:
@@ -127,7 +120,7 @@ class _Binder:
         variant = claim.variant or None
         need = Need(claim.check, check, digest, variant, claim.environment, setup=claim.setup)
         for evidence in (original, same_inputs):
-            standing = assess(need, evidence, ground.asker(self.context.clock()))
+            standing = assess(need, evidence, ground.asker(self.source.now()))
             if not standing.is_met:
                 why = f"{quote(claim.original)} may not serve this job ({quote(standing.reason)})"
                 raise refusals.reuse_refused(claim.check, why)
@@ -136,9 +129,7 @@ class _Binder:
         return ground_of_commit(self.client, self.sender.run, self.grounds, commit)
 
     def _ran_on_default_branch(self) -> bool:
-        run = self.sender.run
-        with self.context.database.reading() as session:
-            branch = session.get_one(RepositoryRow, self.client.id).default_branch
+        run, branch = self.sender.run, self.source.default_branch()
         if run.event != "pull_request" and run.head_branch == branch:
             # A tag of that name gives the same `head_branch`.
             try:

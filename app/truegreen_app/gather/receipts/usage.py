@@ -2,7 +2,7 @@
 
 import posixpath
 
-from truegreen_app.evidence.policy_context import PolicyContext
+from truegreen_app.gather.receipts.policy_context import PolicyContext
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.governance.revision import Revision
 from truegreen_core.workflows.used_files import ACTION_FILES, references

@@ -2,10 +2,8 @@
 
 from datetime import datetime
 
-from truegreen_app.background.context import Context
-from truegreen_app.github.client import RepositoryClient
+from truegreen_app.gather.receipts.source import EvidenceSource
 from truegreen_app.github.releases import Deployment
-from truegreen_app.store.gates.deployments import deployments_on
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import deployment_name
 
@@ -13,29 +11,19 @@ DEPLOYMENT_EVENTS = ("deployment", "deployment_status")
 
 
 def deployment_of(
-    context: Context,
-    client: RepositoryClient,
-    run: WorkflowRun,
-    environment: str | None,
-    ended: datetime,
+    source: EvidenceSource, run: WorkflowRun, environment: str | None, ended: datetime
 ) -> str | None:
     """The latest for a job that `ended` then. None if there is none, or several environments."""
-    candidates = _candidates(context, client, run, environment, ended)
+    candidates = _candidates(source, run, environment, ended)
     if len({each.environment.casefold() for each in candidates}) != 1:
         return None
     return deployment_name(candidates[-1].environment, candidates[-1].id)
 
 
 def _candidates(
-    context: Context,
-    client: RepositoryClient,
-    run: WorkflowRun,
-    environment: str | None,
-    ended: datetime,
+    source: EvidenceSource, run: WorkflowRun, environment: str | None, ended: datetime
 ) -> list[Deployment]:
-    with context.database.reading() as session:
-        rows = deployments_on(session, client.id, run.head_sha)
-    asked = [row for row in rows if row.is_open or row.decision]
+    asked = source.asked_deployments(run.head_sha)
     was_started_by_one = run.event in DEPLOYMENT_EVENTS
     approved = {
         row.id
@@ -50,7 +38,7 @@ def _candidates(
     guarded = {row.id for row in asked}
     return [
         each
-        for each in client.releases.deployments_of(run.head_sha)
+        for each in source.client.releases.deployments_of(run.head_sha)
         if each.created_at <= (run.created_at if was_started_by_one else ended)
         and (each.id in approved or (is_tied and each.id not in guarded))
         and (environment is None or each.environment.casefold() == environment.casefold())

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from truegreen_app.evidence import refusals
+from truegreen_app.gather.receipts import refusals
 from truegreen_app.refusals import RefusedError
 from truegreen_core.exchange.submission import Submission
 from truegreen_core.receipts.consistency import InvalidReceiptError, read_receipt

@@ -1,0 +1,114 @@
+"""Completes a commit's facts with its run receipts, and with those that could stand in."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from truegreen_app.gather.digests import remeasured
+from truegreen_app.gather.receipts.artifacts import Keep, next_listing, read_artifacts
+from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
+from truegreen_app.gather.runs import progress
+from truegreen_app.gather.subject_inputs import inputs_of, invalidating_file, requested_checks
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.evidence import CheckInputs, Evidence, RefusedReceipt
+from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.planning.acceptance import Asker, is_pass, may_serve
+from truegreen_core.policy.stages import Stage
+
+
+def read_receipts(
+    source: EvidenceSource,
+    facts: CommitFacts,
+    scopes: Sequence[Scope],
+    keep: Keep,
+    read: Sequence[WorkflowRun] = (),
+) -> datetime | None:
+    """Reads the runs' artifacts, and says when to list them again.
+
+    Runs that were `read` before are left out unless they have moved.
+    """
+    before = {run.id: progress(run) for run in read}
+    ends = []
+    for run in _runs(facts):
+        finished = [job.completed_at for job in run.jobs if job.completed_at]
+        if not (progress(run)[1] or finished) or before.get(run.id) == progress(run):
+            continue
+        own_scopes = scopes if run.head_sha == facts.head_sha else ()
+        if read_artifacts(source, run, keep, own_scopes) and run.is_finished:
+            ends.append(max(finished, default=run.started_at))
+    return next_listing(ends, source.now())
+
+
+def with_evidence(
+    source: EvidenceSource, facts: CommitFacts, scopes: Sequence[Scope]
+) -> tuple[CommitFacts, EvidenceQuery]:
+    """Also gives what was asked of the source: more of that can change the verdict."""
+    client = source.client
+    inputs = [inputs_of(client, scope) for scope in scopes]
+    required = [_required(scope, each) for scope, each in zip(scopes, inputs, strict=True)]
+    earlier_runs = {run.id for run in _runs(facts) if run.head_sha != facts.head_sha}
+    reuses = source.reuses(facts.head_sha, earlier_runs)
+    refused = refusals_of(source, _runs(facts))
+    needs = {(name, digest) for each in required for name, digest in each.items() if digest}
+    needs |= {(each.check, each.inputs_digest) for each in reuses}
+    query = EvidenceQuery(needs, facts.head_sha, earlier_runs)
+    found = source.evidence(query)
+    for scope, digests in zip(scopes, required, strict=True):
+        found = remeasured(client, scope.policy, digests, found)
+    evidence = {each.receipt.id: each for each in found}
+    subjects = []
+    for scope, known, digests in zip(scopes, inputs, required, strict=True):
+        earlier = list(_nearest_passes(source, scope, digests, list(evidence.values())))
+        files = {each.receipt.id: invalidating_file(client, scope, each) for each in earlier}
+        earlier = remeasured(client, scope.policy, digests, earlier)
+        evidence |= {each.receipt.id: each for each in earlier}
+        more = {"inputs": known, "invalidated_by": {k: file for k, file in files.items() if file}}
+        subjects.append(scope.subject.model_copy(update=more))
+    completed = facts.model_copy(
+        update={
+            "subjects": tuple(subjects),
+            "evidence": tuple(evidence[key] for key in sorted(evidence)),
+            "reuses": reuses,
+            "refused_receipts": refused,
+        }
+    )
+    return completed, query
+
+
+def refusals_of(source: EvidenceSource, runs: Sequence[WorkflowRun]) -> tuple[RefusedReceipt, ...]:
+    return tuple(each.refusal for each in source.artifacts([r.id for r in runs]) if each.refusal)
+
+
+def _runs(facts: CommitFacts) -> list[WorkflowRun]:
+    """With those on earlier commits that stand for this one: their jobs owe receipts too."""
+    pulls = (subject for subject in facts.subjects if subject.kind == "pull_request")
+    return [*facts.runs, *(push.run for pull in pulls for push in pull.earlier_push_runs)]
+
+
+def _required(scope: Scope, inputs: dict[str, CheckInputs]) -> dict[str, str | None]:
+    requested = requested_checks(scope)
+    return {name: e.head for name, e in inputs.items() if e.is_affected or name in requested}
+
+
+def _nearest_passes(
+    source: EvidenceSource, scope: Scope, digests: dict[str, str | None], held: Sequence[Evidence]
+) -> Iterator[Evidence]:
+    """For each check and variant without a pass, the last one that this pull request had."""
+    if scope.pull is None:
+        return
+    number, head_sha = scope.pull.number, scope.facts.head_sha
+    asker = Asker(Stage.MERGE, scope.facts.now, frozenset([number]))
+    passes = [each for each in held if is_pass(each) and may_serve(each, asker)]
+    for name, digest in digests.items():
+        have = {
+            each.receipt.variant
+            for each in passes
+            if each.receipt.check == name
+            and (each.head_sha == head_sha or (digest and each.inputs_digest == digest))
+        }
+        variants = scope.policy.checks[name].variants
+        lacking: list[str | None] = [each for each in variants if each not in have]
+        for variant in lacking if variants or have else [None]:
+            found = (e for e in source.earlier_passes(number, name, variant) if number in e.pulls)
+            if nearest := next(found, None):
+                yield nearest
