@@ -19,7 +19,6 @@ from truegreen_core.gates.stages.attempts import (
     is_replaced,
 )
 from truegreen_core.gates.stages.governing import Governing, governing, stage_of
-from truegreen_core.gates.stages.producers import may_produce
 from truegreen_core.gates.stages.unproven_jobs import UnprovenJobs
 from truegreen_core.governance.revision import Revision
 from truegreen_core.planning import words as check_words
@@ -100,7 +99,7 @@ class _Judge:
         if any(_is_about(each, need) and is_being_repeated(each, facts) for each in self._own):
             return [check_words.awaited(standing)]
         is_final = standing.state is CheckState.FAILED and evidence and self._is_own(evidence)
-        is_under_way = any(may_produce(run, need.name, need.check, facts) for run in facts.runs)
+        is_under_way = self._unproven_jobs.may_produce(need.name, need.check)
         grace_ends = facts.asked_at + timedelta(seconds=facts.start_grace_seconds)
         found = plan_findings(
             Plan(self._asker.stage, (replace(planned, standings=(standing,)),)),

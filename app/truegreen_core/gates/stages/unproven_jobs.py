@@ -53,6 +53,38 @@ class UnprovenJobs:
                     for each in self._yet_to_start(run, name, check)
                 )
 
+    def may_produce(self, name: str, check: Check) -> bool:
+        """Whether a run could still give evidence. A job that waits for the verdict cannot."""
+        return any(
+            self._is_under_way(run, name, check)
+            for run in self._facts.runs
+            if not run.is_finished and check.workflow in (None, posixpath.basename(run.path))
+        )
+
+    def _is_under_way(self, run: WorkflowRun, name: str, check: Check) -> bool:
+        legs = self._legs(run)
+        waiting = {each.job.key for each in legs if self._has_wait(each)}
+        unfinished = [j for j in run.jobs if j.attempt == run.attempt and j.status != "completed"]
+        for job in unfinished:
+            own = [each for each in legs if each.leg.name.matches(job.name)]
+            steps = (step for each in own for step in self._steps(each))
+            runs_it = any(_runs(step, name, check) is not Truth.FALSE for step in steps)
+            if job.status == _HELD or job.check_run_id in self._facts.waiters:
+                continue
+            if not runs_it and any(map(self._has_wait, own)):
+                continue
+            if run.status == _HELD:
+                is_known = runs_it or self._is_known_to_run(Execution(run, job), name)
+                if (
+                    is_known or any(map(_may_wrap_the_action, own))
+                ) and job.status == "in_progress":
+                    return True
+            elif job.status == "in_progress" or all(
+                waiting.isdisjoint(e.job.job.ancestors) for e in own
+            ):
+                return True
+        return not unfinished and run.status != _HELD  # it is about to start a job
+
     def _latest_executions(self, runs: Iterable[WorkflowRun]) -> Iterable[Execution]:
         """Of each job, preferring the commit's own. One that cannot go on replaces nothing."""
         executions = (
@@ -152,6 +184,12 @@ class UnprovenJobs:
         if key not in self._written:
             self._written[key] = written_legs(run, self._revision)
         return self._written[key]
+
+
+def _may_wrap_the_action(written: WrittenLeg) -> bool:
+    """It calls a workflow or uses a local action, whose steps may be unknown."""
+    uses = (step.uses.strip() for step in written.leg.steps if step.uses)
+    return bool(written.job.job.uses) or any(each.startswith("./") for each in uses)
 
 
 def _runs(step: ActionStep, name: str, check: Check) -> Truth:
