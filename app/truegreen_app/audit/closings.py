@@ -58,22 +58,22 @@ def closing_key(pull: EndedPull) -> str:
     return f"closed/{pull.number}/{pull.closed_at and int(pull.closed_at.timestamp())}"
 
 
-def record_closing(context: Context, turn: BackgroundRun) -> None:
-    client, number = context.client(turn.job.owner_id), int(turn.job.subject)
+def record_closing(context: Context, background_run: BackgroundRun) -> None:
+    client, number = context.client(background_run.job.owner_id), int(background_run.job.subject)
     if client is None:
         return
     with context.database.reading() as session:
         if marked(session, client.id, [f"merged/{number}"]):
             return
-        known = session.get(PullRequestRow, (client.id, number))
-    is_patient = turn.failures < PATIENCE
+        stored = session.get(PullRequestRow, (client.id, number))
+    is_patient = background_run.failures < PATIENCE
     try:
         pull = client.landings.pull(number)
     except NotFoundError:
         if is_patient:
             raise
         return  # if it appears after all, the sweep lists it
-    if is_patient and pull.is_open and known and not known.is_open:
+    if is_patient and pull.is_open and stored and not stored.is_open:
         raise NotYetError("GitHub's API is behind its webhooks.")
     _Ending(context, client, pull, is_patient).record()
 
@@ -90,12 +90,12 @@ class _Ending:
         events = self._closings()
         if pull.merged_at:
             events[closing_key(pull)] = self._merge(pull.merged_at)
-        with self._context.queue.work() as work:
+        with self._context.queue.work() as transaction:
             for key, event in events.items():
-                if mark(work.session, repository_id, key):
-                    self._append(work.session, event, work.now)
+                if mark(transaction.session, repository_id, key):
+                    self._append(transaction.session, event, transaction.now)
             if not pull.is_open:
-                mark(work.session, repository_id, closing_key(pull))
+                mark(transaction.session, repository_id, closing_key(pull))
 
     def _append(self, session: Session, event: TaskMerged | TaskUnmerged, now: datetime) -> None:
         repository_id, number, sha = self._client.id, event.pull_request, event.head_sha
@@ -195,12 +195,12 @@ class _Ending:
         with context.database.reading() as session:
             if is_for_another_base(session, client.id, shown, pull, base_sha):
                 shown = replace(shown, standing=MergeStanding.BYPASSED)
-            grounds = _grounds(session, client.id, shown)
+            fields = _verdict_fields(session, client.id, shown)
             union = latest_union(session, client.id, pull.head.sha, base_sha) if base_sha else None
         return TaskMerged(
             **self._basics(),
             **dict(delivery_of(base_sha, merge_sha, span, pull)),
-            **grounds,
+            **fields,
             head_sha=pull.head.sha,
             merged_at=at,
             merged_by=pull.merged_by.login if pull.merged_by else None,
@@ -222,24 +222,24 @@ def _split_closings(events: list[IssueEvent]) -> tuple[list[IssueEvent], IssueEv
     return undone, last
 
 
-def _grounds(session: Session, repository_id: int, shown: Shown) -> dict[str, Any]:
-    grounds: dict[str, Any] = dict(vars(shown))
+def _verdict_fields(session: Session, repository_id: int, shown: Shown) -> dict[str, Any]:
+    fields: dict[str, Any] = dict(vars(shown))
     if shown.verdict:
         row = session.get_one(VerdictRow, (repository_id, shown.verdict.sequence))
         proofs = (finding.evidence for finding in row.verdict.having(Effect.PROVES))
         facts = load_facts(session, row)
-        grounds["evidence"] = tuple(dict.fromkeys(filter(None, proofs)))
-        grounds["runs"] = tuple(
+        fields["evidence"] = tuple(dict.fromkeys(filter(None, proofs)))
+        fields["runs"] = tuple(
             CitedRun(id=run.id, attempt=run.attempt, path=run.path, conclusion=run.conclusion)
             for run in (facts.runs if facts else ())
         )
-    return grounds
+    return fields
 
 
 def _account_for(
     session: Session, repository_id: int, branch: str, delivery: LandedChange, now: datetime
 ) -> None:
-    """So that the merge's own push costs no look at GitHub."""
+    """So that the merge's own push costs no call to GitHub."""
     shas = {delivery.merge_sha, *(commit.sha for commit in delivery.commits or ())}
     mark_all(session, repository_id, (landed(branch, sha) for sha in shas if sha))
     if delivery.base_sha and delivery.merge_sha:

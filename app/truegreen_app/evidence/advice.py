@@ -23,16 +23,18 @@ from truegreen_core.policy.stages import Stage
 class Adviser:
     source: EvidenceSource
     sender: Sender
-    ground: PolicyContext
+    policy_context: PolicyContext
     scopes: Sequence[Scope]  # of every subject with the run's head, since they share one check
     question: Question
 
     def advise(self) -> tuple[Advice, ...]:
-        known = (each for each in self.question.wanted if each.check in self.ground.policy.checks)
+        known = (
+            each for each in self.question.wanted if each.check in self.policy_context.policy.checks
+        )
         return tuple(_advice(each, self._standing(each)) for each in known)
 
     def _standing(self, wanted: Wanted) -> Standing:
-        name, check = wanted.check, self.ground.policy.checks[wanted.check]
+        name, check = wanted.check, self.policy_context.policy.checks[wanted.check]
         if excuse := self._excuses.get(name):
             return Standing(Need(name, check, None), CheckState.NOT_REQUIRED, excuse)
         need = Need(name, check, self._digests[name], wanted.variant, wanted.environment)
@@ -40,12 +42,12 @@ class Adviser:
         if wanted.definition != check.definition:
             return Standing(need, CheckState.STALE, Reason.DEFINITION)
         found = self.source.evidence(EvidenceQuery([(name, need.digest)])) if need.digest else []
-        found = remeasured(self.source.client, self.ground.policy, self._digests, found)
-        asker = self.ground.asker(self.source.now())
+        found = remeasured(self.source.client, self.policy_context.policy, self._digests, found)
+        asker = self.policy_context.asker(self.source.now())
         return assess(need, [each for each in found if not self._is_doubtful(each, wanted)], asker)
 
     def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:
-        """Passes that a gate would take, yet that are no ground for leaving a command out."""
+        """Passes that a gate would take, yet that are no reason for leaving a command out."""
         producer, asking = evidence.producer, (self.sender.run.path, self.sender.job.name)
         is_other_job = producer is not None and (producer.workflow, producer.job_name) != asking
         return is_pass(evidence) and (
@@ -57,12 +59,14 @@ class Adviser:
     @cached_property
     def _digests(self) -> dict[str, str | None]:
         names = {each.check for each in self.question.wanted} - self._excuses.keys()
-        return digests_at(self.source.client, self.ground.policy, self.question.commit, names)
+        return digests_at(
+            self.source.client, self.policy_context.policy, self.question.commit, names
+        )
 
     @cached_property
     def _excuses(self) -> dict[str, Reason]:
         """Why the stage does not need a check. Without a subject, every check is affected."""
-        stage, policy = self.question.stage, self.ground.policy
+        stage, policy = self.question.stage, self.policy_context.policy
         if stage is None:
             return {}
         if not self.scopes:

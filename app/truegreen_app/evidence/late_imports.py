@@ -28,28 +28,30 @@ def reconcile_receipts(
     with context.database.reading() as session:
         if not has_evidence(session, client.id):
             return
-    with context.queue.work() as work:
-        judged = open_heads(work.session, client.id)
+    with context.queue.work() as transaction:
+        judged = open_heads(transaction.session, client.id)
         for run in (each for each in runs if each.is_finished):
-            if run.head_sha not in judged and work.now - run.started_at < RECOVERY_AGE:
+            if run.head_sha not in judged and transaction.now - run.started_at < RECOVERY_AGE:
                 seen = RunProgress(
-                    run_id=run.id, attempt=run.attempt, announced_at=work.now, run=run
+                    run_id=run.id, attempt=run.attempt, announced_at=transaction.now, run=run
                 )
-                note_run(work, client.id, run.head_sha, seen)
+                note_run(transaction, client.id, run.head_sha, seen)
 
 
-def import_receipts(context: Context, turn: BackgroundRun) -> datetime | None:
-    client, head_sha = context.client(turn.job.owner_id), turn.job.subject
+def import_receipts(context: Context, background_run: BackgroundRun) -> datetime | None:
+    client, head_sha = context.client(background_run.job.owner_id), background_run.job.subject
     if client is None:
         return None
     with context.database.reading() as session:
         if is_open_head(session, client.id, head_sha):
             return None  # its evaluation imports them, under the policy that governs it
         announced = announcements_on(session, client.id, head_sha)
-    finished = [news.run for news in announced if news.run and progress(news.run)[1]]
+    finished = [
+        reported.run for reported in announced if reported.run and progress(reported.run)[1]
+    ]
     source, keep = StoredEvidence(context, client), partial(keep_artifact, context, client.id)
     may_have_more = [run for run in finished if read_artifacts(source, run, keep)]
-    if not may_have_more or not turn.partial:
+    if not may_have_more or not background_run.partial:
         return None
-    # A run that has just ended prompts a partial turn. One more follows, for a list that lagged.
+    # A run that has just ended queues a partial run. One more follows, for a list that lagged.
     return context.clock() + LIST_AGAIN_AFTER[-1]

@@ -73,8 +73,8 @@ class StoredEvidence:
         return as_facts(self.context, self.client, rows)
 
     def scopes_on(self, head_sha: str) -> tuple[Scope, ...]:
-        known, settings = self._read(load_stored_state, head_sha), self.context.settings
-        facts = gather_subjects(self.client, known, self.now(), settings.start_grace_seconds)
+        stored, settings = self._read(load_stored_state, head_sha), self.context.settings
+        facts = gather_subjects(self.client, stored, self.now(), settings.start_grace_seconds)
         return scopes_of(facts) if facts else ()
 
     def _read(self, query: Callable[[Session, int, *Args], Found], *arguments: *Args) -> Found:

@@ -1,4 +1,4 @@
-"""Verifies an Actions OIDC token. It proves which job is speaking, not that the job is right."""
+"""Verifies an Actions OIDC token. It proves which job is calling, not that the job is right."""
 
 import re
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Stores a bound submission once, with its ledger entries, and prompts whom it concerns."""
+"""Stores a bound submission once, with its ledger entries, and queues the gates it affects."""
 
 from dataclasses import replace
 
@@ -32,58 +32,73 @@ def keep_artifact(
 ) -> None:
     run, record = read.run, read.record
     try:
-        with context.queue.work() as work:
-            is_new = save_artifact(work.session, repository_id, run.id, record)
+        with context.queue.work() as transaction:
+            is_new = save_artifact(transaction.session, repository_id, run.id, record)
             if isinstance(read.content, Bound):
-                news = record_submission(work, repository_id, read.content, via="artifact")
+                recorded = record_submission(
+                    transaction, repository_id, read.content, via="artifact"
+                )
                 skipped = skip_head if skip_head == run.head_sha else None
-                enqueue_affected(work, repository_id, news, skip_head=skipped)
+                enqueue_affected(transaction, repository_id, recorded, skip_head=skipped)
             elif is_new and record.refusal:
                 event = ArtifactRefused(head_sha=run.head_sha, refusal=record.refusal)
-                append(work, repository_id, run.head_sha, event)
+                append(transaction, repository_id, run.head_sha, event)
     except RefusedError as error:
         keep_artifact(context, repository_id, replace(read, content=error))
 
 
-def record_submission(work: Transaction, repository_id: int, bound: Bound, *, via: str) -> Bound:
+def record_submission(
+    transaction: Transaction, repository_id: int, bound: Bound, *, via: str
+) -> Bound:
     """Returns what was new. If it raises, the transaction must not commit."""
     evidence = []
     for each in bound.evidence:
         row = EvidenceRow.of(repository_id, each, bound.origin)
-        if add_evidence(work.session, row):
+        if add_evidence(transaction.session, row):
             evidence.append(each)
-            append(work, repository_id, each.head_sha, _accepted(each, via, digest(row.content)))
+            append(
+                transaction, repository_id, each.head_sha, _accepted(each, via, digest(row.content))
+            )
         else:
-            stored = work.session.get_one(EvidenceRow, (repository_id, row.id)).evidence
+            stored = transaction.session.get_one(EvidenceRow, (repository_id, row.id)).evidence
             # Compared without the output, which the artifact's copy of a receipt may lack.
             if (stored.receipt, stored.producer) != (row.evidence.receipt, each.producer):
                 raise refusals.id_taken(row.id)
-    reuses = [each for each in bound.reuses if add_reuse(work.session, repository_id, each)]
+    reuses = [each for each in bound.reuses if add_reuse(transaction.session, repository_id, each)]
     for reuse in reuses:
-        append(work, repository_id, reuse.head_sha, ReuseAccepted(reuse=reuse, via=via))
+        append(transaction, repository_id, reuse.head_sha, ReuseAccepted(reuse=reuse, via=via))
     return replace(bound, evidence=tuple(evidence), reuses=tuple(reuses))
 
 
 def enqueue_affected(
-    work: Transaction, repository_id: int, news: Bound, *, skip_head: str | None = None
+    transaction: Transaction, repository_id: int, recorded: Bound, *, skip_head: str | None = None
 ) -> None:
-    """`skip_head` is a commit whose evaluation brought the news, and so needs no prompt."""
-    heads = {each.head_sha for each in news.evidence} | {each.head_sha for each in news.reuses}
-    for each in news.evidence:
+    """`skip_head` is a commit whose evaluation imported these, and so is not queued again."""
+    heads = {each.head_sha for each in recorded.evidence} | {
+        each.head_sha for each in recorded.reuses
+    }
+    for each in recorded.evidence:
         if each.receipt.check and each.inputs_digest:
             identity = (each.receipt.check, each.inputs_digest)
-            heads |= heads_that_need(work.session, repository_id, identity)
-    for head_sha in sorted(open_heads(work.session, repository_id) & heads - {skip_head}):
-        # A quick look reads the evidence afresh too, and gives way for any verdict but waiting.
-        work.enqueue(evaluation(repository_id, head_sha), partial=True)
-    enqueue_stages_for(work, repository_id, news.evidence)
+            heads |= heads_that_need(transaction.session, repository_id, identity)
+    for head_sha in sorted(open_heads(transaction.session, repository_id) & heads - {skip_head}):
+        # An incremental run rereads the evidence too, and can only give the verdict `waiting`.
+        transaction.enqueue(evaluation(repository_id, head_sha), partial=True)
+    enqueue_stages_for(transaction, repository_id, recorded.evidence)
 
 
-def append(work: Transaction, repository_id: int, head_sha: str | None, event: Event) -> None:
-    numbers = pulls_that_had_head(work.session, repository_id, head_sha) if head_sha else {}
+def append(
+    transaction: Transaction, repository_id: int, head_sha: str | None, event: Event
+) -> None:
+    numbers = pulls_that_had_head(transaction.session, repository_id, head_sha) if head_sha else {}
     first = min(numbers, default=None)
     append_event(
-        work.session, repository_id, event, work.now, pull_request=first, commit_sha=head_sha
+        transaction.session,
+        repository_id,
+        event,
+        transaction.now,
+        pull_request=first,
+        commit_sha=head_sha,
     )
 
 

@@ -50,26 +50,28 @@ class BehindError(NotYetError):
 class Evaluation(ABC, Generic[AnyGate, Judged]):
     """A gate supplies the abstract steps. `self.gate` is its row as it was when claimed."""
 
-    def __init__(self, context: Context, client: RepositoryClient, turn: BackgroundRun) -> None:
-        self.context, self.client, self.turn = context, client, turn
-        with context.queue.work() as work:
-            self.gate = self.lock_gate(work)
-            self.claim = claim_gate(self.gate, work.now)
+    def __init__(
+        self, context: Context, client: RepositoryClient, background_run: BackgroundRun
+    ) -> None:
+        self.context, self.client, self.turn = context, client, background_run
+        with context.queue.work() as transaction:
+            self.gate = self.lock_gate(transaction)
+            self.claim = claim_gate(self.gate, transaction.now)
         name, app_id = self.check_name(), context.github.app_id
         self.publisher = (
             Publisher(context.database, client, app_id, context.settings, name) if name else None
         )
 
     @classmethod
-    def handle(cls, context: Context, turn: BackgroundRun) -> datetime | None:
-        client = context.client(turn.job.owner_id)
+    def handle(cls, context: Context, background_run: BackgroundRun) -> datetime | None:
+        client = context.client(background_run.job.owner_id)
         try:
-            return cls(context, client, turn)._run() if client else None
+            return cls(context, client, background_run)._run() if client else None
         except OvertakenError:
             return context.clock()
 
     @abstractmethod
-    def lock_gate(self, work: Transaction) -> AnyGate: ...
+    def lock_gate(self, transaction: Transaction) -> AnyGate: ...
 
     @abstractmethod
     def check_name(self) -> str | None:
@@ -83,7 +85,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
     def is_confirmed(self, judged: Judged, earlier: Judged | None) -> bool: ...
 
     @abstractmethod
-    def save_learned(self, work: Transaction, gate: AnyGate, judged: Judged) -> bool:
+    def save_learned(self, transaction: Transaction, gate: AnyGate, judged: Judged) -> bool:
         """False if something that was stored since the facts were read could change the verdict."""
 
     @abstractmethod
@@ -95,7 +97,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
 
     @abstractmethod
     def save_verdict(
-        self, work: Transaction, gate: AnyGate, verdict: Verdict, judged: Judged | None
+        self, transaction: Transaction, gate: AnyGate, verdict: Verdict, judged: Judged | None
     ) -> bool:
         """Says whether it differs from the last. A notice has no judgement."""
 
@@ -133,20 +135,22 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
 
     def _record(self, judged: Judged) -> Verdict | None:
         """Returns the verdict to publish, or None if a newer one is on its way."""
-        with self.context.queue.work() as work:
-            if (gate := self.claim.lock(work.session)) is None:
+        with self.context.queue.work() as transaction:
+            if (gate := self.claim.lock(transaction.session)) is None:
                 return None
-            if not self.save_learned(work, gate, judged):
-                work.enqueue(self.turn.job)
+            if not self.save_learned(transaction, gate, judged):
+                transaction.enqueue(self.turn.job)
                 return None
-            if judged.is_behind and self.is_withheld_on_lag(work.session, judged.verdict.state):
-                return self._store(work, gate, notices.github_is_behind(), None)
-            return self._store(work, gate, judged.verdict, judged)
+            if judged.is_behind and self.is_withheld_on_lag(
+                transaction.session, judged.verdict.state
+            ):
+                return self._store(transaction, gate, notices.github_is_behind(), None)
+            return self._store(transaction, gate, judged.verdict, judged)
 
     def _store(
-        self, work: Transaction, gate: AnyGate, verdict: Verdict, judged: Judged | None
+        self, transaction: Transaction, gate: AnyGate, verdict: Verdict, judged: Judged | None
     ) -> Verdict:
-        if self.save_verdict(work, gate, verdict, judged):
+        if self.save_verdict(transaction, gate, verdict, judged):
             self.context.metrics.verdicts.labels(verdict.state).inc()
             log.info("verdict", repository=self.client.full_name, state=verdict.state.value)
         gate.state = verdict.state.value
@@ -173,11 +177,11 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
                 return
         elif self.turn.failures + 1 < (FAILURES_TO_WITHDRAW if is_open else FAILURES_TO_EXPLAIN):
             return
-        with self.context.queue.work() as work:
-            gate = self.claim.lock(work.session)
-            if gate is None or not self.takes_notice(work.session, error):
+        with self.context.queue.work() as transaction:
+            gate = self.claim.lock(transaction.session)
+            if gate is None or not self.takes_notice(transaction.session, error):
                 return
-            notice = self._store(work, gate, notices.cannot_evaluate(error), None)
+            notice = self._store(transaction, gate, notices.cannot_evaluate(error), None)
         if self.publisher:
             with suppress(GitHubError, OvertakenError):  # the retry writes it, or a verdict
                 self.publisher.publish(self.claim, notice)

@@ -31,7 +31,7 @@ class Gathered:
     facts: CommitFacts | None  # None when no open pull request or merge group has this head
     pulls: tuple[Pull, ...] = ()  # as just read, the moved and the closed ones too
     # GitHub's API is behind its webhooks, and no event will say when it has caught up.
-    # Publish no pass, and look again soon.
+    # Publish no pass, and evaluate again soon.
     api_lags: bool = False
     # False when `known.previous` was reused. Such facts may only be published as waiting:
     # for any other verdict, gather again without `previous`.
@@ -40,29 +40,29 @@ class Gathered:
 
 
 def gather_commit(
-    client: RepositoryClient, known: StoredState, now: datetime, start_grace_seconds: float
+    client: RepositoryClient, stored: StoredState, now: datetime, start_grace_seconds: float
 ) -> Gathered:
     grace = timedelta(seconds=start_grace_seconds)
-    runs = RunReader(client, now, grace, reread_jobs=known.reread_jobs)
-    if facts := advance(known, runs, now):
+    runs = RunReader(client, now, grace, reread_jobs=stored.reread_jobs)
+    if facts := advance(stored, runs, now):
         return Gathered(facts, api_lags=runs.api_lags, fresh=False, scopes=scopes_of(facts))
 
-    pulls = {pull.number: _read_pull(client, pull) for pull in known.pulls}
+    pulls = {pull.number: _read_pull(client, pull) for pull in stored.pulls}
     found = tuple(pull for pull in pulls.values() if pull)
-    current, group = _with_head(found, known.head_sha), _queued_group(client, known)
-    # What was announced a moment ago and cannot be found may not have reached the API yet.
-    unfound = [pull.seen_at for pull in known.pulls if pulls[pull.number] is None]
-    unfound += [known.merge_group.seen_at] if known.merge_group and not group else []
+    current, group = _with_head(found, stored.head_sha), _queued_group(client, stored)
+    # What a webhook showed a moment ago and cannot be found may not have reached the API yet.
+    unfound = [pull.seen_at for pull in stored.pulls if pulls[pull.number] is None]
+    unfound += [stored.merge_group.seen_at] if stored.merge_group and not group else []
     subject_lags = any(now - seen_at < grace for seen_at in unfound)
     if not current and not group:
         return Gathered(None, found, subject_lags)
 
-    listed = client.actions.runs_on(known.head_sha)
-    lag = LagDetector(known.updates, now, grace)
-    facts = _read_subjects(client, known, current, group, listed, now, start_grace_seconds, lag)
-    facts = facts.model_copy(update={"runs": _read_runs(runs, listed, known)})
+    listed = client.actions.runs_on(stored.head_sha)
+    lag = LagDetector(stored.updates, now, grace)
+    facts = _read_subjects(client, stored, current, group, listed, now, start_grace_seconds, lag)
+    facts = facts.model_copy(update={"runs": _read_runs(runs, listed, stored)})
     scopes = scopes_of(facts)
-    facts = _with_what_the_rules_want(client, facts, scopes, runs, known, found, lag)
+    facts = _with_what_the_rules_want(client, facts, scopes, runs, stored, found, lag)
     # What was added does not bear on which policy governs.
     pairs = zip(scopes, facts.subjects, strict=True)
     scopes = tuple(replace(scope, facts=facts, subject=subject) for scope, subject in pairs)
@@ -70,26 +70,28 @@ def gather_commit(
 
 
 def gather_subjects(
-    client: RepositoryClient, known: StoredState, now: datetime, start_grace_seconds: float
+    client: RepositoryClient, stored: StoredState, now: datetime, start_grace_seconds: float
 ) -> CommitFacts | None:
     """Facts without runs: enough to settle which policy governs, and never for a verdict."""
-    found = (_read_pull(client, pull) for pull in known.pulls)
-    current, group = _with_head(filter(None, found), known.head_sha), _queued_group(client, known)
+    found = (_read_pull(client, pull) for pull in stored.pulls)
+    current, group = _with_head(filter(None, found), stored.head_sha), _queued_group(client, stored)
     if not current and not group:
         return None
     lag = LagDetector((), now, timedelta())
     # The timeline bears on runs and overrides, never on the policy.
     return _read_subjects(
-        client, known, current, group, (), now, start_grace_seconds, lag, with_timeline=False
+        client, stored, current, group, (), now, start_grace_seconds, lag, with_timeline=False
     )
 
 
-def _read_pull(client: RepositoryClient, known: StoredPull) -> Pull | None:
+def _read_pull(client: RepositoryClient, stored: StoredPull) -> Pull | None:
     try:
-        return client.pulls.get(known.number)
+        return client.pulls.get(stored.number)
     except NotFoundError:
         # Leaving it out would drop its verdict, so the list must lack it too.
-        if known.is_open and any(pull.number == known.number for pull in client.pulls.list_open()):
+        if stored.is_open and any(
+            pull.number == stored.number for pull in client.pulls.list_open()
+        ):
             raise
         return None
 
@@ -98,9 +100,9 @@ def _with_head(pulls: Iterable[Pull], head_sha: str) -> list[Pull]:
     return [pull for pull in pulls if pull.is_open and pull.head.sha == head_sha]
 
 
-def _queued_group(client: RepositoryClient, known: StoredState) -> StoredGroup | None:
-    group = known.merge_group
-    return group if group and is_queued(client, group.head_ref, known.head_sha) else None
+def _queued_group(client: RepositoryClient, stored: StoredState) -> StoredGroup | None:
+    group = stored.merge_group
+    return group if group and is_queued(client, group.head_ref, stored.head_sha) else None
 
 
 def is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
@@ -113,7 +115,7 @@ def is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
 
 def _read_subjects(
     client: RepositoryClient,
-    known: StoredState,
+    stored: StoredState,
     pulls: Sequence[Pull],
     group: StoredGroup | None,
     listed: Sequence[Run],
@@ -126,17 +128,17 @@ def _read_subjects(
     repository = _repository(client, pulls)
     definitions = DefinitionReader(client, resolved_calls(listed))
     reader = SubjectReader(client, definitions, lag)
-    recorded = {pull.number: pull for pull in known.pulls}
+    recorded = {pull.number: pull for pull in stored.pulls}
     subjects: list[Subject] = [
         reader.pull_request(pull, recorded[pull.number], with_timeline=with_timeline)
         for pull in sorted(pulls, key=lambda pull: pull.number)
     ]
     if group:
-        subjects.append(reader.merge_group(group, known))
-    head = client.git.commit(known.head_sha)
+        subjects.append(reader.merge_group(group, stored))
+    head = client.git.commit(stored.head_sha)
     return CommitFacts(
         repository=repository,
-        head_sha=known.head_sha,
+        head_sha=stored.head_sha,
         head_message=head.message,
         head_committed_at=head.committer.date if head.committer else None,
         now=now,
@@ -147,12 +149,12 @@ def _read_subjects(
 
 
 def _read_runs(
-    reader: RunReader, listed: Sequence[Run], known: StoredState
+    reader: RunReader, listed: Sequence[Run], stored: StoredState
 ) -> tuple[WorkflowRun, ...]:
-    imported = {run.id: run for run in known.runs}
-    announced = {news.run_id: news for news in known.announcements}
+    imported = {run.id: run for run in stored.runs}
+    announced = {reported.run_id: reported for reported in stored.announcements}
     runs = reader.read_all(listed, imported, announced)
-    return tuple(run for run in runs if run.head_sha == known.head_sha)
+    return tuple(run for run in runs if run.head_sha == stored.head_sha)
 
 
 def _repository(client: RepositoryClient, pulls: Sequence[Pull]) -> Repository:
@@ -167,7 +169,7 @@ def _with_what_the_rules_want(
     facts: CommitFacts,
     scopes: Sequence[Scope],
     runs: RunReader,
-    known: StoredState,
+    stored: StoredState,
     pulls: Sequence[Pull],
     lag: LagDetector,
 ) -> CommitFacts:
@@ -178,7 +180,7 @@ def _with_what_the_rules_want(
         if subject.kind != "pull_request":
             return subject
         paths = earlier_push_runs_wanted(scope)
-        earlier = earlier_push_runs(client, runs, subject, paths, known) if paths else ()
+        earlier = earlier_push_runs(client, runs, subject, paths, stored) if paths else ()
         siblings = siblings_of(client, facts, subject, pulls)
         return subject.model_copy(update={"earlier_push_runs": earlier, "siblings": siblings})
 

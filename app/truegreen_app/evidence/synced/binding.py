@@ -10,7 +10,7 @@ from truegreen_app.background.context import Context
 from truegreen_app.evidence.recording import append, enqueue_affected, record_submission
 from truegreen_app.gather.digests import coverage_of
 from truegreen_app.gather.receipts.binding import Bound, has_known_definition, recomputed_digest
-from truegreen_app.gather.receipts.policy_context import PolicyContext, ground_of
+from truegreen_app.gather.receipts.policy_context import PolicyContext, policy_context_of
 from truegreen_app.gather.receipts.source import (
     Origin,
 )
@@ -45,7 +45,7 @@ def bind_synced_receipts(
             with context.database.reading() as session:
                 rows = waiting_for(session, client.id, head_sha, pull.number, branch)
             if rows:
-                Binder(context, client, head_sha, ground_of(scope), branch).bind(rows)
+                Binder(context, client, head_sha, policy_context_of(scope), branch).bind(rows)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Binder:
     context: Context
     client: RepositoryClient
     head_sha: str
-    ground: PolicyContext
+    policy_context: PolicyContext
     branch: str | None = None
 
     def bind(self, newest_first: list[WaitingReceiptRow]) -> None:
@@ -79,23 +79,23 @@ class Binder:
         return RunReceipt.model_validate(entry.event["receipt"])
 
     def _settle(self, row: WaitingReceiptRow, receipt: RunReceipt) -> None:
-        is_defined = receipt.check is None or has_known_definition(receipt, self.ground)
+        is_defined = receipt.check is None or has_known_definition(receipt, self.policy_context)
         if receipt.is_dirty and not is_defined:
             self._put_off(row)  # the policy that defines it may be among the uncommitted files
             return
-        # GitHub never saw uncommitted files, so their digest stays the sender's word.
+        # GitHub never saw uncommitted files, so their digest stays self-reported.
         digest = (
             receipt.inputs_digest
             if receipt.is_dirty
-            else recomputed_digest(self.client, receipt, self.ground)
+            else recomputed_digest(self.client, receipt, self.policy_context)
         )
-        number = self.ground.pull_number
+        number = self.policy_context.pull_number
         evidence = Evidence(
             receipt=receipt,
             trust=Trust.LOCAL,
             received_at=row.received_at,
             inputs_digest=digest if is_defined else None,
-            coverage=coverage_of(self.ground.policy, receipt.check),
+            coverage=coverage_of(self.policy_context.policy, receipt.check),
             head_sha=receipt.commit,
             user=row.user,
             # Fixed now, because a later pull request may take the branch's name.
@@ -105,10 +105,12 @@ class Binder:
 
     def _record(self, row: WaitingReceiptRow, bound: Bound) -> None:
         key = (self.client.id, bound.evidence[0].receipt.id)
-        with self.context.queue.work() as work:
-            if stop_waiting(work.session, row) and not work.session.get(EvidenceRow, key):
-                news = record_submission(work, self.client.id, bound, via="sync")
-                enqueue_affected(work, self.client.id, news, skip_head=self.head_sha)
+        with self.context.queue.work() as transaction:
+            if stop_waiting(transaction.session, row) and not transaction.session.get(
+                EvidenceRow, key
+            ):
+                recorded = record_submission(transaction, self.client.id, bound, via="sync")
+                enqueue_affected(transaction, self.client.id, recorded, skip_head=self.head_sha)
 
     def _put_off(self, row: WaitingReceiptRow) -> None:
         with self.context.database.writing() as session:
@@ -118,6 +120,6 @@ class Binder:
         event = SyncedReceiptRefused(
             id=receipt.id, user=row.user, code=error.refusal.code, cause=error.refusal.cause
         )
-        with self.context.queue.work() as work:
-            if stop_waiting(work.session, row):
-                append(work, self.client.id, receipt.commit, event)
+        with self.context.queue.work() as transaction:
+            if stop_waiting(transaction.session, row):
+                append(transaction, self.client.id, receipt.commit, event)

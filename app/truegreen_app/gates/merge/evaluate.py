@@ -40,12 +40,12 @@ from truegreen_core.gates.merge.decide import decide
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_core.verdict.verdict import State, Verdict
 
-# Times are in whole seconds, so they cannot show a lag within one. A new head gets a few looks.
+# Times are in whole seconds, so they cannot show a lag within one. A new head is retried.
 NEW_HEAD_AGE = timedelta(minutes=1)
-NEW_HEAD_LOOKS = 4
+NEW_HEAD_RETRIES = 4
 # A run can be listed as finished before all its jobs are.
 JOB_LIST_LAG = timedelta(seconds=10)
-# A job that passes prompts nothing, so nothing says when only ignored jobs are left in a run.
+# A passing `workflow_job` queues nothing, so a run with only ignored jobs left must be polled.
 IGNORED_JOBS_POLL = timedelta(minutes=1)
 
 
@@ -60,14 +60,14 @@ class _Judgement(Judgement):
 
 
 class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
-    def lock_gate(self, work: Transaction) -> GateRow:
-        return lock_gate(work.session, self.client.id, self.turn.job.subject)
+    def lock_gate(self, transaction: Transaction) -> GateRow:
+        return lock_gate(transaction.session, self.client.id, self.turn.job.subject)
 
     def check_name(self) -> str:
         return CHECK_NAME
 
     def judge(self, earlier: _Judgement | None) -> _Judgement | None:
-        judged = self._read(_afresh(earlier) if earlier else self._load_known())
+        judged = self._read(_afresh(earlier) if earlier else self._load_stored())
         if judged and not judged.gathered.fresh and judged.verdict.state is not State.WAITING:
             judged = self._read(_afresh(judged))
         if judged and not judged.is_behind and self._is_new_pass(judged.verdict):
@@ -80,20 +80,22 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
     def is_confirmed(self, judged: _Judgement, earlier: _Judgement | None) -> bool:
         return not self._is_new_pass(judged.verdict) or confirm(self.client, judged.facts)
 
-    def save_learned(self, work: Transaction, gate: GateRow, judged: _Judgement) -> bool:
-        session, facts, repository_id = work.session, judged.facts, self.client.id
-        judged.is_behind |= save_pull_states(work, self.claim, judged.gathered.pulls)
+    def save_learned(self, transaction: Transaction, gate: GateRow, judged: _Judgement) -> bool:
+        session, facts, repository_id = transaction.session, judged.facts, self.client.id
+        judged.is_behind |= save_pull_states(transaction, self.claim, judged.gathered.pulls)
         for head_sha in judged.members_to_judge:
-            work.enqueue(evaluation(repository_id, head_sha))
-        record_evidence(work, gate, facts, judged.gathered.scopes)
+            transaction.enqueue(evaluation(repository_id, head_sha))
+        record_evidence(transaction, gate, facts, judged.gathered.scopes)
         announced = announcements_on(session, repository_id, facts.head_sha)
-        record_ends(work, facts, announced)
+        record_ends(transaction, facts, announced)
         save_needs(session, repository_id, facts.head_sha, judged.query.identities)
         is_incomplete = misses_evidence(session, repository_id, judged.query, facts)
         if judged.verdict.state in PASSES:
-            return not (is_incomplete or is_outrun(work, gate, judged.known, facts, announced))
+            return not (
+                is_incomplete or is_outrun(transaction, gate, judged.known, facts, announced)
+            )
         if is_incomplete:
-            work.enqueue(self.turn.job, partial=True)
+            transaction.enqueue(self.turn.job, partial=True)
         return True
 
     def is_withheld_on_lag(self, session: Session, state: str | None) -> bool:
@@ -108,17 +110,17 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         )
 
     def save_verdict(
-        self, work: Transaction, gate: GateRow, verdict: Verdict, judged: _Judgement | None
+        self, transaction: Transaction, gate: GateRow, verdict: Verdict, judged: _Judgement | None
     ) -> bool:
-        session, repository_id, head_sha = work.session, self.client.id, self.claim.head_sha
+        session, repository_id, head_sha = transaction.session, self.client.id, self.claim.head_sha
         if gate.state != verdict.state and open_pull_requests(
             session, repository_id, head_sha=head_sha
         ):
-            enqueue_merge_groups(work, repository_id)
+            enqueue_merge_groups(transaction, repository_id)
         facts = judged.facts if judged else None
-        is_new = record_verdict(session, repository_id, head_sha, verdict, facts, work.now)
+        is_new = record_verdict(session, repository_id, head_sha, verdict, facts, transaction.now)
         if is_new and facts:
-            record_refusal(session, facts, verdict, work.now)
+            record_refusal(session, facts, verdict, transaction.now)
         return is_new
 
     def follow_up(self, judged: _Judgement, shown: Verdict) -> datetime | None:
@@ -131,48 +133,50 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
             times.append(self.context.clock() + IGNORED_JOBS_POLL)
         return min(filter(None, times), default=None)
 
-    def _load_known(self) -> StoredState:
+    def _load_stored(self) -> StoredState:
         claim, is_partial = self.claim, self.turn.partial
         with self.context.database.reading() as session:
-            known = load_stored_state(session, claim.repository_id, claim.head_sha)
+            stored = load_stored_state(session, claim.repository_id, claim.head_sha)
         previous = self.context.recent_facts.take(
             claim.repository_id, claim.head_sha, claim.generation - 1
         )
         rereads_jobs = self.gate.state not in (None, *PASSES) and not is_partial
         hints = {"previous": previous if is_partial else None, "reread_jobs": rereads_jobs}
-        return known.model_copy(update=hints)
+        return stored.model_copy(update=hints)
 
-    def _read(self, known: StoredState) -> _Judgement | None:
+    def _read(self, stored: StoredState) -> _Judgement | None:
         context, client = self.context, self.client
         gathered = gather_commit(
-            client, known, context.clock(), context.settings.start_grace_seconds
+            client, stored, context.clock(), context.settings.start_grace_seconds
         )
         if gathered.facts is None:
-            self._end_without_subject(known, gathered)
+            self._end_without_subject(stored, gathered)
             return None
         source, scopes = StoredEvidence(context, client), gathered.scopes
-        keep = partial(keep_artifact, context, client.id, skip_head=known.head_sha)
-        read = known.previous.runs if known.previous and not gathered.fresh else ()
+        keep = partial(keep_artifact, context, client.id, skip_head=stored.head_sha)
+        read = stored.previous.runs if stored.previous and not gathered.fresh else ()
         list_at = read_receipts(source, gathered.facts, scopes, keep, read)
         bind_synced_receipts(context, client, scopes)
         facts, query = with_evidence(source, gathered.facts, scopes)
-        return _Judgement(decide(facts), gathered.api_lags, known, gathered, facts, query, list_at)
+        return _Judgement(decide(facts), gathered.api_lags, stored, gathered, facts, query, list_at)
 
     def _is_new_pass(self, verdict: Verdict) -> bool:
         return verdict.state in PASSES and not (
             self.publisher and self.publisher.shows(self.gate, verdict)
         )
 
-    def _end_without_subject(self, known: StoredState, gathered: Gathered) -> None:
-        with self.context.queue.work() as work:
-            is_outdated = save_pull_states(work, self.claim, gathered.pulls)
+    def _end_without_subject(self, stored: StoredState, gathered: Gathered) -> None:
+        with self.context.queue.work() as transaction:
+            is_outdated = save_pull_states(transaction, self.claim, gathered.pulls)
             # A run can end just before its commit stops being a head, and its receipts still count.
-            if any(news.run and news.run.is_finished for news in known.announcements):
-                work.enqueue(receipt_import(self.client.id, known.head_sha))
-        elsewhere = {p.number for p in gathered.pulls if p.is_open and p.head.sha != known.head_sha}
-        may_be_early = self.turn.failures < NEW_HEAD_LOOKS and any(
-            pull.number in elsewhere and work.now - pull.seen_at < NEW_HEAD_AGE
-            for pull in known.pulls
+            if any(reported.run and reported.run.is_finished for reported in stored.announcements):
+                transaction.enqueue(receipt_import(self.client.id, stored.head_sha))
+        elsewhere = {
+            p.number for p in gathered.pulls if p.is_open and p.head.sha != stored.head_sha
+        }
+        may_be_early = self.turn.failures < NEW_HEAD_RETRIES and any(
+            pull.number in elsewhere and transaction.now - pull.seen_at < NEW_HEAD_AGE
+            for pull in stored.pulls
         )
         if gathered.api_lags or is_outdated or may_be_early:
             raise BehindError

@@ -32,17 +32,21 @@ from truegreen_core.history.gate_events import RunsImported
 UPDATE_LAG = timedelta(minutes=1)
 
 
-def save_pull_states(work: Transaction, claim: Claim[GateRow], pulls: Iterable[Pull]) -> bool:
+def save_pull_states(
+    transaction: Transaction, claim: Claim[GateRow], pulls: Iterable[Pull]
+) -> bool:
     """Says whether any of them is older than what a webhook has already shown."""
     is_outdated = False
     for seen in map(PullRequestState.of, pulls):
-        stored = work.session.get_one(PullRequestRow, (claim.repository_id, seen.number)).state
+        stored = transaction.session.get_one(
+            PullRequestRow, (claim.repository_id, seen.number)
+        ).state
         if seen.updated_at < stored.updated_at:
             # A review that was just dismissed shows in nothing but the time of the last update.
-            is_recent = work.now - stored.updated_at < UPDATE_LAG
+            is_recent = transaction.now - stored.updated_at < UPDATE_LAG
             is_outdated = is_outdated or is_recent or seen.differs_from(stored)
         elif seen != stored:
-            note_pull_request(work, claim.repository_id, seen, skip_head=claim.head_sha)
+            note_pull_request(transaction, claim.repository_id, seen, skip_head=claim.head_sha)
     return is_outdated
 
 
@@ -63,46 +67,48 @@ def may_have_another_policy(session: Session, claim: Claim[GateRow]) -> bool:
     )
 
 
-def record_ends(work: Transaction, facts: CommitFacts, announced: Iterable[RunProgress]) -> None:
+def record_ends(
+    transaction: Transaction, facts: CommitFacts, announced: Iterable[RunProgress]
+) -> None:
     """When webhooks are delayed, this spares an evaluation for each of them."""
-    told = {news.run_id: progress(news.run) for news in announced if news.run}
+    told = {reported.run_id: progress(reported.run) for reported in announced if reported.run}
     for run in _ended(facts):
         if told.get(run.id) != progress(run):
-            note_judged_run(work, facts.repository.id, run)
+            note_judged_run(transaction, facts.repository.id, run)
 
 
 def is_outrun(
-    work: Transaction,
+    transaction: Transaction,
     gate: GateRow,
-    known: StoredState,
+    stored: StoredState,
     facts: CommitFacts,
     announced: Iterable[RunProgress],
 ) -> bool:
     """Whether something that could end a pass was stored while its facts were being read."""
-    late = (news for news in announced if news not in known.announcements)
-    updates = set(load_updates(work.session, facts.repository.id, facts.head_sha))
+    late = (reported for reported in announced if reported not in stored.announcements)
+    updates = set(load_updates(transaction.session, facts.repository.id, facts.head_sha))
     return (
-        not all(_is_reflected(news, facts) for news in late)
-        or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*known.updates})
-        or _relies_on_a_former_attempt(work, facts)
-        or a_member_has_changed(work.session, facts)
+        not all(_is_reflected(reported, facts) for reported in late)
+        or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*stored.updates})
+        or _relies_on_a_former_attempt(transaction, facts)
+        or a_member_has_changed(transaction.session, facts)
     )
 
 
-def _is_reflected(news: RunProgress, facts: CommitFacts) -> bool:
-    """Whether the facts hold that attempt's end, and the news agrees with it."""
-    run = next((run for run in _ended(facts) if run.id == news.run_id), None)
-    if run is None or run.attempt != news.attempt or news.job_failed:
+def _is_reflected(reported: RunProgress, facts: CommitFacts) -> bool:
+    """Whether the facts hold that attempt's end, and the webhook agrees with it."""
+    run = next((run for run in _ended(facts) if run.id == reported.run_id), None)
+    if run is None or run.attempt != reported.attempt or reported.job_failed:
         return False
-    return news.run is None or news.run.conclusion in (None, run.conclusion)
+    return reported.run is None or reported.run.conclusion in (None, run.conclusion)
 
 
-def _relies_on_a_former_attempt(work: Transaction, facts: CommitFacts) -> bool:
+def _relies_on_a_former_attempt(transaction: Transaction, facts: CommitFacts) -> bool:
     """Whether an earlier push's run, which stands for this commit, has been started again."""
     runs = _earlier_push_runs(facts)
     judged = {run.id: run.attempt for run in runs}
-    announced = announcements_of(work.session, facts.repository.id, runs) if runs else ()
-    return any(news.attempt > judged[news.run_id] for news in announced)
+    announced = announcements_of(transaction.session, facts.repository.id, runs) if runs else ()
+    return any(reported.attempt > judged[reported.run_id] for reported in announced)
 
 
 def _earlier_push_runs(facts: CommitFacts) -> list[WorkflowRun]:
@@ -115,21 +121,21 @@ def _ended(facts: CommitFacts) -> list[WorkflowRun]:
 
 
 def record_evidence(
-    work: Transaction, gate: GateRow, facts: CommitFacts, scopes: Iterable[Scope]
+    transaction: Transaction, gate: GateRow, facts: CommitFacts, scopes: Iterable[Scope]
 ) -> None:
-    session, repository_id = work.session, facts.repository.id
+    session, repository_id = transaction.session, facts.repository.id
     pulls = [subject for subject in facts.subjects if isinstance(subject, PullRequest)]
     gate.external_apps = sorted({check.app for scope in scopes for check in scope.policy.external})
     for pull in pulls:
         row = session.get_one(PullRequestRow, (repository_id, pull.number))
         row.judged_base_tip = pull.change.base_tip.commit
     earlier = _earlier_push_runs(facts)
-    if imported := import_runs(session, repository_id, [*facts.runs, *earlier], work.now):
+    if imported := import_runs(session, repository_id, [*facts.runs, *earlier], transaction.now):
         append_event(
             session,
             repository_id,
             RunsImported(head_sha=facts.head_sha, runs=imported),
-            work.now,
+            transaction.now,
             pull_request=min((pull.number for pull in pulls), default=None),
             commit_sha=facts.head_sha,
         )

@@ -49,11 +49,11 @@ class Publisher:
             gate = claim.gate(session)
         shown = _Shown(gate.check_run_id, gate.check_run_completed, gate.shown_digest)
         if gate.in_doubt:
-            shown = self._look(gate, content)
+            shown = self._read_check_run(gate, content)
         elif shown.digest == _digest(content):
             return
         if shown.digest != _digest(content):
-            head = self._announce_write(claim)
+            head = self._set_in_doubt(claim)
             if head is None:
                 return
             body = _body(self.name, self._render(verdict, _footer(head)), _digest(content))
@@ -63,7 +63,7 @@ class Publisher:
             try:
                 run = self._write(shown, claim.head_sha, body)
             except GitHubError:
-                self._keep_doubt(claim)
+                self._keep_in_doubt(claim)
                 raise
             shown = _Shown(run.id, run.status == "completed", _digest(content))
         self._remember(claim, shown)
@@ -71,7 +71,7 @@ class Publisher:
     def _render(self, verdict: Verdict, footer: str = "") -> CheckRunContent:
         return render_check_run(verdict, manual_url=self.settings.findings_url, footer=footer)
 
-    def _look(self, gate: Gate, wanted: CheckRunContent) -> _Shown:
+    def _read_check_run(self, gate: Gate, wanted: CheckRunContent) -> _Shown:
         """Each write names its content in `external_id`, so GitHub tells which one it applied."""
         runs = self.client.checks.list_on(gate.head_sha, name=self.name, app_id=self.app_id)
         if not runs or runs[-1].id < (gate.check_run_id or 0):
@@ -82,8 +82,8 @@ class Publisher:
         completed = newest.status == "completed"
         return _Shown(newest.id, completed, newest.external_id if is_intact else None)
 
-    def _announce_write(self, claim: Claim[AnyGate]) -> ChainHead | None:
-        """Committed before the write, so that not even a crash loses the doubt."""
+    def _set_in_doubt(self, claim: Claim[AnyGate]) -> ChainHead | None:
+        """Commits `in_doubt` first, so that after a crash the check run is read before a write."""
         with self.database.writing() as session:
             gate = claim.lock(session)
             if gate is None:
@@ -100,7 +100,7 @@ class Publisher:
                 pass
         return self.client.checks.create({"head_sha": head_sha, **body})
 
-    def _keep_doubt(self, claim: Claim[AnyGate]) -> None:
+    def _keep_in_doubt(self, claim: Claim[AnyGate]) -> None:
         """A failed write may have landed all the same, on top of a later evaluation's."""
         with self.database.writing() as session:
             gate = claim.gate(session, locked=True)
@@ -115,7 +115,7 @@ class Publisher:
                 gate.check_run_id, gate.check_run_completed = shown.id, shown.completed
                 gate.shown_digest = shown.digest
             else:
-                # This ends the later claim too, which would otherwise clear the doubt.
+                # This ends the later claim too, which would otherwise clear `in_doubt`.
                 gate.generation += 1
             gate.in_doubt = not is_latest
         if not is_latest:

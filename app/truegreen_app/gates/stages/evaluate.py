@@ -26,10 +26,10 @@ from truegreen_core.gates.stages.shipping import verdict_for_run
 from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME
 from truegreen_core.verdict.verdict import State, Verdict
 
-# A job that passes prompts nothing, and the run that waits for the verdict does not end.
+# A passing `workflow_job` queues nothing, and a run that waits for the verdict does not end.
 RUNNING_JOBS_POLL = timedelta(seconds=20)
 # An answer that GitHub does not take is sent again at once this often, and then at each poll.
-PROMPT_RETRIES = 3
+QUICK_RETRIES = 3
 
 
 @dataclass
@@ -45,11 +45,11 @@ class _Judgement(Judgement):
 
 
 class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
-    def lock_gate(self, work: Transaction) -> StageGateRow:
+    def lock_gate(self, transaction: Transaction) -> StageGateRow:
         self._target = Target.of(self.turn.job.subject)
-        gate = lock_stage_gate(work.session, self.client.id, self._target, work.now)
+        gate = lock_stage_gate(transaction.session, self.client.id, self._target, transaction.now)
         # Only these are answered: a later request gets facts that were read after it.
-        self._requests = protection.open_requests(work.session, self.client.id, self._target)
+        self._requests = protection.open_requests(transaction.session, self.client.id, self._target)
         return gate
 
     def check_name(self) -> str | None:
@@ -74,8 +74,10 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
         is_awaited = self._requests or self.gate.waiters
         return not (judged.is_final and (is_awaited or judged.verdict.state != self.gate.state))
 
-    def save_learned(self, work: Transaction, gate: StageGateRow, judged: _Judgement) -> bool:
-        session, facts, repository_id = work.session, judged.gathered.facts, self.client.id
+    def save_learned(
+        self, transaction: Transaction, gate: StageGateRow, judged: _Judgement
+    ) -> bool:
+        session, facts, repository_id = transaction.session, judged.gathered.facts, self.client.id
         query = evidence_query(facts)
         save_stage_needs(session, repository_id, self._target, query.identities)
         is_incomplete = misses_evidence(session, repository_id, query, facts)
@@ -83,7 +85,7 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
         if judged.is_final and (is_incomplete or announced != judged.gathered.announcements):
             return False
         if is_incomplete:
-            work.enqueue(self.turn.job)
+            transaction.enqueue(self.turn.job)
         gate.seen_runs = list(map(run_mark, facts.runs))
         return True
 
@@ -97,16 +99,20 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
         return bool(may_block) and not isinstance(error, RateLimitedError)
 
     def save_verdict(
-        self, work: Transaction, gate: StageGateRow, verdict: Verdict, judged: _Judgement | None
+        self,
+        transaction: Transaction,
+        gate: StageGateRow,
+        verdict: Verdict,
+        judged: _Judgement | None,
     ) -> bool:
         facts = judged.gathered.facts if judged else None
         return record_stage_verdict(
-            work.session, self.client.id, self._target, verdict, facts, work.now
+            transaction.session, self.client.id, self._target, verdict, facts, transaction.now
         )
 
     def follow_up(self, judged: _Judgement, shown: Verdict) -> datetime | None:
         gathered, is_unanswered = judged.gathered, self._answer(judged)
-        if is_unanswered and not judged.is_behind and self.turn.failures < PROMPT_RETRIES:
+        if is_unanswered and not judged.is_behind and self.turn.failures < QUICK_RETRIES:
             raise NotYetError("GitHub has not taken the answer to a deployment.")
         now = self.context.clock()
         times = [shown.recheck_at, next_listing(gathered.run_ends, now)]

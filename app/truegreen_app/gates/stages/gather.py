@@ -138,12 +138,15 @@ def _runs(
     grace = timedelta(seconds=context.settings.start_grace_seconds)
     reader = RunReader(client, context.clock(), grace, reread_jobs=True)
     listed = [*(run for run in asking if run.head_sha == sha), *client.actions.runs_on(sha)]
-    known = [*(reply.as_fact() for reply in listed), *(news.run for news in announced if news.run)]
+    known = [
+        *(reply.as_fact() for reply in listed),
+        *(reported.run for reported in announced if reported.run),
+    ]
     others = {run.id for run in known if not is_on_the_commit(run, client.id)}
     runs = reader.read_all(
         (reply for reply in listed if reply.id not in others),
         {run.id: run for run in judged if run.head_sha == sha and run.event != "schedule"},
-        {news.run_id: news for news in announced if news.run_id not in others},
+        {reported.run_id: reported for reported in announced if reported.run_id not in others},
     )
     own = [run for run in runs if is_on_the_commit(run, client.id)]
     # The reader takes a young run that is not in progress to have no jobs. But one that waits for
@@ -175,8 +178,10 @@ def _bind_synced(
     if any("local" in check.accept for check in ruling.checks(facts.gate).values()):
         with context.database.reading() as session:
             rows = waiting_for(session, client.id, facts.head_sha, None, None)
-        ground = PolicyContext(ruling.policy, (Revision(facts.lineage.commit, facts.sources),))
-        Binder(context, client, facts.head_sha, ground).bind(rows)
+        policy_context = PolicyContext(
+            ruling.policy, (Revision(facts.lineage.commit, facts.sources),)
+        )
+        Binder(context, client, facts.head_sha, policy_context).bind(rows)
 
 
 def _with_evidence(source: EvidenceSource, facts: StageFacts, ruling: Governing) -> StageFacts:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.binding import Bound, bind
-from truegreen_app.gather.receipts.policy_context import PolicyContext, grounds_of
+from truegreen_app.gather.receipts.policy_context import PolicyContext, policy_contexts_of
 from truegreen_app.gather.receipts.senders import jobs_of, require_own_commit, sender_of_artifact
 from truegreen_app.gather.receipts.source import ArtifactRecord, EvidenceSource
 from truegreen_app.gather.receipts.submissions import read_submission
@@ -64,8 +64,10 @@ def read_artifacts(
     if run.deleted:
         return False
     try:
-        grounds = grounds_of(source, run, scopes)
-        if not any(could_use_action(run.path, ground) for ground in grounds):
+        policy_contexts = policy_contexts_of(source, run, scopes)
+        if not any(
+            could_use_action(run.path, policy_context) for policy_context in policy_contexts
+        ):
             return False
         listed = client.artifacts.of_run(run.id)
         ours = [artifact for artifact in listed if artifact.name.startswith(ARTIFACT_PREFIX)]
@@ -75,7 +77,7 @@ def read_artifacts(
         if _is_gone(client, run):
             return False
         raise  # GitHub also answers 404 in passing, and an unread receipt may be red
-    _read_new(source, run, grounds, ours, keep)
+    _read_new(source, run, policy_contexts, ours, keep)
     return True
 
 
@@ -97,14 +99,16 @@ def next_listing(ends: Iterable[datetime], now: datetime) -> datetime | None:
 def _read_new(
     source: EvidenceSource,
     run: WorkflowRun,
-    grounds: Sequence[PolicyContext],
+    policy_contexts: Sequence[PolicyContext],
     artifacts: Sequence[Artifact],
     keep: Keep,
 ) -> None:
     records = source.artifacts([run.id])
     if any(each.refusal and each.refusal.code == refusals.ARTIFACT_LIMIT for each in records):
         return
-    sizes = {each.id: each.size for each in records if not _may_pass_now(each, run, grounds)}
+    sizes = {
+        each.id: each.size for each in records if not _may_pass_now(each, run, policy_contexts)
+    }
     is_own = run.head_repository_id == source.client.id
     most = MAX_ARTIFACTS if is_own else MAX_ARTIFACTS_OF_A_FORK
     for artifact in sorted(artifacts, key=lambda each: each.id):
@@ -113,18 +117,18 @@ def _read_new(
         if len(sizes) >= most or sum(sizes.values()) >= MAX_RUN_BYTES:
             keep(ReadArtifact(run, artifact, 0, refusals.artifact_limit(most, MAX_RUN_BYTES)))
             return
-        keep(read := _read(source, run, grounds, artifact))
+        keep(read := _read(source, run, policy_contexts, artifact))
         sizes[artifact.id] = read.size
 
 
 def _may_pass_now(
-    record: ArtifactRecord, run: WorkflowRun, grounds: Sequence[PolicyContext]
+    record: ArtifactRecord, run: WorkflowRun, policy_contexts: Sequence[PolicyContext]
 ) -> bool:
     """The download, the list of jobs and a comparison can lag too."""
     code = record.refusal.code if record.refusal else None
     has_more_jobs = code == refusals.JOB_UNKNOWN and record.jobs_seen < _jobs_seen(run)
     # Its base may be that of a second pull request from the branch, which was not known then.
-    has_more_bases = code == refusals.OTHER_BASE and len(grounds) > 1
+    has_more_bases = code == refusals.OTHER_BASE and len(policy_contexts) > 1
     was_unread = code in (refusals.ARTIFACT_MISSING, refusals.GITHUB_BEHIND)
     return has_more_jobs or has_more_bases or was_unread
 
@@ -134,7 +138,10 @@ def _jobs_seen(run: WorkflowRun) -> int:
 
 
 def _read(
-    source: EvidenceSource, run: WorkflowRun, grounds: Sequence[PolicyContext], artifact: Artifact
+    source: EvidenceSource,
+    run: WorkflowRun,
+    policy_contexts: Sequence[PolicyContext],
+    artifact: Artifact,
 ) -> ReadArtifact:
     size = 0
     try:
@@ -148,6 +155,6 @@ def _read(
         size = max(size, len(content))
         submission, uploaded_at = read_submission(content), artifact.created_at or source.now()
         sender = sender_of_artifact(source.client.id, run, submission.job, uploaded_at)
-        return ReadArtifact(run, artifact, size, bind(source, submission, sender, grounds))
+        return ReadArtifact(run, artifact, size, bind(source, submission, sender, policy_contexts))
     except RefusedError as error:
         return ReadArtifact(run, artifact, size, error)

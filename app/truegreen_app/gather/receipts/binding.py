@@ -40,10 +40,13 @@ class Bound:
 
 
 def bind(
-    source: EvidenceSource, submission: Submission, sender: Sender, grounds: Sequence[PolicyContext]
+    source: EvidenceSource,
+    submission: Submission,
+    sender: Sender,
+    policy_contexts: Sequence[PolicyContext],
 ) -> Bound:
     producer = sender.producer.model_copy(update={"step": _step_of(submission)})
-    binder = _Binder(source, source.client, sender, grounds, producer)
+    binder = _Binder(source, source.client, sender, policy_contexts, producer)
     evidence = tuple(map(binder.evidence, submission.receipts))
     return Bound(binder.origin(), evidence, tuple(map(binder.reuse, submission.reuses)))
 
@@ -60,7 +63,7 @@ class _Binder:
     source: EvidenceSource
     client: RepositoryClient
     sender: Sender
-    grounds: Sequence[PolicyContext]
+    policy_contexts: Sequence[PolicyContext]
     producer: Producer
 
     def origin(self) -> Origin:
@@ -70,23 +73,25 @@ class _Binder:
 
     def evidence(self, receipt: RunReceipt) -> Evidence:
         run = self.sender.run
-        ground = self._ground_of(receipt.commit) if receipt.commit else self.grounds[0]
-        is_defined = receipt.check is None or has_known_definition(receipt, ground)
-        digest = recomputed_digest(self.client, receipt, ground)
+        policy_context = (
+            self._policy_context_of(receipt.commit) if receipt.commit else self.policy_contexts[0]
+        )
+        is_defined = receipt.check is None or has_known_definition(receipt, policy_context)
+        digest = recomputed_digest(self.client, receipt, policy_context)
         return Evidence(
             receipt=receipt,
             trust=Trust.CI if run.head_repository_id == self.client.id else Trust.FORK,
             received_at=self.source.now(),
             # A definition that nobody could compare with the command must never be reused.
             inputs_digest=digest if is_defined else None,
-            coverage=coverage_of(ground.policy, receipt.check),
+            coverage=coverage_of(policy_context.policy, receipt.check),
             head_sha=run.head_sha,
             producer=self.producer,
-            deployment=self._deployment_of(receipt, ground),
+            deployment=self._deployment_of(receipt, policy_context),
         )
 
-    def _deployment_of(self, receipt: RunReceipt, ground: PolicyContext) -> str | None:
-        checks = (policy.checks.get(receipt.check or "") for policy in ground.policies)
+    def _deployment_of(self, receipt: RunReceipt, policy_context: PolicyContext) -> str | None:
+        checks = (policy.checks.get(receipt.check or "") for policy in policy_context.policies)
         is_own_run = self.sender.run.head_repository_id == self.client.id
         if is_own_run and any(check and check.post_deploy for check in checks):
             sender, ended = self.sender, self.sender.job.completed_at or self.source.now()
@@ -94,13 +99,15 @@ class _Binder:
         return None
 
     def reuse(self, claim: ReuseClaim) -> Reuse:
-        ground = self._ground_of(claim.commit)
-        if claim.check not in ground.policy.checks:
+        policy_context = self._policy_context_of(claim.commit)
+        if claim.check not in policy_context.policy.checks:
             raise refusals.reuse_refused(claim.check, "the policy has no such check")
-        digest = digests_at(self.client, ground.policy, claim.commit, [claim.check])[claim.check]
+        digest = digests_at(self.client, policy_context.policy, claim.commit, [claim.check])[
+            claim.check
+        ]
         if digest is None:
             raise refusals.reuse_refused(claim.check, "its inputs cannot be listed")
-        self._require_reusable(claim, digest, ground)
+        self._require_reusable(claim, digest, policy_context)
         return Reuse(
             **{name: value for name, value in claim if name != "setup"},
             head_sha=self.sender.run.head_sha,
@@ -108,25 +115,27 @@ class _Binder:
             producer=self.producer,
         )
 
-    def _require_reusable(self, claim: ReuseClaim, digest: str, ground: PolicyContext) -> None:
-        """The gate judges only its own checks again, yet any reuse stands for an owed receipt."""
+    def _require_reusable(
+        self, claim: ReuseClaim, digest: str, policy_context: PolicyContext
+    ) -> None:
+        """The gate judges only its own checks again, yet any reuse replaces a due receipt."""
         found = self.source.evidence(EvidenceQuery([(claim.check, digest)]))
-        same_inputs = remeasured(self.client, ground.policy, {claim.check: digest}, found)
+        same_inputs = remeasured(self.client, policy_context.policy, {claim.check: digest}, found)
         original = [each for each in same_inputs if each.receipt.id == claim.original]
         if not original:
             why = f"{quote(claim.original)} is no receipt of it with the same inputs"
             raise refusals.reuse_refused(claim.check, why)
-        check = ground.policy.checks[claim.check]
+        check = policy_context.policy.checks[claim.check]
         variant = claim.variant or None
         need = Need(claim.check, check, digest, variant, claim.environment, setup=claim.setup)
         for evidence in (original, same_inputs):
-            standing = assess(need, evidence, ground.asker(self.source.now()))
+            standing = assess(need, evidence, policy_context.asker(self.source.now()))
             if not standing.is_met:
                 why = f"{quote(claim.original)} may not serve this job ({quote(standing.reason)})"
                 raise refusals.reuse_refused(claim.check, why)
 
-    def _ground_of(self, commit: str) -> PolicyContext:
-        return ground_of_commit(self.client, self.sender.run, self.grounds, commit)
+    def _policy_context_of(self, commit: str) -> PolicyContext:
+        return policy_context_of_commit(self.client, self.sender.run, self.policy_contexts, commit)
 
     def _ran_on_default_branch(self) -> bool:
         run, branch = self.sender.run, self.source.default_branch()
@@ -139,19 +148,22 @@ class _Binder:
         return False
 
 
-def ground_of_commit(
-    client: RepositoryClient, run: WorkflowRun, grounds: Sequence[PolicyContext], commit: str
+def policy_context_of_commit(
+    client: RepositoryClient,
+    run: WorkflowRun,
+    policy_contexts: Sequence[PolicyContext],
+    commit: str,
 ) -> PolicyContext:
     """Refuses a commit that is neither the run's head nor a test merge of it."""
     if commit == run.head_sha:
-        return grounds[0]
+        return policy_contexts[0]
     may_be_merge = run.event == "pull_request"
     parents = _parents(client, commit) if may_be_merge else []
     if parents[1:] != [run.head_sha]:
         raise refusals.other_commit(commit, run.head_sha, may_be_merge=may_be_merge)
-    for ground in grounds:
-        if ground.base_tip and lies_on(client, parents[0], ground.base_tip):
-            return ground
+    for policy_context in policy_contexts:
+        if policy_context.base_tip and lies_on(client, parents[0], policy_context.base_tip):
+            return policy_context
     raise refusals.other_base(commit, parents[0])
 
 
@@ -164,7 +176,7 @@ def _parents(client: RepositoryClient, commit: str) -> list[str]:
 
 
 def recomputed_digest(
-    client: RepositoryClient, receipt: RunReceipt, ground: PolicyContext
+    client: RepositoryClient, receipt: RunReceipt, policy_context: PolicyContext
 ) -> str | None:
     """Refuses a tree that is not the commit's. GitHub cannot know a dirty one."""
     if receipt.commit is None or receipt.is_dirty:
@@ -174,13 +186,13 @@ def recomputed_digest(
         raise refusals.other_tree(receipt.tree_before, receipt.commit, tree)
     if receipt.check is None:
         return whole_tree_digest(tree)
-    digests = digests_at(client, ground.policy, receipt.commit, [receipt.check])
+    digests = digests_at(client, policy_context.policy, receipt.commit, [receipt.check])
     return digests[receipt.check]
 
 
-def has_known_definition(receipt: RunReceipt, ground: PolicyContext) -> bool:
+def has_known_definition(receipt: RunReceipt, policy_context: PolicyContext) -> bool:
     """Refuses a receipt that has a check's definition, but describes another command."""
-    for policy in ground.policies:
+    for policy in policy_context.policies:
         for name, check in policy.checks.items():
             if check.definition == receipt.definition:
                 if key := _differing_key(receipt, check):

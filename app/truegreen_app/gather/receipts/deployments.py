@@ -1,4 +1,4 @@
-"""Finds the deployment that a job's post-deploy check ran on, from GitHub's word alone."""
+"""Finds the deployment that a job's post-deploy check ran on, from GitHub's API alone."""
 
 from datetime import datetime
 

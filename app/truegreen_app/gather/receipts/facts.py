@@ -80,7 +80,7 @@ def refusals_of(source: EvidenceSource, runs: Sequence[WorkflowRun]) -> tuple[Re
 
 
 def _runs(facts: CommitFacts) -> list[WorkflowRun]:
-    """With those on earlier commits that stand for this one: their jobs owe receipts too."""
+    """With those on earlier commits that stand for this one: their jobs send receipts too."""
     pulls = (subject for subject in facts.subjects if subject.kind == "pull_request")
     return [*facts.runs, *(push.run for pull in pulls for push in pull.earlier_push_runs)]
 

@@ -37,7 +37,7 @@ class PolicyContext:
         return self.policy, *map(policy_of, self.revisions)
 
 
-def grounds_of(
+def policy_contexts_of(
     source: EvidenceSource,
     run: WorkflowRun,
     scopes: Sequence[Scope],
@@ -48,9 +48,11 @@ def grounds_of(
     A token names the run's pull request, of which no webhook may have told yet.
     """
     client = source.client
-    grounds = [ground_of(scope) for scope in scopes if _owns(scope.subject, run)]
-    if grounds := [each for each in grounds if pull_number in (None, each.pull_number)]:
-        return grounds
+    policy_contexts = [policy_context_of(scope) for scope in scopes if _owns(scope.subject, run)]
+    if policy_contexts := [
+        each for each in policy_contexts if pull_number in (None, each.pull_number)
+    ]:
+        return policy_contexts
     own = revision_at(client, run.head_sha)
     if run.event != "pull_request":
         return [PolicyContext(policy_of(own), (own,))]
@@ -61,8 +63,8 @@ def grounds_of(
             raise refusals.not_shown_yet(f"the base of pull request #{pull_number}") from None
     for number in source.pulls_that_had_head(run.head_sha):
         with suppress(NotFoundError):
-            grounds.append(_of_pull(client, number, own))
-    return grounds or [PolicyContext(Policy(), (own,))]
+            policy_contexts.append(_of_pull(client, number, own))
+    return policy_contexts or [PolicyContext(Policy(), (own,))]
 
 
 def revision_at(client: RepositoryClient, commit: str) -> Revision:
@@ -87,7 +89,7 @@ def _owns(subject: Subject, run: WorkflowRun) -> bool:
     return len({run.head_repository_id, subject.head_repository_id} - {None}) <= 1
 
 
-def ground_of(scope: Scope) -> PolicyContext:
+def policy_context_of(scope: Scope) -> PolicyContext:
     subject, revisions = scope.subject, scope.revisions
     return PolicyContext(
         scope.policy,
@@ -99,7 +101,7 @@ def ground_of(scope: Scope) -> PolicyContext:
 
 
 def _of_pull(client: RepositoryClient, number: int, own: Revision) -> PolicyContext:
-    """A pull request that has moved on, closed or not been announced still cannot judge itself."""
+    """A pull request that has moved on, closed or had no webhook yet still cannot judge itself."""
     branch = client.pulls.get(number).base.ref
     tip = client.git.branch_tip(branch)
     base = revision_at(client, tip)

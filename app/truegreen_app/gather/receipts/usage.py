@@ -10,10 +10,10 @@ from truegreen_core.workflows.used_files import ACTION_FILES, references
 _NAME = b"truegreen"
 
 
-def could_use_action(workflow: str, ground: PolicyContext) -> bool:
+def could_use_action(workflow: str, policy_context: PolicyContext) -> bool:
     """Errs towards yes. With named checks, even another repository's action may wrap it."""
-    return any(policy.checks for policy in ground.policies) or any(
-        _names_it(revision, workflow) for revision in ground.revisions
+    return any(policy.checks for policy in policy_context.policies) or any(
+        _names_it(revision, workflow) for revision in policy_context.revisions
     )
 
 

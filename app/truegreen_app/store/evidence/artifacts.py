@@ -30,7 +30,7 @@ class ArtifactRow(SQLModel, table=True):
 def save_artifact(
     session: Session, repository_id: int, run_id: int, record: ArtifactRecord
 ) -> bool:
-    """Says whether it was new. A later look may lift a refusal, and never brings one."""
+    """Says whether it was new. A later read may lift a refusal, and never brings one."""
     row = ArtifactRow(
         repository_id=repository_id,
         run_id=run_id,

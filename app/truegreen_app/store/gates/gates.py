@@ -23,7 +23,7 @@ class Gate(SQLModel):
     check_run_id: int | None = Field(default=None, sa_type=BigInteger)
     check_run_completed: bool = False
     shown_digest: str | None = None  # None when the check run has to be written in any case
-    # GitHub may show something else, as after a write that timed out: look before writing.
+    # GitHub may show something else, as after a write that timed out: read before writing.
     in_doubt: bool = False
 
 

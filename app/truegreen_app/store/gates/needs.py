@@ -1,4 +1,4 @@
-"""The identities on which each commit's verdict rests, so that news of one finds the commit."""
+"""The identities on which each commit's verdict rests, so that a new receipt finds the commit."""
 
 from collections.abc import Collection
 

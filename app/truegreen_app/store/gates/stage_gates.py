@@ -50,7 +50,7 @@ class StageGateRow(Gate, table=True):
 
 
 class StageNeedRow(SQLModel, table=True):
-    """An identity on which a verdict rests, so that news of it finds the gate."""
+    """An identity on which a verdict rests, so that a new receipt for it finds the gate."""
 
     __tablename__ = "stage_needs"
     __table_args__ = (

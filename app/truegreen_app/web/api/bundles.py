@@ -47,7 +47,7 @@ def receive_request(call: Call) -> Request:
     if target is None:
         raise _refused("The target holds every kind of quotation mark.")
     source = f"api-{member.user.id}-{number}-{order.id}"
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         command = CommandRow(
             repository_id=client.id,
             source=source,
@@ -55,10 +55,10 @@ def receive_request(call: Call) -> Request:
             name="withdraw" if order.withdrawn else "require",
             argument=target if order.withdrawn else f"{target} {order.reason}",
             sender=member.user.login,
-            sent_at=work.now,
+            sent_at=transaction.now,
             number=number,
         )
-        note_command(work, command)
+        note_command(transaction, command)
     # Carried out here, so that the sender's next plan has it. The queued job then finds it done.
     carry_out(
         context,

@@ -44,17 +44,17 @@ def tell_job(call: Call) -> GateVerdict:
     deployment = None
     if query.gate == LateGate.POST_DEPLOY.value:
         deployment = _deployment_of_job(context, client, claims, commit, query)
-    with context.queue.work() as work:
-        if not spend_token(work.session, claims.iss, claims.jti, claims.exp):
+    with context.queue.work() as transaction:
+        if not spend_token(transaction.session, claims.iss, claims.jti, claims.exp):
             raise refusals.token_replayed()
         if query.gate == "merge":
             # Such a run can be quicker than the webhook that tells of its subject.
             is_expected = claims.event_name.startswith(("pull_request", "merge_group"))
-            verdict = _of_merge(work, client.id, commit, is_expected=is_expected)
+            verdict = _of_merge(transaction, client.id, commit, is_expected=is_expected)
         else:
             target = Target(LateGate(query.gate), commit, deployment)
-            ask(work, client.id, target, claims.check_run_id)
-            verdict = _of_stage(work, client.id, target)
+            ask(transaction, client.id, target, claims.check_run_id)
+            verdict = _of_stage(transaction, client.id, target)
     return _shown(query, commit, deployment, verdict)
 
 
@@ -67,27 +67,31 @@ def tell_user(call: Call) -> GateVerdict:
     _require_commit(client, commit)
     is_after = query.gate == LateGate.POST_DEPLOY.value
     deployment = _named_deployment(client, commit, query) if is_after else None
-    with context.queue.work() as work:
+    with context.queue.work() as transaction:
         if query.gate == "merge":
-            return _shown(query, commit, None, _of_merge(work, client.id, commit))
+            return _shown(query, commit, None, _of_merge(transaction, client.id, commit))
         target = Target(LateGate(query.gate), commit, deployment)
-        if latest_stage_verdict(work.session, client.id, target) is None:
+        if latest_stage_verdict(transaction.session, client.id, target) is None:
             member.require_write()  # it can put a check on the commit
-            ask(work, client.id, target)
-        return _shown(query, commit, deployment, _of_stage(work, client.id, target))
+            ask(transaction, client.id, target)
+        return _shown(query, commit, deployment, _of_stage(transaction, client.id, target))
 
 
-def _of_stage(work: Transaction, repository_id: int, target: Target) -> Verdict:
-    row = latest_stage_verdict(work.session, repository_id, target)
-    return _current(work, stage_evaluation(repository_id, target.key), row.verdict if row else None)
+def _of_stage(transaction: Transaction, repository_id: int, target: Target) -> Verdict:
+    row = latest_stage_verdict(transaction.session, repository_id, target)
+    return _current(
+        transaction, stage_evaluation(repository_id, target.key), row.verdict if row else None
+    )
 
 
 def _of_merge(
-    work: Transaction, repository_id: int, commit: str, *, is_expected: bool = False
+    transaction: Transaction, repository_id: int, commit: str, *, is_expected: bool = False
 ) -> Verdict:
-    row = latest_verdict(work.session, repository_id, commit)
-    if is_open_head(work.session, repository_id, commit):
-        return _current(work, evaluation(repository_id, commit), row.verdict if row else None)
+    row = latest_verdict(transaction.session, repository_id, commit)
+    if is_open_head(transaction.session, repository_id, commit):
+        return _current(
+            transaction, evaluation(repository_id, commit), row.verdict if row else None
+        )
     if row and row.state != State.WAITING:
         return row.verdict
     if is_expected:
@@ -96,12 +100,12 @@ def _of_merge(
     raise RefusedError("commit-not-a-head", f"{_NO_SUBJECT}.", remedy, HTTPStatus.NOT_FOUND)
 
 
-def _current(work: Transaction, job: BackgroundJob, stored: Verdict | None) -> Verdict:
+def _current(transaction: Transaction, job: BackgroundJob, stored: Verdict | None) -> Verdict:
     """The asker acts on a pass or a block at once, so neither is told while it may be outdated."""
-    is_pending = _is_pending(work.session, job)
-    if stored is None or (stored.recheck_at and stored.recheck_at <= work.now):
+    is_pending = _is_pending(transaction.session, job)
+    if stored is None or (stored.recheck_at and stored.recheck_at <= transaction.now):
         if not is_pending:
-            work.enqueue(job)
+            transaction.enqueue(job)
         is_pending = True
     if stored and (stored.state is State.WAITING or not is_pending):
         return stored

@@ -6,7 +6,7 @@ from truegreen_app.evidence.recording import enqueue_affected, record_submission
 from truegreen_app.evidence.token_senders import sender_of_token
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.binding import bind
-from truegreen_app.gather.receipts.policy_context import grounds_of
+from truegreen_app.gather.receipts.policy_context import policy_contexts_of
 from truegreen_app.gather.receipts.submissions import read_submission
 from truegreen_app.store.evidence.tokens import spend_token
 from truegreen_app.web.api.frame import Call
@@ -37,14 +37,14 @@ def receive_receipts(call: Call) -> Accepted:
     sender = sender_of_token(client, claims, submission.job, context.clock())
     source = StoredEvidence(context, client)
     scopes = source.scopes_on(sender.run.head_sha)
-    grounds = grounds_of(source, sender.run, scopes, claims.pull_number)
-    bound = bind(source, submission, sender, grounds)
-    with context.queue.work() as work:
-        if not spend_token(work.session, claims.iss, claims.jti, claims.exp):
+    policy_contexts = policy_contexts_of(source, sender.run, scopes, claims.pull_number)
+    bound = bind(source, submission, sender, policy_contexts)
+    with context.queue.work() as transaction:
+        if not spend_token(transaction.session, claims.iss, claims.jti, claims.exp):
             raise refusals.token_replayed()
-        news = record_submission(work, client.id, bound, via="oidc")
-        enqueue_affected(work, client.id, news)
-    new_ids = {each.receipt.id for each in news.evidence}
+        recorded = record_submission(transaction, client.id, bound, via="oidc")
+        enqueue_affected(transaction, client.id, recorded)
+    new_ids = {each.receipt.id for each in recorded.evidence}
     return Accepted(
         head_sha=sender.run.head_sha,
         receipts=tuple(

@@ -5,8 +5,8 @@ from truegreen_app.evidence.lookup import StoredEvidence
 from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.evidence.token_senders import sender_of_token
 from truegreen_app.gather.receipts import refusals
-from truegreen_app.gather.receipts.binding import ground_of_commit
-from truegreen_app.gather.receipts.policy_context import grounds_of
+from truegreen_app.gather.receipts.binding import policy_context_of_commit
+from truegreen_app.gather.receipts.policy_context import policy_contexts_of
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.api.reading import body_of
 from truegreen_core.exchange.reuse import Answer, Question
@@ -23,8 +23,8 @@ def advise_job(call: Call) -> Answer:
     sender = sender_of_token(client, claims, question.job, context.clock())
     source = StoredEvidence(context, client)
     scopes = source.scopes_on(sender.run.head_sha)
-    grounds = grounds_of(source, sender.run, scopes, claims.pull_number)
-    ground = ground_of_commit(client, sender.run, grounds, question.commit)
+    policy_contexts = policy_contexts_of(source, sender.run, scopes, claims.pull_number)
+    policy_context = policy_context_of_commit(client, sender.run, policy_contexts, question.commit)
     # A run on the default branch is no pull request's, even if one has the same head.
-    scopes = scopes if ground.base_tip else ()
-    return Answer(advice=Adviser(source, sender, ground, scopes, question).advise())
+    scopes = scopes if policy_context.base_tip else ()
+    return Answer(advice=Adviser(source, sender, policy_context, scopes, question).advise())
