@@ -1,10 +1,10 @@
 """What each workflow must run for one pull request or merge group."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.facts.commit import CommitFacts
@@ -22,6 +22,7 @@ from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.policy import Policy
 from truegreen_core.workflows.expected import expand
 from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.housekeeping import Excuses, find_excuses
 from truegreen_core.workflows.tracing import Keys
 from truegreen_core.workflows.workflow import Workflow
 
@@ -48,6 +49,12 @@ class Scope:
     @cached_property
     def merged(self) -> Revision:
         return self.revisions.merged if self.pull else self.revisions.head
+
+    @cached_property
+    def excuses(self) -> Callable[[str], Excuses]:
+        """Of the workflow at a path, in the base's version and the head's."""
+        versions = (self.revisions.base_tip, self.revisions.head, self.merged)
+        return cache(partial(excuses_in, versions, self.policy))
 
     def grace_ends(self, since: datetime) -> datetime:
         return since + timedelta(seconds=self.facts.start_grace_seconds)
@@ -134,9 +141,16 @@ class Expectation:
         return [
             leg
             for _, leg in leaves(self.jobs)
-            if self.work_prospects[leg.keys] is not Truth.FALSE
-            and not self.scope.policy.ignores(self.file, leg.keys)
+            if self.work_prospects[leg.keys] is not Truth.FALSE and not self.exempts(leg.keys)
         ]
+
+    @property
+    def excuses(self) -> Excuses:
+        return self.scope.excuses(self.path)
+
+    def exempts(self, keys: Keys) -> bool:
+        """Whether the job is neither awaited nor counted as proof."""
+        return keys in self.excuses.jobs or self.scope.policy.ignores(self.file, keys)
 
     @property
     def has_only_ignored_jobs(self) -> bool:
@@ -144,6 +158,15 @@ class Expectation:
         return bool(policy.workflows.ignore) and all(
             policy.ignores(self.file, leg.keys) for _, leg in leaves(self.jobs)
         )
+
+
+def excuses_in(revisions: Iterable[Revision], policy: Policy, path: str) -> Excuses:
+    try:
+        versions = [(w, each.called) for each in revisions if (w := each.workflow(path))]
+    except InvalidFileError:
+        return Excuses()
+    file = posixpath.basename(path)
+    return find_excuses(versions, partial(policy.must_run, file), partial(policy.ignores, file))
 
 
 def principal_expectation(scope: Scope, path: str) -> Expectation:

@@ -1,22 +1,25 @@
 """Judges each planned job by what the runs show, and gives every skip a reason."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.completeness.advisory import extendable_ignore_list
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.matching import Slot
 from truegreen_core.gates.completeness.observed_jobs import ObservedJob, ObservedJobs
 from truegreen_core.gates.completeness.partial_passes import Pass, shortfall
-from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, Results
+from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, Results, leaves
 from truegreen_core.gates.completeness.replacements import replacing_skip
 from truegreen_core.gates.completeness.skips import Skip, explain_skip
 from truegreen_core.gates.completeness.words import jobs as words
 from truegreen_core.gates.completeness.words import skips as skip_words
+from truegreen_core.gates.completeness.words.housekeeping import excused
 from truegreen_core.gates.completeness.words.jobs import JobLabel
 from truegreen_core.verdict.findings import Finding
 from truegreen_core.workflows.dead_conditions import why_never_true
 from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.housekeeping import Excuse
 from truegreen_core.workflows.tracing import Keys
 
 
@@ -64,6 +67,8 @@ class JobJudge:
         if self._is_ignored(job.keys):
             self.findings.append(words.ignored(label))
             return self._result_of_ignored(job)
+        if excuse := self.expectation.excuses.jobs.get(job.keys):
+            return self._judge_excused(job, label, excuse)
         if not seen:
             return self._judge_absent_job(job, label, results)
         if replaced := replacing_skip(self.expectation, self.observed_jobs, job, label, results):
@@ -76,11 +81,23 @@ class JobJudge:
         legs = [leg for leg in job.legs if leg.required or leg in seen]
         return _combined([each for leg in legs for each in self._judge_leg(job, leg, results)])
 
+    def _judge_excused(self, job: PlannedJob, label: JobLabel, excuse: Excuse) -> str | None:
+        result = self._result_of_ignored(job)
+        has_failed = job.keys in self._failed
+        if not (has_failed and excuse is Excuse.FOLLOWS_THE_GATE):
+            self.findings.append(excused(str(label), [excuse], has_failed=has_failed))
+            return result
+        # Nothing waited for it, but what it has found to be broken counts.
+        for slot in (slot for leg in job.legs for slot in self.observed_jobs.slots_of(leg)):
+            if (observed_job := self.observed_jobs.decisive(slot)) and observed_job.has_failed:
+                self._report(replace(label, name=observed_job.job.name), slot, observed_job)
+        return result
+
     def _judge_absent_job(self, job: PlannedJob, label: JobLabel, results: Results) -> str | None:
         skip = self.observed_jobs.latest_skip(job, ())
         # A skipped job's name is the least certain of all, so a plain reason is enough without it.
         if skip is None and job.should_run(results) is not Truth.FALSE:
-            if job.required:
+            if job.required and not all(self.expectation.exempts(e.keys) for _, e in leaves([job])):
                 self._report_missing(label, any_leg=len(job.legs) > 1 or job.legs[0].is_open)
             return None
         return self._report_skip(Skip(job, label, skip.run if skip else self.runs[-1]), results)
@@ -152,7 +169,8 @@ class JobJudge:
         elif may_fail is Truth.TRUE and conclusion in ("failure", "timed_out"):
             self.findings.append(words.allowed_failure(label, run, job))
         else:
-            self.findings.append(words.failed(label, run, job, self._ignore_list))
+            ignored = extendable_ignore_list(self.expectation, label.keys)
+            self.findings.append(words.failed(label, run, job, ignored))
             self.executed.append(ExecutedJob(label, slot.leg, observed_job, False))
             return "failure"
         self.executed.append(ExecutedJob(label, slot.leg, observed_job, conclusion != "success"))
@@ -172,7 +190,7 @@ class JobJudge:
 
     def _report_missing(self, label: JobLabel, *, any_leg: bool) -> None:
         if not self._is_running:
-            run, ignored = self.runs[-1], self._ignore_list
+            run, ignored = self.runs[-1], extendable_ignore_list(self.expectation, label.keys)
             self.findings.append(words.missing(label, run, any_leg=any_leg, ignored=ignored))
 
     def _was_seen(self, leg: PlannedLeg) -> bool:
@@ -208,10 +226,6 @@ class JobJudge:
     @property
     def _is_running(self) -> bool:
         return not all(run.is_finished for run in self.runs)
-
-    @property
-    def _ignore_list(self) -> tuple[str, ...]:
-        return self.expectation.scope.policy.workflows.ignore
 
 
 def _may_fail(leg: PlannedLeg | None, run: WorkflowRun) -> Truth:

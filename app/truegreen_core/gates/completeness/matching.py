@@ -31,7 +31,7 @@ class Matcher:
         def leniency(leg: PlannedLeg) -> tuple[bool, ...]:
             never_runs = self._prospects[leg.keys] is Truth.FALSE
             tolerant = leg.continue_on_error is not Truth.FALSE
-            return never_runs, policy.ignores(file, leg.keys), tolerant, not leg.required
+            return never_runs, expectation.exempts(leg.keys), tolerant, not leg.required
 
         self._jobs = list(every_job(jobs))
         self._prospects = expectation.prospects

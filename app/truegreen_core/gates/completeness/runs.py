@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.gates.completeness.advisory import extendable_ignore_list
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.jobs import ExecutedJob, JobJudge
 from truegreen_core.gates.completeness.matching import Matcher
@@ -72,7 +73,7 @@ def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
     whole = tuple(dict.fromkeys(_judge_whole_runs(expectation, runs, matcher)))
     if whole and not any(run.jobs for run in runs):
         return Report(whole)  # Listing each job as missing would bury the one cause.
-    # A run that waits only for ignored jobs has said all that the gate asks.
+    # A run that waits only for exempt jobs has said all that the gate asks.
     settled = [_as_finished(run) if _is_settled(expectation, run, matcher) else run for run in runs]
     observed_jobs = ObservedJobs(settled, matcher, count_contenders(expectation))
     judge = JobJudge(expectation, settled, observed_jobs)
@@ -85,11 +86,10 @@ def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
 
 
 def owed_jobs(expectation: Expectation) -> list[str]:
-    policy = expectation.scope.policy
     return [
         leg.names[0].text
         for _, leg in leaves(expectation.jobs)
-        if leg.required and not policy.ignores(expectation.file, leg.keys)
+        if leg.required and not expectation.exempts(leg.keys)
     ]
 
 
@@ -108,7 +108,7 @@ def _judge_whole_runs(
         if not run.is_finished:
             if not _is_settled(expectation, run, matcher):
                 yield from _held_by_environments(expectation, run, matcher)
-                sooner = _may_be_outlasted_by_ignored_jobs(expectation, run, matcher)
+                sooner = _may_be_outlasted_by_exempt_jobs(expectation, run, matcher)
                 yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
         elif _is_left_to_its_jobs(run) or count_successors(run, runs) >= contenders:
             continue
@@ -117,20 +117,19 @@ def _judge_whole_runs(
         elif run.conclusion in ("cancelled", "action_required") or run.status != "completed":
             yield words.run_unfinished(file, run)
         else:
-            yield words.run_failed(file, run, expectation.scope.policy.workflows.ignore)
+            yield words.run_failed(file, run, extendable_ignore_list(expectation))
 
 
 def _held_by_environments(
     expectation: Expectation, run: WorkflowRun, matcher: Matcher
 ) -> Iterator[Finding]:
-    policy, file = expectation.scope.policy, expectation.file
     if not any(job.status == "waiting" for job in run.jobs):
         return
     for slot, job in matcher.match(job for job in run.jobs if job.attempt == run.attempt):
         keys = slot.leg.keys if slot.leg else ()
-        if job.status == "waiting" and not policy.ignores(file, keys):
-            label = JobLabel(job.name, file, keys)
-            yield awaiting_environment(label, run, policy.workflows.ignore)
+        if job.status == "waiting" and not expectation.exempts(keys):
+            label = JobLabel(job.name, expectation.file, keys)
+            yield awaiting_environment(label, run, extendable_ignore_list(expectation, keys))
 
 
 def _is_left_to_its_jobs(run: WorkflowRun) -> bool:
@@ -159,38 +158,36 @@ def count_successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
 
 
 def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) -> bool:
-    policy = expectation.scope.policy
-    if run.is_finished or not policy.workflows.ignore:
+    if run.is_finished or not (
+        expectation.scope.policy.workflows.ignore or expectation.excuses.jobs
+    ):
         return False
     matched = list(matcher.match(job for job in run.jobs if job.attempt == run.attempt))
     pending = [slot.leg for slot, job in matched if job.conclusion is None]
-    if not pending or not all(
-        leg and policy.ignores(expectation.file, leg.keys) for leg in pending
-    ):
+    if not pending or not all(leg and expectation.exempts(leg.keys) for leg in pending):
         return False
     ended = {slot.leg for slot, job in matched if job.conclusion}
     skipped = [job.name for _, job in matched if job.conclusion == "skipped"]
     return all(
         (leg in ended and not leg.is_open) or any(map(job.is_skipped_as, skipped))
         for job, leg in leaves(expectation.jobs)
-        if not policy.ignores(expectation.file, leg.keys)
+        if not expectation.exempts(leg.keys)
     )
 
 
-def _may_be_outlasted_by_ignored_jobs(
+def _may_be_outlasted_by_exempt_jobs(
     expectation: Expectation, run: WorkflowRun, matcher: Matcher
 ) -> bool:
-    policy = expectation.scope.policy
-    ignored = [
+    exempt = [
         leg
         for job, leg in leaves(expectation.jobs)
-        if policy.ignores(expectation.file, leg.keys) and job.should_run({}) is not Truth.FALSE
+        if expectation.exempts(leg.keys) and job.should_run({}) is not Truth.FALSE
     ]
-    if not ignored:
+    if not exempt:
         return False
     latest = matcher.match(job for job in run.jobs if job.attempt == run.attempt)
     ended = {slot.leg for slot, job in latest if job.conclusion}
-    return any(leg.is_open or leg not in ended for leg in ignored)
+    return any(leg.is_open or leg not in ended for leg in exempt)
 
 
 def _as_finished(run: WorkflowRun) -> WorkflowRun:

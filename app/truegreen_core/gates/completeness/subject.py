@@ -12,15 +12,22 @@ from truegreen_core.gates.completeness.runs import Report
 from truegreen_core.gates.completeness.starts import Start, is_fork
 from truegreen_core.gates.completeness.words import workflows as words
 from truegreen_core.gates.completeness.workflows import judge_workflow, workflow_paths
+from truegreen_core.workflows.expressions.conditions import decide
+from truegreen_core.workflows.expressions.values import Truth
 from truegreen_core.workflows.triggers import Trigger
 
 _FILTERED = (Start.PATHS_UNMATCHED, Start.BASE_UNMATCHED)
+_PERSON = {"login": "a person", "type": "User"}
+_BY_A_PERSON = {
+    "github": {"actor": "a person", "event": {"sender": _PERSON, "pull_request": {"user": _PERSON}}}
+}
+_ANY_STATUS = dict.fromkeys(("success", "failure", "cancelled"), Truth.UNKNOWN)
 
 
 def judge_completeness(scope: Scope) -> Report:
     report = sum((judge_workflow(scope, path) for path in workflow_paths(scope)), Report())
     expectations = list(counted_expectations(scope))
-    is_exempt = _is_filtered_out(expectations)
+    is_exempt = _is_filtered_out([each for each in expectations if not _is_idle_bot(each, report)])
     runs_are_over = not report.waits
     external = tuple(
         judge_external(scope, wanted, is_owed=not is_exempt, runs_are_over=runs_are_over)
@@ -38,9 +45,9 @@ def judge_completeness(scope: Scope) -> Report:
 
 
 def counted_expectations(scope: Scope) -> Iterator[Expectation]:
-    """One for each readable workflow that the policy does not ignore."""
+    """One for each readable workflow that is neither ignored nor housekeeping."""
     for path in scope.merged.workflow_paths:
-        if scope.policy.ignores(posixpath.basename(path)):
+        if scope.policy.ignores(posixpath.basename(path)) or scope.excuses(path).leave_nothing:
             continue
         try:
             yield principal_expectation(scope, path)
@@ -66,6 +73,21 @@ def _is_filtered_out(expectations: list[Expectation]) -> bool:
         if each.path in each.scope.revisions.base_tip.definitions.files
         for starting in each.startings
     )
+
+
+def _is_idle_bot(expectation: Expectation, report: Report) -> bool:
+    """Whether it ran nothing, and none of its jobs would run for any person's change."""
+    if any(job.label.file == expectation.file for job in report.executed):
+        return False
+    try:
+        jobs = [job for job in expectation.jobs if not expectation.exempts(job.keys)]
+    except InvalidFileError:
+        return False
+    return bool(jobs) and all(_is_for_bots(v.condition or "") for j in jobs for v in j.versions)
+
+
+def _is_for_bots(condition: str) -> bool:
+    return "[bot]" in condition and decide(condition, _BY_A_PERSON, _ANY_STATUS) is Truth.FALSE
 
 
 def _is_kept_from_a_fork(expectation: Expectation) -> bool:

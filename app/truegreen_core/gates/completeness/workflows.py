@@ -15,7 +15,9 @@ from truegreen_core.gates.completeness.plan import PlannedJob
 from truegreen_core.gates.completeness.remedies import with_ways_to_start
 from truegreen_core.gates.completeness.runs import Report, judge_runs, runs_for
 from truegreen_core.gates.completeness.words import workflows as words
-from truegreen_core.verdict.findings import Finding
+from truegreen_core.gates.completeness.words.housekeeping import excused
+from truegreen_core.verdict.findings import Finding, quote
+from truegreen_core.workflows.housekeeping import Excuse
 from truegreen_core.workflows.paths import is_workflow_path
 
 # Runs on these events never stand in for the expected one, but a failure in them blocks.
@@ -64,6 +66,8 @@ def _judge_readable(principal: Expectation) -> Report:
     scope = principal.scope
     if principal.may_start and principal.has_only_ignored_jobs:
         return Report((words.ignored(principal.file),))
+    if principal.excuses.leave_nothing:
+        return _judge_excused(principal)
     report = _judge_with_twin(principal)
     report += Report(tuple(gained_must_run(principal, report)))
     for event in dict.fromkeys((scope.own_event, *SIDE_EVENTS)):
@@ -75,6 +79,22 @@ def _judge_readable(principal: Expectation) -> Report:
             found = with_ways_to_start(side, judge_runs(side, runs))
             report += found if event == scope.own_event else _of_side(side, found, runs, report)
     return report
+
+
+def _judge_excused(principal: Expectation) -> Report:
+    """Nothing of it is awaited. Only a job that may verify something can block, by failing."""
+    scope, excuses = principal.scope, set(principal.excuses.jobs.values())
+    events = dict.fromkeys((scope.own_event, *SIDE_EVENTS))
+    sides = [Expectation(scope, principal.path, event) for event in events]
+    started = [(side, runs) for side in sides if (runs := _counted_runs(side))]
+    if Excuse.FOLLOWS_THE_GATE in excuses:
+        found = (each for side, runs in started for each in judge_runs(side, runs).findings)
+        if failures := tuple(each for each in found if each.code == "job-failed"):
+            return Report(failures)
+    if not (started or principal.may_start):
+        return Report()
+    has_failed = any(runs[-1].conclusion == "failure" for _, runs in started)
+    return Report((excused(quote(principal.file), excuses, has_failed=has_failed),))
 
 
 def _was_refused(run: WorkflowRun) -> bool:

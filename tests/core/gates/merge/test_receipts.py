@@ -39,7 +39,7 @@ def test_a_failure_is_told_once_by_its_receipt_and_can_be_run_again():
     verdict = sent(story().run({"test": FAIL}), "fail").verdict()
     assert verdict.title == "Blocked: `unit` failed in `test` in `ci.yml`"
     assert verdict.runs_to_repeat == (1,)
-    assert '`ignore: ["ci.yml:test"]`' in verdict.findings[0].remedy
+    assert verdict.findings[0].remedy.endswith("If it was a fluke, re-run the job.")
 
 
 def test_a_pass_is_shown_with_its_set_reference_and_confinement():

@@ -31,6 +31,11 @@ def ignore_line(file: str, keys: Sequence[str], already: Sequence[str]) -> str:
     return f"put {quote(line)} under `workflows:` in the base's `.github/truegreen.yml`"
 
 
+def or_exempt(condition: str, file: str, keys: Sequence[str], already: Sequence[str] | None) -> str:
+    """A further sentence for a remedy. With None, exempting is no way out."""
+    return "" if already is None else f" If {condition}, {ignore_line(file, keys, already)}."
+
+
 def how_to_replace(run: WorkflowRun) -> str:
     """Reopening starts no `push` run, and an empty commit passes no path filter."""
     return "push a change that starts the workflow" if run.event == "push" else START_A_RUN
@@ -56,7 +61,9 @@ def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> 
     )
 
 
-def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str]) -> Finding:
+def failed(
+    label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str] | None
+) -> Finding:
     steps = [step.name for step in job.steps if step.conclusion == "failure"]
     where = f" at step {quote(steps[0])}" if steps else ""
     origin = _origin(run, "of")
@@ -73,7 +80,7 @@ def failed(label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence
         headline=f"{label} failed",
         expected="The job succeeds.",
         found=f"It concluded {quote(job.conclusion)}{where} in attempt {job.attempt}{origin}.",
-        remedy=f"{fix} If it is only advisory, {ignore_line(label.file, label.keys, ignored)}.",
+        remedy=fix + or_exempt("it is only advisory", label.file, label.keys, ignored),
         url=job.url or run.url,
         job=job.id,
         rerun=run.id if run.is_finished and not run.deleted else None,
@@ -102,7 +109,9 @@ def running(label: JobLabel, run: WorkflowRun) -> Finding:
     )
 
 
-def awaiting_environment(label: JobLabel, run: WorkflowRun, ignored: Sequence[str]) -> Finding:
+def awaiting_environment(
+    label: JobLabel, run: WorkflowRun, ignored: Sequence[str] | None
+) -> Finding:
     return Finding(
         code="job-awaiting-environment",
         effect=Effect.WAITS,
@@ -110,7 +119,7 @@ def awaiting_environment(label: JobLabel, run: WorkflowRun, ignored: Sequence[st
         found="A reviewer, a timer or a protection rule holds it back.",
         remedy=(
             "Ask one of the environment's reviewers to approve it on the run's page."
-            f" If merging need not wait for it, {ignore_line(label.file, label.keys, ignored)}."
+            + or_exempt("merging need not wait for it", label.file, label.keys, ignored)
         ),
         url=run.url,
     )
@@ -136,8 +145,9 @@ def allowed_failure(label: JobLabel, run: WorkflowRun, job: JobReceipt) -> Findi
     )
 
 
-def missing(label: JobLabel, run: WorkflowRun, *, any_leg: bool, ignored: Sequence[str]) -> Finding:
-    exemption = ignore_line(label.file, label.keys, ignored)
+def missing(
+    label: JobLabel, run: WorkflowRun, *, any_leg: bool, ignored: Sequence[str] | None
+) -> Finding:
     return Finding(
         code="job-missing",
         effect=Effect.BLOCKS,
@@ -146,7 +156,7 @@ def missing(label: JobLabel, run: WorkflowRun, *, any_leg: bool, ignored: Sequen
         found="The run ended without it.",
         remedy=(
             "Open the run to see why, then re-run all jobs or push a commit."
-            f" If the job is not needed, {exemption}."
+            + or_exempt("the job is not needed", label.file, label.keys, ignored)
         ),
         url=run.url,
     )

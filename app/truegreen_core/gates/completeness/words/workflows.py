@@ -6,7 +6,7 @@ from enum import Enum
 
 from truegreen_core.errors import Problem
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.gates.completeness.words.jobs import how_to_replace, ignore_line
+from truegreen_core.gates.completeness.words.jobs import how_to_replace, ignore_line, or_exempt
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
 from truegreen_core.verdict.remedies import START_A_RUN
 
@@ -170,7 +170,7 @@ def twin_stands_in(file: str) -> Finding:
     )
 
 
-def run_failed(file: str, run: WorkflowRun, ignored: Sequence[str]) -> Finding:
+def run_failed(file: str, run: WorkflowRun, ignored: Sequence[str] | None) -> Finding:
     has_jobs = any(job.attempt == run.attempt for job in run.jobs)
     return Finding(
         code="run-failed",
@@ -180,7 +180,7 @@ def run_failed(file: str, run: WorkflowRun, ignored: Sequence[str]) -> Finding:
         found=f"It concluded {quote(run.conclusion)}, and no job explains that.",
         remedy=(
             "Open the run to read GitHub's error, fix it and push."
-            f" If the workflow is only advisory, {ignore_line(file, (), ignored)}."
+            + or_exempt("the workflow is only advisory", file, (), ignored)
         ),
         url=run.url,
     )
@@ -284,7 +284,7 @@ def nothing_verified(*, has_workflows: bool, is_draft: bool) -> Finding:
         headline="Nothing was verified",
         expected="At least one job passes for this commit.",
         found=(
-            "Every expected job was skipped, ignored or allowed to fail."
+            "Every expected job was skipped, ignored, housekeeping or allowed to fail."
             if has_workflows
             else "No workflow that the gate counts runs for this change."
         ),
