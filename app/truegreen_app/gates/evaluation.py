@@ -53,7 +53,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
     def __init__(
         self, context: Context, client: RepositoryClient, background_run: BackgroundRun
     ) -> None:
-        self.context, self.client, self.turn = context, client, background_run
+        self.context, self.client, self.background_run = context, client, background_run
         with context.queue.work() as transaction:
             self.gate = self.lock_gate(transaction)
             self.claim = claim_gate(self.gate, transaction.now)
@@ -139,7 +139,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
             if (gate := self.claim.lock(transaction.session)) is None:
                 return None
             if not self.save_learned(transaction, gate, judged):
-                transaction.enqueue(self.turn.job)
+                transaction.enqueue(self.background_run.job)
                 return None
             if judged.is_behind and self.is_withheld_on_lag(
                 transaction.session, judged.verdict.state
@@ -165,7 +165,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
             except RejectedError as error:  # GitHub will never take this text, but may a notice
                 self._explain(error)
                 raise
-        if is_new and (since := self.turn.prompted_at):
+        if is_new and (since := self.background_run.prompted_at):
             waited = (self.context.clock() - since).total_seconds()
             self.context.metrics.time_to_verdict.labels(verdict.state).observe(waited)
 
@@ -175,7 +175,9 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
         if isinstance(error, RateLimitedError):
             if not (is_open and isinstance(error, OnlyWritesLeftError)):
                 return
-        elif self.turn.failures + 1 < (FAILURES_TO_WITHDRAW if is_open else FAILURES_TO_EXPLAIN):
+        elif self.background_run.failures + 1 < (
+            FAILURES_TO_WITHDRAW if is_open else FAILURES_TO_EXPLAIN
+        ):
             return
         with self.context.queue.work() as transaction:
             gate = self.claim.lock(transaction.session)

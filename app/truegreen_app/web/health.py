@@ -21,7 +21,7 @@ from truegreen_app.settings import Role
 from truegreen_app.store.background.backlog import Backlog, read_backlog
 from truegreen_app.store.background.replicas import live_replicas
 
-LOOK_SECONDS = 3.0
+PROBE_SECONDS = 3.0
 _NO_ANSWER = "The database does not answer."
 _METRICS_REFUSED = (
     "Read the metrics from a private address with no proxy between, or set TRUEGREEN_METRICS_TOKEN"
@@ -66,7 +66,7 @@ class Health:
             self._probe = Future()
             threading.Thread(target=self._fill, args=[self._probe], daemon=True).start()
         # `wait` leaves a slow probe running, so later requests join it and threads do not pile up.
-        done, _ = await asyncio.wait([asyncio.wrap_future(self._probe)], timeout=LOOK_SECONDS)
+        done, _ = await asyncio.wait([asyncio.wrap_future(self._probe)], timeout=PROBE_SECONDS)
         return done.pop().result() if done else Condition(_NO_ANSWER)
 
     def _fill(self, probe: Future[Condition]) -> None:

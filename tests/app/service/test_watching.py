@@ -82,7 +82,7 @@ def test_a_database_that_hangs_makes_the_service_unready(gate, monkeypatch):
         return read(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(health, "LOOK_SECONDS", 0.05)
+        patch.setattr(health, "PROBE_SECONDS", 0.05)
         patch.setattr(health, "read_backlog", hang)
         replies = [get(gate, "/readyz") for _ in range(3)]
         is_up = total(gate, "database_up")

@@ -51,7 +51,7 @@ IGNORED_JOBS_POLL = timedelta(minutes=1)
 
 @dataclass
 class _Judgement(Judgement):
-    known: StoredState
+    stored: StoredState
     gathered: Gathered
     facts: CommitFacts  # with the evidence
     query: EvidenceQuery
@@ -61,7 +61,7 @@ class _Judgement(Judgement):
 
 class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
     def lock_gate(self, transaction: Transaction) -> GateRow:
-        return lock_gate(transaction.session, self.client.id, self.turn.job.subject)
+        return lock_gate(transaction.session, self.client.id, self.background_run.job.subject)
 
     def check_name(self) -> str:
         return CHECK_NAME
@@ -92,10 +92,10 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         is_incomplete = misses_evidence(session, repository_id, judged.query, facts)
         if judged.verdict.state in PASSES:
             return not (
-                is_incomplete or is_outrun(transaction, gate, judged.known, facts, announced)
+                is_incomplete or is_outrun(transaction, gate, judged.stored, facts, announced)
             )
         if is_incomplete:
-            transaction.enqueue(self.turn.job, partial=True)
+            transaction.enqueue(self.background_run.job, partial=True)
         return True
 
     def is_withheld_on_lag(self, session: Session, state: str | None) -> bool:
@@ -127,14 +127,14 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         if shown is judged.verdict and shown.state is State.WAITING:
             self.context.recent_facts.keep(judged.facts, self.claim.generation)
         times = [shown.recheck_at, judged.list_artifacts_at]
-        if "job-missing" in shown.codes and not judged.known.reread_jobs:
+        if "job-missing" in shown.codes and not judged.stored.reread_jobs:
             times.append(self.context.clock() + JOB_LIST_LAG)
         if shown.state is State.WAITING and "required-jobs-running" in shown.codes:
             times.append(self.context.clock() + IGNORED_JOBS_POLL)
         return min(filter(None, times), default=None)
 
     def _load_stored(self) -> StoredState:
-        claim, is_partial = self.claim, self.turn.partial
+        claim, is_partial = self.claim, self.background_run.partial
         with self.context.database.reading() as session:
             stored = load_stored_state(session, claim.repository_id, claim.head_sha)
         previous = self.context.recent_facts.take(
@@ -174,7 +174,7 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         elsewhere = {
             p.number for p in gathered.pulls if p.is_open and p.head.sha != stored.head_sha
         }
-        may_be_early = self.turn.failures < NEW_HEAD_RETRIES and any(
+        may_be_early = self.background_run.failures < NEW_HEAD_RETRIES and any(
             pull.number in elsewhere and transaction.now - pull.seen_at < NEW_HEAD_AGE
             for pull in stored.pulls
         )
@@ -186,4 +186,4 @@ evaluate = _MergeEvaluation.handle
 
 
 def _afresh(judged: _Judgement) -> StoredState:
-    return judged.known.model_copy(update={"previous": None, "runs": judged.facts.runs})
+    return judged.stored.model_copy(update={"previous": None, "runs": judged.facts.runs})

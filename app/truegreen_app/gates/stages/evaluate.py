@@ -46,7 +46,7 @@ class _Judgement(Judgement):
 
 class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
     def lock_gate(self, transaction: Transaction) -> StageGateRow:
-        self._target = Target.of(self.turn.job.subject)
+        self._target = Target.of(self.background_run.job.subject)
         gate = lock_stage_gate(transaction.session, self.client.id, self._target, transaction.now)
         # Only these are answered: a later request gets facts that were read after it.
         self._requests = protection.open_requests(transaction.session, self.client.id, self._target)
@@ -85,7 +85,7 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
         if judged.is_final and (is_incomplete or announced != judged.gathered.announcements):
             return False
         if is_incomplete:
-            transaction.enqueue(self.turn.job)
+            transaction.enqueue(self.background_run.job)
         gate.seen_runs = list(map(run_mark, facts.runs))
         return True
 
@@ -112,7 +112,7 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
 
     def follow_up(self, judged: _Judgement, shown: Verdict) -> datetime | None:
         gathered, is_unanswered = judged.gathered, self._answer(judged)
-        if is_unanswered and not judged.is_behind and self.turn.failures < QUICK_RETRIES:
+        if is_unanswered and not judged.is_behind and self.background_run.failures < QUICK_RETRIES:
             raise NotYetError("GitHub has not taken the answer to a deployment.")
         now = self.context.clock()
         times = [shown.recheck_at, next_listing(gathered.run_ends, now)]
