@@ -10,7 +10,13 @@ from truegreen_action.counting.console.ctest import skip_empty_cases
 from truegreen_action.counting.console.reader import ConsoleReader
 from truegreen_action.counting.console.summary import ConsoleLog, Summary
 from truegreen_action.counting.dry_run import mocha_dry_run
-from truegreen_action.counting.evidence import Evidence, from_console, from_reports, printable
+from truegreen_action.counting.evidence import (
+    Evidence,
+    from_console,
+    from_reports,
+    lists_all,
+    printable,
+)
 from truegreen_action.counting.lookalikes import why_indistinguishable
 from truegreen_action.counting.replays import replayed_tests
 from truegreen_action.counting.selection import outside_selection, outside_settings, stray_only
@@ -53,6 +59,7 @@ def count_tests(
     environment: Mapping[str, str],
     directory: Path | None = None,
     declared: Collection[str] | None = None,
+    extra_report: Path | None = None,
 ) -> Count:
     """Count the tests of a finished command.
 
@@ -60,6 +67,7 @@ def count_tests(
     declares no report, and empty when it declares one that the run did not write. `directory` is
     where the command ran, and is searched for what would make a pass an empty one. `declared`
     is the `env` of a named check, and None for an ad hoc command, which has no definition to keep.
+    `extra_report` gives the tests' names, and has no say in the count.
     """
     log = console.finish()
     parsed = read_command(command, log.scripts, environment)
@@ -73,6 +81,10 @@ def count_tests(
     said = from_console(summaries, log.names)
     evidence = _numbers(said, reports, log)
     tally = evidence.tally
+    if extra_report:
+        _take_names(tally, from_reports({"": extra_report}).tally, summaries)
+    elif not lists_all(tally, tally.roll):
+        tally.roll = said.tally.roll
     if reports and _says_zero(said.tally, summaries, parsed):
         tally.discount(tally.passed, _why_zero(said.tally, summaries, parsed))
     for reason, tests_named in log.never_ran.items():
@@ -107,6 +119,17 @@ def count_tests(
     return _zero(evidence, summaries, parsed, returncode)
 
 
+def _take_names(tally: Tally, report: Tally, summaries: list[Summary]) -> None:
+    """Each start of pytest replaces the report, which is whole only if there was one."""
+    if [each.runner for each in summaries].count("pytest") == 1:
+        tally.roll.extend(report.roll)
+    # On the console, pytest cuts a message at the terminal's width.
+    for name in tally.failing:
+        dotted = name.replace(".py::", ".", 1).replace("::", ".").replace("/", ".")
+        if message := report.messages.get(dotted):
+            tally.messages[name] = message
+
+
 def _own_summaries(summaries: list[Summary], command: Command) -> list[Summary]:
     sole = command.sole
     kept = credible(summaries, sole.runner.name if sole else None)
@@ -137,7 +160,7 @@ def _numbers(said: Evidence, reports: Mapping[str, Path] | None, log: ConsoleLog
     tally = numbers.tally
     if said.tally.shows_failure and not tally.shows_failure:
         tally.fault = said.tally.fault or "The output shows a failure that was not counted."
-        tally.failing = said.tally.failing
+        tally.failing, tally.messages = said.tally.failing, said.tally.messages
     tally.why_uncounted = tally.why_uncounted or said.tally.why_uncounted
     tally.flaky = tally.flaky or said.tally.flaky
     return numbers

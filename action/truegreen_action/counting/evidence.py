@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from truegreen_action.counting.console.summary import Summary
+from truegreen_action.counting.roll import Roll
 from truegreen_action.counting.tally import Tally
 from truegreen_core.receipts import test_set
 from truegreen_core.receipts.test_set import TestSet
@@ -29,9 +30,24 @@ class Evidence:
             filter=filter_text and printable(filter_text)[: test_set.MAX_FILTER_LENGTH],
             failing=tuple(printable(name) for name in failing),
             flaky=tuple(printable(name) for name in tally.flaky if name not in failing),
+            messages={
+                printable(name): printable(tally.messages[name])
+                for name in failing
+                if name in tally.messages
+            },
+            names=tally.roll.listing().packed() if lists_all(tally, tally.roll) else None,
             report_digests=_bounded(self.digests),
             source=", ".join(dict.fromkeys(self.sources))[: test_set.MAX_SOURCE_LENGTH],
         )
+
+
+def lists_all(tally: Tally, roll: Roll) -> bool:
+    """Names that disagree with the numbers are those of another run, or of a part of this one."""
+    # Passes that were taken back are still on the roll.
+    taken_back = tally.hollow + (tally.skipped if tally.hollow_reason else 0)
+    # A summary counts a test again for each subtest or tear-down that failed.
+    repeats = max(0, tally.failed + tally.errored - 1) + bool(tally.errored)
+    return bool(roll) and -repeats <= roll.executed - tally.executed <= taken_back
 
 
 def from_console(summaries: list[Summary], names: Tally) -> Evidence:

@@ -40,6 +40,7 @@ _VARIABLES = (
         "PYTEST_ADDOPTS",
         "pytest",
         r"-[qvsxl]+|-r ?\w+|-[nW] ?\S+|-p ?no:(?:cacheprovider|randomly|sugar)|-o ?cache_dir=\S+"
+        r"|-o ?junit_\w+=\S+"
         r"|--(?:verbose|quiet|exitfirst|showlocals|no-header|no-cov|ff|failed-first|strict[\w-]*)"
         r"|--(?:color|tb|durations|maxfail|numprocesses|dist|timeout|junit|basetemp|capture|cov"
         r"|log|import-mode|reruns|randomly|html)[\w-]*(?:=\S+| [^\s-]\S*)?",

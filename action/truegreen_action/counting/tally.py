@@ -3,9 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from truegreen_core.receipts.test_set import MAX_FAILING, MAX_NAME_LENGTH
+from truegreen_action.counting.roll import Roll
+from truegreen_core.receipts.test_names import Ending
+from truegreen_core.receipts.test_set import MAX_FAILING, MAX_MESSAGE_LENGTH, MAX_NAME_LENGTH
 
 Result = Literal["passed", "failed", "errored", "skipped"]
+ENDINGS: dict[Result, Ending] = {
+    "passed": Ending.PASSED,
+    "failed": Ending.FAILED,
+    "errored": Ending.FAILED,
+    "skipped": Ending.SKIPPED,
+}
 
 
 @dataclass
@@ -28,6 +36,9 @@ class Tally:
     hollow_reason: str = ""
     # Whether any Go subtest was seen. Without one, a pass may be an empty parent's.
     subtests_seen: bool = False
+    # Why each of `failing` failed, where that is known.
+    messages: dict[str, str] = field(default_factory=dict)
+    roll: Roll = field(default_factory=Roll, compare=False)
 
     @property
     def truly_passed(self) -> int:
@@ -41,7 +52,11 @@ class Tally:
     def shows_failure(self) -> bool:
         return bool(self.failed or self.errored or self.fault)
 
-    def record(self, result: Result, name: str) -> None:
+    def record(
+        self, result: Result, name: str, place: tuple[str, str] | None = None, message: str = ""
+    ) -> None:
+        """`place` is its file or suite, and its name in there."""
+        self.roll.add(ENDINGS[result], *(place or ("", name)))
         if result == "passed":
             self.passed += 1
         elif result == "skipped":
@@ -49,10 +64,12 @@ class Tally:
         else:
             self.failed += result == "failed"
             self.errored += result == "errored"
-            self.name_failure(name)
+            self.name_failure(name, message)
 
-    def name_failure(self, name: str) -> None:
+    def name_failure(self, name: str, message: str = "") -> None:
         _keep(self.failing, name)
+        if (message := message.strip()) and (name := name[:MAX_NAME_LENGTH]) in self.failing:
+            self.messages.setdefault(name, message[:MAX_MESSAGE_LENGTH].partition("\n")[0])
 
     def name_flaky(self, name: str) -> None:
         _keep(self.flaky, name)
@@ -79,8 +96,9 @@ class Tally:
         self.subtests_seen |= other.subtests_seen
         self.discount(other.hollow, other.hollow_reason)
         self.hollow_reason = self.hollow_reason or other.hollow_reason
+        self.roll.extend(other.roll)
         for name in other.failing:
-            self.name_failure(name)
+            self.name_failure(name, other.messages.get(name, ""))
         for name in other.flaky:
             self.name_flaky(name)
 

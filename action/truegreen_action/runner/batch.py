@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from truegreen_action.ledger.ledger import Ledger
+from truegreen_action.ledger.names import keep_names
 from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
 from truegreen_action.runner.preflight import preflight
@@ -70,7 +71,7 @@ def run_and_record(
             record(workspace, receipt)
         finally:
             conclude(receipt)
-        return receipt
+        return receipt.without_names()
 
     runs = run_requests(workspace, requests, options, baseline=baseline, announce=announce)
     receipts = list(map(kept, runs))
@@ -84,8 +85,9 @@ def record(workspace: Workspace, receipt: RunReceipt) -> None:
     """Append the receipt to the local ledger. A folder that is no checkout has none."""
     if workspace.repository:
         branch = workspace.repository.ask("branch", "--show-current")
-        event = VerificationExecuted(receipt=receipt, branch=fit_name(branch) if branch else None)
         ledger = Ledger.of(workspace.repository)
+        receipt = keep_names(ledger, receipt)
+        event = VerificationExecuted(receipt=receipt, branch=fit_name(branch) if branch else None)
         try:
             ledger.append(event)
         except TruegreenError:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truegreen_action.counting.extra_report import ExtraReport, extra_report
 from truegreen_action.runner import gofmt
 from truegreen_action.runner.formatting import Findings, FormatReader
 from truegreen_action.runner.masking import Masker
@@ -40,11 +41,26 @@ def execute(
     root: Path, request: RunRequest, options: RunOptions, changed: Set[str] | None
 ) -> Execution:
     """`changed` holds the files that a format check scores, or is None for all."""
+    if request.check.kind is not CheckKind.TEST or request.reports:
+        return _execute(root, request, options, changed, ExtraReport(options.variables))
+    folder = root / request.check.working_directory
+    with extra_report(request.check.run, folder, options.variables) as extra:
+        return _execute(root, request, options, changed, extra)
+
+
+def _execute(
+    root: Path,
+    request: RunRequest,
+    options: RunOptions,
+    changed: Set[str] | None,
+    extra: ExtraReport,
+) -> Execution:
     reports, console = (
         ReportWatch(root, request.reports),
         cache(lambda: _console_reader(request.check.count)),
     )
-    ran = _run(root, request, options, changed, lambda chunk, stream: console().feed(chunk, stream))
+    asking = replace(options, variables=extra.variables)
+    ran = _run(root, request, asking, changed, lambda chunk, stream: console().feed(chunk, stream))
     if gofmt.checks_nothing(request.check.run) and ran.ended.returncode == 0:
         return replace(ran, shows_failure=True, note=gofmt.NO_PATH)
     expects_tests = request.check.kind is CheckKind.TEST or bool(request.reports)
@@ -60,6 +76,7 @@ def execute(
         options.variables,
         root / request.check.working_directory,
         request.check.env if request.name else None,
+        extra.path,
     )
     # A build need not run tests, but if it shows that one failed, it has failed.
     if not expects_tests and not (count.tests and count.tests.executed):

@@ -42,7 +42,8 @@ def run_union(
         tree = worktree.tree_of("HEAD")
         merged = Workspace(worktree.root, worktree, read_policy(worktree.root), trunk.commit)
         requests = with_builds(merged, choose(merged), options)
-        receipts = tuple(run_requests(merged, requests, options, announce=announce))
+        ran = run_requests(merged, requests, options, announce=announce)
+        receipts = tuple(each.without_names() for each in ran)
     verdict = _verdict(merged, len(requests), receipts)
     return pair.model_copy(update={"verdict": verdict, "tree": tree, "receipts": receipts})
 

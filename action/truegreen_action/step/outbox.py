@@ -68,8 +68,9 @@ class Outbox:
     def _save(self, receipts: list[RunReceipt]) -> Submission:
         reuses = tuple(each.claim for each in self.reused)
         submission = Submission(job=self._job.claim, receipts=tuple(receipts), reuses=reuses)
-        if len(submission.model_dump_json().encode()) > MAX_SUBMISSION_BYTES:
-            submission = _without_output(submission)
+        for shortened in (_without_output, _by_file):
+            if len(submission.model_dump_json().encode()) > MAX_SUBMISSION_BYTES:
+                submission = shortened(submission)
         # Anyone can download a public repository's artifacts, and GitHub masks secrets only in the
         # log. A fork's job has none.
         is_safe = self._job.event("repository", "private") or self._job.is_from_fork
@@ -101,5 +102,13 @@ class Outbox:
 
 
 def _without_output(submission: Submission) -> Submission:
-    brief = tuple(each.model_copy(update={"output_tail": ""}) for each in submission.receipts)
+    brief = tuple(each.without_output() for each in submission.receipts)
     return submission.model_copy(update={"receipts": brief})
+
+
+def _by_file(submission: Submission) -> Submission:
+    def brief(receipt: RunReceipt) -> RunReceipt:
+        listing = receipt.tests and receipt.tests.names and receipt.tests.names.unpacked()
+        return receipt.with_names(listing.by_file().packed() if listing else None)
+
+    return submission.model_copy(update={"receipts": tuple(map(brief, submission.receipts))})

@@ -4,7 +4,7 @@ Stored receipts must always load again, so a new field needs a default.
 """
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, StringConstraints
 
@@ -22,6 +22,7 @@ from truegreen_core.receipts.bounds import (
     Tail,
 )
 from truegreen_core.receipts.outcome import Cause, Outcome
+from truegreen_core.receipts.test_names import TestNames
 from truegreen_core.receipts.test_set import TestSet
 
 UNCONFINED = "none"
@@ -127,3 +128,18 @@ class RunReceipt(Frozen):
     @property
     def is_dirty(self) -> bool:
         return self.dirty.count > 0 or (self.commit is None and self.tree_before is not None)
+
+    def without_output(self) -> Self:
+        """What the command printed may hold a secret that no mask knew of."""
+        tests = self.tests and self.tests.model_copy(update={"messages": {}})
+        return self.model_copy(update={"output_tail": "", "tests": tests})
+
+    def without_names(self) -> Self:
+        """With only the digest of its listing of tests, which can be large."""
+        if not (self.tests and self.tests.names):
+            return self
+        return self.with_names(self.tests.names.model_copy(update={"packed": ""}))
+
+    def with_names(self, names: TestNames | None) -> Self:
+        tests = self.tests and self.tests.model_copy(update={"names": names})
+        return self.model_copy(update={"tests": tests})

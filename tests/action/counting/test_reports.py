@@ -63,7 +63,7 @@ def test_a_control_code_may_lie_across_two_pieces():
     assert read_xml(pieces)[1].passed == 1
 
 
-def test_a_large_ctrf_report_takes_little_more_memory_than_its_text(tmp_path):
+def test_a_large_ctrf_report_takes_little_more_memory_than_its_text_and_names(tmp_path):
     (path,) = report_files(tmp_path, ctrf(*["passed"] * 60_000)).values()
     read_report(path)
     tracemalloc.start()
@@ -71,7 +71,7 @@ def test_a_large_ctrf_report_takes_little_more_memory_than_its_text(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert passed == 60_000
-    assert peak < 4 * path.stat().st_size
+    assert peak < 4 * path.stat().st_size + 100 * passed
     os.truncate(path, 129 << 20)
     assert "is over 128 MB" in count(reports={"r": path}).note
 

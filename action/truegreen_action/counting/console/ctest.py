@@ -10,6 +10,7 @@ from truegreen_action.counting.console.dialect import Dialect, Line, on
 from truegreen_action.counting.console.summary import ConsoleLog, Summary
 from truegreen_action.counting.signs import MAX_OUTPUT, TELLING_LINE, why_empty
 from truegreen_action.counting.tally import Tally
+from truegreen_core.receipts.test_names import Ending
 
 _EMPTY_CODES = (1, 8)
 _MAX_OPEN_CASES = 10_000
@@ -47,8 +48,9 @@ class CTest(Dialect):
         self._outputs, self._failed, self._empty = {}, set(), {}
         self.open_run()
 
-    @on(r" *\d+/\d+ Test +#\d+: .*\*\*\*Skipped .*")
+    @on(r" *\d+/\d+ Test +#\d+: (.*?) ?\.*\*\*\*Skipped .*")
     def _skipped(self, line: Line) -> None:
+        self.roll.add(Ending.SKIPPED, "", line[1].strip())
         self._skips_shown += 1
 
     @on(rf"(COUNT): ({TELLING_LINE}).*")
@@ -60,6 +62,8 @@ class CTest(Dialect):
     @on(r" *(?:\d+/\d+ )?Test +#(COUNT): (.+?) \.*(?: +(Passed) |\*\*\*).*")
     def _attempt(self, line: Line) -> None:
         number = int(line[1])
+        ending = Ending.PASSED if line[3] else Ending.FAILED
+        self.roll.add(Ending.SKIPPED if "(Disabled)" in line[0] else ending, "", line[2].strip())
         reason = why_empty(self._outputs.pop(number, ""))
         if len(self._failed) + len(self._empty) >= _MAX_OPEN_CASES:
             return

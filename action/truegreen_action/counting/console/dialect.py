@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from truegreen_action.counting.console.summary import ConsoleLog, Summary
+from truegreen_action.counting.roll import Roll
 from truegreen_action.counting.tally import Tally
 
 Line = re.Match[str]
@@ -16,6 +17,8 @@ _H = TypeVar("_H", bound=_Handler)
 _COUNT = r"\d{1,9}"
 _COUNTED_WORDS = re.compile(rf"({_COUNT}) ([a-z]+(?: [a-z]+)?)")
 _MAX_NESTING = 64
+# How a Python or JavaScript exception begins.
+EXCEPTION = r"[A-Z]\w*(?<=Error)(?: \[\w+\])?: "
 
 
 def on(pattern: str) -> Callable[[_H], _H]:
@@ -57,6 +60,9 @@ class Dialect:
         self.position = 0
         self._open_runs: deque[int] = deque(maxlen=_MAX_NESTING)
         self._last_start: int | None = None
+        # The tests that were listed since the last summary.
+        self.roll = Roll()
+        self._last_failure = ""
 
     @property
     def is_running(self) -> bool:
@@ -92,11 +98,19 @@ class Dialect:
         return self.emit(tally, framed=start is not None, start=start, **details)
 
     def emit(self, tally: Tally, **details: Any) -> Summary:
+        if self.roll:
+            tally.roll, self.roll = self.roll, Roll()
+        self._last_failure = ""
         summary = Summary(
             self.RUNNER, tally, stream=self.stream, prefix=self.prefix, end=self.position, **details
         )
         self.log.add(summary)
         return summary
 
-    def name_failure(self, name: str) -> None:
-        self.log.names.name_failure(name.strip())
+    def name_failure(self, name: str, message: str = "") -> None:
+        self._last_failure = name.strip()
+        self.log.names.name_failure(self._last_failure, message)
+
+    def explain_failure(self, message: str) -> None:
+        """The first message after a failure's name is its own."""
+        self.log.names.name_failure(self._last_failure, message)

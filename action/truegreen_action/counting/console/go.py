@@ -33,9 +33,9 @@ class GoTest(Dialect):
 
     RUNNER = "go test"
     STARTS = (
-        # The output of a test is most of a JSON stream, and tells nothing.
+        # The output of a test is most of a JSON stream. Only what `t.Error` wrote is read.
         r'\{"(?:Time":"[^"\n]*+",")?(?:ImportPath"|Action":"'
-        r'(?!output","Package":"[^"\n]*+","Test"))',
+        r'(?!output","Package":"[^"\n]*+","Test"(?!:"[^"\n]*+","Output":" ++\w++\.go:)))',
         "=== (?:RUN|SKIP:|FAIL:) ",
         "--- [PFS]",
         r"ok  [ \t]",
@@ -55,6 +55,8 @@ class GoTest(Dialect):
         self._running: set[int] = set()
         self._parents: set[int] = set()
         self._binary_ended = False
+        # The last line that each running test logged, by package and test.
+        self._said: dict[tuple[str, str], str] = {}
         # What gotestsum has shown since its last total.
         self._itemised = False
         self._replayed = False
@@ -77,14 +79,16 @@ class GoTest(Dialect):
     def _no_match(self, line: Line) -> None:
         self._package("").remark = "[no tests to run]"
 
-    @on(r"ok  \s+\S+\s+((?:[\d.]+s|\(cached\)).*)")
+    @on(r"ok  \s+(\S+)\s+((?:[\d.]+s|\(cached\)).*)")
     def _package_passed(self, line: Line) -> None:
-        self._package("").remark += line[1]
+        self._package("").remark += line[2]
+        self._package("").tally.roll.name_file(line[1])
         self._close("", verbose=False)
 
     @on(r"FAIL(?:\t| {2,})(\S+)\s+(?:[\d.]+s|\[\w+ failed\]).*")
     def _package_failed(self, line: Line) -> None:
         self._package("").tally.fault = f"The Go package {line[1][:200]} failed."
+        self._package("").tally.roll.name_file(line[1])
         self._close("", verbose=False)
 
     @on(r"\?\s+\S+\s+\[no test files\]")
@@ -106,6 +110,10 @@ class GoTest(Dialect):
             self._begin(package, test)
         elif test and action in _RESULTS:
             self._end(package, test, _RESULTS[action])
+        elif test and action == "output":
+            if len(self._said) >= _MAX_OPEN_PACKAGES:
+                self._said.clear()
+            self._said[package, test] = str(event.get("Output", ""))
         elif not test:
             self._package_event(package, action, str(event.get("Output", "")))
 
@@ -178,7 +186,8 @@ class GoTest(Dialect):
             or hash((package_name, test.partition("/")[0])) in self._running
         ):
             # Any other pass never started: a test printed the line.
-            package.tally.record(result, test)
+            place = (package_name, test)
+            package.tally.record(result, test, place, self._said.pop(place, ""))
 
     def _package_event(self, name: str, action: str, output: str) -> None:
         if action == "output" and (passed := _PACKAGE_OK.match(output)):

@@ -1,13 +1,14 @@
 """The output of Jest, Vitest, Mocha and AVA, and of the package managers that start them."""
 
-from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.console.dialect import EXCEPTION, Dialect, Line, counted_words, on
 from truegreen_action.counting.console.summary import Summary
 from truegreen_action.counting.tally import Tally
+from truegreen_core.receipts.test_names import Ending
 
 
 class Jest(Dialect):
     RUNNER = "jest"
-    STARTS = ("Test Suites: ", "Tests: ", "No tests found", "● ")
+    STARTS = ("Test Suites: ", "Tests: ", "No tests found", "● ", r"expect\(", EXCEPTION)
 
     _suites: str | None = None
 
@@ -18,6 +19,10 @@ class Jest(Dialect):
     @on(r"  ● (?!Console$)(.+)")
     def _failure(self, line: Line) -> None:
         self.name_failure(line[1])
+
+    @on(rf"    (?:expect\(|{EXCEPTION}).*")
+    def _exception(self, line: Line) -> None:
+        self.explain_failure(line[0])
 
     @on(r"Test Suites: +(.*\d total)")
     def _suite_total(self, line: Line) -> None:
@@ -39,7 +44,16 @@ class Jest(Dialect):
 
 class Vitest(Dialect):
     RUNNER = "vitest"
-    STARTS = ("RUN +v", "Test Files ", "Tests ", "Errors ", "No test files found, ", "FAIL  ")
+    STARTS = (
+        "RUN +v",
+        "Test Files ",
+        "Tests ",
+        "Errors ",
+        "No test files found, ",
+        "FAIL  ",
+        "[✓❯↓] ",
+        EXCEPTION,
+    )
 
     _files = ""
     _last: Summary | None = None
@@ -51,6 +65,18 @@ class Vitest(Dialect):
     @on(r" FAIL  (.+)")
     def _failure(self, line: Line) -> None:
         self.name_failure(line[1])
+
+    @on(rf"{EXCEPTION}.*")
+    def _exception(self, line: Line) -> None:
+        self.explain_failure(line[0])
+
+    @on(r" [✓❯↓] +(.+?) +\((COUNT tests?(?: \| COUNT [a-z ]+)*)\)(?: .*)?")
+    def _file(self, line: Line) -> None:
+        counts = counted_words(line[2])
+        failed, skipped = counts["failed"], counts["skipped"] + counts["todo"]
+        passed = max(0, counts["test"] + counts["tests"] - failed - skipped)
+        for ending, number in zip(Ending, (passed, failed, skipped), strict=True):
+            self.roll.add_unnamed(ending, line[1], number)
 
     @on(r" *Test Files +(.+)")
     def _file_total(self, line: Line) -> None:
@@ -88,12 +114,15 @@ class Mocha(Dialect):
     _pass_shown = False
     _last: Summary | None = None
 
-    @on(r" {2,}(?:[✔✓√] |․).*")
+    @on(r" {2,}(?:[✔✓√] (.*?)(?: \(\d+ms\))?|․.*)")
     def _passed(self, line: Line) -> None:
         self._pass_shown = True
+        if line[1]:
+            self.roll.add(Ending.PASSED, "", line[1])
 
     @on(r" {4,}COUNT\) (.+)")
     def _failure(self, line: Line) -> None:
+        self.roll.add(Ending.FAILED, "", line[1])
         self.name_failure(line[1])
 
     @on(r"  (COUNT) passing(?: \(\d+\w+\))?")
@@ -122,7 +151,12 @@ class Mocha(Dialect):
 
 class Ava(Dialect):
     RUNNER = "ava"
-    STARTS = ("─\n", r"\d\d*+ (?:tests? |known |hooks? |uncaught |unhandled )", r"✘ \[fail\]: ")
+    STARTS = (
+        "─\n",
+        r"\d\d*+ (?:tests? |known |hooks? |uncaught |unhandled )",
+        r"✘ \[fail\]: ",
+        "✔ ",
+    )
 
     _after_rule = False
     _tally: Tally | None = None
@@ -131,8 +165,13 @@ class Ava(Dialect):
     def _rule(self, line: Line) -> None:
         self._after_rule, self._tally = True, None
 
+    @on(r"  ✔ (?!\[expected fail\])(.+?)(?: \([\d.]+m?s\))?")
+    def _passed(self, line: Line) -> None:
+        self.roll.add(Ending.PASSED, "", line[1])
+
     @on(r"  ✘ \[fail\]: (.+)")
     def _failure(self, line: Line) -> None:
+        self.roll.add(Ending.FAILED, "", line[1])
         self.name_failure(line[1])
 
     @on(

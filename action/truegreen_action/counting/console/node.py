@@ -4,6 +4,7 @@ from truegreen_action.counting.console.dialect import Dialect, Line, on
 from truegreen_action.counting.console.summary import ConsoleLog
 from truegreen_action.counting.naming import NODE_FILE_AS_TEST, names_a_script
 from truegreen_action.counting.tally import Tally
+from truegreen_core.receipts.test_names import Ending
 
 _TOTALS = "tests|suites|pass|fail|cancelled|skipped|todo"
 
@@ -14,7 +15,7 @@ class Node(Dialect):
         "TAP version ",
         r"ok \d",
         r"not ok \d",
-        "[✔✖▶] ",
+        "[✔✖▶﹣] ",
         f"[#ℹ] (?:{_TOTALS}|duration_ms) ",
     )
 
@@ -38,7 +39,7 @@ class Node(Dialect):
     def _tap_point(self, line: Line) -> None:
         self._point(line[3], nested=bool(line[1]), failed=bool(line[2]), excused=bool(line[4]))
 
-    @on(r"( *)(?:✔|(✖)) (.*?) \([\d.]+ms\)( # .*)?")
+    @on(r"( *)(?:[✔﹣]|(✖)) (.*?) \([\d.]+ms\)( # .*)?")
     def _spec_point(self, line: Line) -> None:
         self._point(line[3], nested=bool(line[1]), failed=bool(line[2]), excused=bool(line[4]))
 
@@ -68,5 +69,8 @@ class Node(Dialect):
             self.name_failure(name)
         elif not (nested or excused or self._has_children) and names_a_script(name):
             self._files_as_tests += 1
+        if nested or not self._has_children:
+            ending = Ending.SKIPPED if excused else Ending.FAILED if failed else Ending.PASSED
+            self.roll.add(ending, "", name)
         # A parent's line follows those of its children.
         self._has_children = nested

@@ -2,9 +2,10 @@
 
 import re
 
-from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
+from truegreen_action.counting.console.dialect import EXCEPTION, Dialect, Line, counted_words, on
 from truegreen_action.counting.console.summary import Summary
 from truegreen_action.counting.tally import Tally
+from truegreen_core.receipts.test_names import Ending
 
 # A row of progress marks. Looking at the next line spares the reader all other rows of dots.
 # After a prefix, the next line may be another task's.
@@ -49,9 +50,9 @@ class Pytest(Dialect):
         if line[1]:
             self._progress_end = self.position
 
-    @on(r"(?:FAILED|ERROR) (\S+\.\w+(?:::.+?)?)(?: - .*)?")
+    @on(r"(?:FAILED|ERROR) (\S+\.\w+(?:::.+?)?)(?: - (.*))?")
     def _failure(self, line: Line) -> None:
-        self.name_failure(line[1])
+        self.name_failure(line[1], line[2] or "")
 
     @on(r"RERUN (\S+\.\w+::.+)")
     def _rerun(self, line: Line) -> None:
@@ -108,6 +109,7 @@ class Unittest(Dialect):
         "NO TESTS RAN",
         "FAIL: ",
         "ERROR: test",
+        EXCEPTION,
         r"test\w*+ \(",
         r"setUp(?:Class|Module) \(",
         r"ok\n",
@@ -119,6 +121,7 @@ class Unittest(Dialect):
     _marks_at = -1
     _passes_before_logs = 0
     _listed_passes = 0
+    _listed_test = ("", "")
     _awaits_verdict = False
     _skipped_groups = 0
     _rule_at = -1
@@ -133,14 +136,22 @@ class Unittest(Dialect):
     def _progress_before_log(self, line: Line) -> None:
         self._passes_before_logs += line[1].count(".")
 
-    @on(r"test\w* \([\w.]+\) \.\.\. ?(.*)")
+    @on(r"(test\w*) \(([\w.]+)\) \.\.\. ?(.*)")
     def _listed(self, line: Line) -> None:
-        self._listed_passes += line[1] == "ok"
-        self._awaits_verdict = not re.match(r"ok$|skipped |expected failure$", line[1])
+        self._listed_passes += line[3] == "ok"
+        self._awaits_verdict = not re.match(r"ok$|skipped |expected failure$", line[3])
+        # Since Python 3.11 the class is followed by the method again.
+        self._listed_test = (line[2].removesuffix(f".{line[1]}"), line[1])
+        if line[3] in ("FAIL", "ERROR"):
+            self.roll.add(Ending.FAILED, *self._listed_test)
+        elif not self._awaits_verdict:
+            self.roll.add(Ending.PASSED if line[3] == "ok" else Ending.SKIPPED, *self._listed_test)
 
     @on(r"ok")
     def _pass_after_log(self, line: Line) -> None:
         self._listed_passes += self._awaits_verdict
+        if self._awaits_verdict:
+            self.roll.add(Ending.PASSED, *self._listed_test)
         self._awaits_verdict = False
 
     @on(r"setUp(?:Class|Module) \([\w.]+\) \.\.\. skipped .*")
@@ -150,6 +161,10 @@ class Unittest(Dialect):
     @on(r"(?:FAIL|ERROR): (\w+ \([\w.]+\)).*")
     def _failure(self, line: Line) -> None:
         self.name_failure(line[1])
+
+    @on(rf"{EXCEPTION}.*")
+    def _exception(self, line: Line) -> None:
+        self.explain_failure(line[0])
 
     @on(r"-{70}")
     def _rule(self, line: Line) -> None:

@@ -18,6 +18,7 @@ class Case:
     retried: bool = False
     # Why it executed nothing, if its own output says so.
     empty: str = ""
+    message: str = ""
 
     @property
     def failed(self) -> bool:

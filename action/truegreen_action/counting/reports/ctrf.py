@@ -1,7 +1,10 @@
 """The Common Test Report Format, which is JSON."""
 
 import json
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import count
+from sys import intern
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, InstanceOf, ValidationError
@@ -9,6 +12,8 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError
 from truegreen_action.counting.reports.errors import UnreadableReportError
 from truegreen_action.counting.reports.xml_format import NO_CASES, UNEXPLAINED, result_of
 from truegreen_action.counting.tally import Result, Tally
+from truegreen_core.receipts.test_names import MAX_NAMED_TESTS
+from truegreen_core.receipts.test_set import MAX_MESSAGE_LENGTH
 
 _RESULTS: dict[str, Result] = {
     "passed": "passed",
@@ -24,9 +29,8 @@ class _TestWithStatus(NamedTuple):
     status: str
     name: str
     retried: bool
-
-
-_test = lru_cache(_TestWithStatus)
+    file: str
+    message: str
 
 
 class _Summary(BaseModel):
@@ -44,18 +48,28 @@ class _Report(BaseModel):
     results: _Results
 
 
-def _reduced(members: dict[str, Any]) -> object:
+@lru_cache
+def _unnamed(status: str, file: str) -> _TestWithStatus:
+    return _TestWithStatus(status, "", False, file, "")
+
+
+def _reduced(seen: Iterator[int], members: dict[str, Any]) -> object:
     """Only what is counted stays of each object, so that a large report takes little memory."""
     if "status" not in members or "tests" in members or "results" in members:
         return {key: members[key] for key in _KEPT_KEYS if key in members}
     status, retried = str(members["status"]), bool(members.get("flaky") or members.get("retries"))
-    is_named = retried or status.lower() == "failed"
-    return _test(status, str(members.get("name", "")) if is_named else "", retried)
+    name, file = str(members.get("name", "")), str(members.get("filePath") or "")
+    if next(seen) > MAX_NAMED_TESTS and not (retried or status.lower() == "failed"):
+        return _unnamed(status, file)
+    message = str(members.get("message") or "")[:MAX_MESSAGE_LENGTH]
+    return _TestWithStatus(intern(status), name, retried, intern(file), message)
 
 
 def read_ctrf(text: str) -> Tally:
     try:
-        results = _Report.model_validate(json.loads(text, object_hook=_reduced)).results
+        results = _Report.model_validate(
+            json.loads(text, object_hook=partial(_reduced, count()))
+        ).results
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"])) or "the file"
@@ -65,7 +79,7 @@ def read_ctrf(text: str) -> Tally:
     tally = Tally()
     for test in results.tests:
         result = result_of(test.status, _RESULTS)
-        tally.record(result, test.name)
+        tally.record(result, test.name, (test.file, test.name), test.message)
         if test.retried and result == "passed":
             tally.name_flaky(test.name)
     if results.summary.failed > 0:

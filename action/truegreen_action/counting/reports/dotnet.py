@@ -1,7 +1,7 @@
 """The formats of the .NET runners: TRX, NUnit 2 and 3, and xUnit."""
 
 from truegreen_action.counting.reports.xml_format import Attributes, XmlFormat, number, result_of
-from truegreen_action.counting.tally import Result
+from truegreen_action.counting.tally import Result, Tally
 
 _TRX: dict[str, Result] = {
     **dict.fromkeys(("passed", "warning"), "passed"),
@@ -28,6 +28,12 @@ _XUNIT: dict[str, Result] = {
 }
 
 
+def _record(tally: Tally, result: Result, name: str) -> None:
+    """A name is `Namespace.Class.Method(arguments)`."""
+    suite = name.partition("(")[0].rpartition(".")[0]
+    tally.record(result, name, (suite, name.removeprefix(f"{suite}.")))
+
+
 class Trx(XmlFormat):
     """A result with data rows only sums them up, so the innermost results count."""
 
@@ -38,7 +44,7 @@ class Trx(XmlFormat):
 
     def end(self, tag: str) -> None:
         if tag == "UnitTestResult" and self._innermost:
-            self.tally.record(*self._innermost)
+            _record(self.tally, *self._innermost)
             self._innermost = None
 
     def start(self, tag: str, attributes: Attributes) -> None:
@@ -63,7 +69,7 @@ class NUnit3(XmlFormat):
             result = result_of(attributes.get("result", ""), _NUNIT3)
             if result == "failed" and attributes.get("label") in ("Error", "Invalid", "Cancelled"):
                 result = "errored"
-            self.tally.record(result, attributes.get("fullname") or attributes.get("name", ""))
+            _record(self.tally, result, attributes.get("fullname") or attributes.get("name", ""))
         elif tag in ("test-run", "test-suite"):
             failed = attributes.get("result", "").startswith("Failed")
             self.claim_failure(failed or number(attributes, "failed"))
@@ -77,7 +83,7 @@ class NUnit2(XmlFormat):
             word = attributes.get("result") or attributes.get("success", "")
             executed = attributes.get("executed", "true").lower() == "true"
             result = result_of(word, _NUNIT2) if executed else "skipped"
-            self.tally.record(result, attributes.get("name", ""))
+            _record(self.tally, result, attributes.get("name", ""))
         elif tag == "test-results":
             self.claim_failure(number(attributes, "failures", "errors", "invalid"))
         elif tag == "test-suite":
@@ -90,7 +96,7 @@ class XUnit(XmlFormat):
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "test":
             result = result_of(attributes.get("result", ""), _XUNIT)
-            self.tally.record(result, attributes.get("name", ""))
+            _record(self.tally, result, attributes.get("name", ""))
         elif tag in ("assembly", "collection", "class"):
             self.claim_failure(number(attributes, "failed", "errors"))
         elif tag == "error":

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from truegreen_action.counting.naming import (
     GO_PARENTS_ONLY,
@@ -14,6 +15,7 @@ from truegreen_action.counting.reports.ctest import NEVER_STARTED, could_not_sta
 from truegreen_action.counting.reports.xml_format import NO_CASES, Attributes, XmlFormat, number
 from truegreen_action.counting.signs import MAX_OUTPUT, why_empty
 from truegreen_action.counting.tally import Result
+from truegreen_core.receipts.test_set import MAX_MESSAGE_LENGTH
 
 _NEVER_RAN = (
     'The report lists passing cases that have no name or stand under tests="0", '
@@ -83,6 +85,8 @@ class JUnit(XmlFormat):
             self._output = ""
         elif tag in _CHILDREN and self._cases:
             self._cases[-1].worsen(_CHILDREN[tag])
+            if tag != "skipped":
+                self._cases[-1].message = attributes.get("message", "")[:MAX_MESSAGE_LENGTH]
             if tag == "skipped" and could_not_start(attributes.get("message", "")):
                 self.tally.fault = NEVER_STARTED
         elif tag in ("failure", "error"):
@@ -143,7 +147,8 @@ class JUnit(XmlFormat):
     def _count(self, case: Case) -> None:
         name = case.name or ""
         full_name = f"{case.group}.{name}" if case.group else name
-        self.tally.record(case.result, full_name)
+        place = _in_pytest(case) if self._suites[-1].is_pytest else (case.group or case.file, name)
+        self.tally.record(case.result, full_name, place, case.message)
         self._tests_seen += 1
         self._failures_seen += case.failed
         is_go = bool(_GO_TEST.fullmatch(name))
@@ -166,3 +171,19 @@ class JUnit(XmlFormat):
             self._go_passes.add((case.group, name))
         else:
             self._other_passes += 1
+
+
+def _in_pytest(case: Case) -> tuple[str, str]:
+    """Its file, and its name in there. A file that did not load is a case with no class."""
+    if not case.group:
+        return _file_and_classes(case.name or "")[0], ""
+    file, classes = _file_and_classes(case.group)
+    return file, f"{classes}{case.name}"
+
+
+@lru_cache
+def _file_and_classes(dotted: str) -> tuple[str, str]:
+    """`tests/test_cart.py` and `TestTotal::` for `tests.test_cart.TestTotal`."""
+    parts = dotted.split(".")
+    module = max((n for n, part in enumerate(parts) if not part[:1].isupper()), default=0) + 1
+    return f"{'/'.join(parts[:module])}.py", "".join(f"{each}::" for each in parts[module:])

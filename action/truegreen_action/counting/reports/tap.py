@@ -105,7 +105,7 @@ class TapReader:
             if failed and not excused:
                 self._tally.fault = f"The parent test {description[:200]!r} failed."
         elif excused:
-            self._tally.record("skipped", description)
+            self._tally.record("skipped", description[: excused.start()].rstrip())
         else:
             self._tally.record("failed" if failed else "passed", description)
             self._last_pass = None if failed else description

@@ -22,8 +22,8 @@ def public_row(row: LedgerRow) -> LedgerRow:
 
 
 def public_evidence(evidence: Evidence) -> Evidence:
-    receipt = evidence.receipt
-    hidden: dict[str, object] = {"output_tail": "", "environment": _public(receipt.environment)}
+    receipt = evidence.receipt.without_output()
+    hidden: dict[str, object] = {"environment": _public(receipt.environment)}
     if evidence.trust is Trust.LOCAL:
         hidden |= dict.fromkeys((*Task.model_fields, "session_id", "reason"))
         hidden["dirty"] = FileList(count=receipt.dirty.count)
