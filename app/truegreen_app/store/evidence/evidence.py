@@ -64,9 +64,9 @@ class EvidenceRow(SQLModel, table=True):
 
     @property
     def evidence(self) -> Evidence:
-        """As facts carry it: without the output's tail."""
+        """As facts carry it: without output, and with only the digest of its tests' names."""
         whole = self.whole
-        receipt = whole.receipt.model_copy(update={"output_tail": ""})
+        receipt = whole.receipt.without_output().without_names()
         return whole.model_copy(update={"receipt": receipt})
 
 
