@@ -5,10 +5,12 @@ from typing import Any
 
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.change import DefinitionChange, Lost
 from truegreen_core.governance.changes.differences import change_at
-from truegreen_core.governance.changes.workflows import jobs_of, workflow_weakenings
+from truegreen_core.governance.changes.edited import jobs_of
+from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
+from truegreen_core.verdict.findings import quote
 from truegreen_core.workflows.references import is_remote, parse_call
 
 _Move = tuple[str, str]  # the `parse_call` keys before and after
@@ -20,12 +22,13 @@ def losses_in_bumps(
     """Each is reported at the calling job, so an approval is bound to the caller's file."""
     for job, move in _moved_calls(before, after):
         ref = move[1].rpartition("@")[2]
-        for loss in _losses(revisions, move, set()):
-            description = f"moves job {job} to @{ref}, which {loss}"
-            yield change_at(after, ("jobs", job, "uses"), description, is_loss=True)
+        for edit, lost in _losses(revisions, move, set()):
+            description = f"moves job {job} to @{ref}, which {edit}"
+            text = f"In the workflow that {quote(job)} calls, {lost.text}"
+            yield change_at(after, ("jobs", job, "uses"), description, Lost(lost.kind, text))
 
 
-def _losses(revisions: Revisions, move: _Move, seen: set[_Move]) -> Iterator[str]:
+def _losses(revisions: Revisions, move: _Move, seen: set[_Move]) -> Iterator[tuple[str, Lost]]:
     if move in seen:
         return
     seen.add(move)
@@ -34,10 +37,13 @@ def _losses(revisions: Revisions, move: _Move, seen: set[_Move]) -> Iterator[str
         repository = "/".join(move[1].split("/")[:2])
         yield (
             "cannot be compared with the former version. A private workflow is read only if the"
-            f" App is installed on {repository} and a run of this commit has called it"
+            f" App is installed on {repository} and a run of this commit has called it",
+            Lost("unknown", "anything may be lost: its two versions cannot be compared"),
         )
         return
-    yield from (each.description for each in workflow_weakenings(before, after) if each.is_loss)
+    for change in workflow_weakenings(before, after):
+        if change.loss:
+            yield change.description, Lost(change.loss.kind, change.loss.text)
     for _, inner in _moved_calls(before, after):
         yield from _losses(revisions, inner, seen)
 

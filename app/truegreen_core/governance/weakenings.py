@@ -8,11 +8,12 @@ from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.governance.bumps import losses_in_bumps
 from truegreen_core.governance.changes.actions import action_weakenings
-from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.change import DefinitionChange, Lost, whole_file
 from truegreen_core.governance.changes.policy import policy_weakenings
 from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.load import POLICY_PATHS
+from truegreen_core.verdict.findings import quote
 from truegreen_core.workflows.used_files import ACTION_FILES, References, references
 
 _PULL_REQUEST_EVENTS = {
@@ -47,7 +48,7 @@ def find_weakenings(
                 revisions, path, partial(action_weakenings, repository=repository)
             )
         else:
-            found.append(_whole_file(path, "changes a file of a local action"))
+            found.append(whole_file(path, "changes a file of a local action"))
     return tuple(found)
 
 
@@ -73,12 +74,14 @@ def _in_policy(revisions: Revisions) -> tuple[DefinitionChange, ...]:
             f"extends {parent}, which is absent or private. A private policy is read only once the"
             " base branch names it, so check that it exists and what it allows"
         )
-        return (_whole_file(path, description),)
+        return (_not_compared(path, description),)
     try:
         before, after = revisions.merge_base.policy(), revisions.head.policy()
         return policy_weakenings(path, before, after, revisions.head.document(path))
     except InvalidFileError:
-        return (_whole_file(path, "replaces the policy, and the two versions cannot be compared"),)
+        return (
+            _not_compared(path, "replaces the policy, and the two versions cannot be compared"),
+        )
 
 
 def _in_workflow(
@@ -96,11 +99,12 @@ def _in_document(
             return compare(before, revisions.head.document(path))
     except InvalidFileError:
         pass
-    return (_whole_file(path, "replaces the file, and the two versions cannot be compared"),)
+    return (_not_compared(path, "replaces the file, and the two versions cannot be compared"),)
 
 
-def _whole_file(path: str, description: str) -> DefinitionChange:
-    return DefinitionChange(path=path, where="", description=description, line=None)
+def _not_compared(path: str, description: str) -> DefinitionChange:
+    text = f"Anything in {quote(path)} may be lost: its two versions cannot be compared"
+    return whole_file(path, description, Lost("unknown", text))
 
 
 def _workflows_in_reach(revision: Revision, head_ref: str) -> set[str]:

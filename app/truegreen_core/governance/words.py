@@ -7,6 +7,7 @@ from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
 from truegreen_core.governance.changes.change import DefinitionChange
 from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
+from truegreen_core.verdict.loss import Loss
 
 CHANGES_SHOWN = 8
 _HOW_TO_APPROVE = (
@@ -32,9 +33,10 @@ def weakened(path: str, changes: Sequence[DefinitionChange], *, in_queue: bool) 
     return Finding(
         code="definition-weakened",
         effect=Effect.NEEDS_PERSON,
-        headline=f"The change to {quote(path)} needs approval",
+        headline=_first_loss(changes) or f"The change to {quote(path)} needs approval",
         expected="A second person consents when a change alters how it is verified.",
         found=_listed(changes),
+        losses=losses_in(changes),
         remedy=(
             "Have the pull request that makes this change approved, then queue it again."
             " An override does not carry into the queue."
@@ -50,6 +52,7 @@ def weakening_approved(path: str, changes: Sequence[DefinitionChange], user: str
         effect=Effect.INFORMS,
         headline=f"{quote(user)} approved the change to {quote(path)}",
         found=_listed(changes),
+        losses=losses_in(changes),
     )
 
 
@@ -59,6 +62,7 @@ def weakening_reported(path: str, changes: Sequence[DefinitionChange]) -> Findin
         effect=Effect.INFORMS,
         headline=f"{quote(path)} is changed without approval, as the policy allows",
         found=_listed(changes),
+        losses=losses_in(changes),
     )
 
 
@@ -111,6 +115,20 @@ def shared_head(shown: str, others: Sequence[str]) -> Finding:
     )
 
 
+def losses_in(changes: Sequence[DefinitionChange]) -> tuple[Loss, ...]:
+    """Several edits may add up to one loss, which is told once."""
+    losses: dict[str, Loss] = {}
+    for loss in filter(None, (change.loss for change in changes)):
+        losses.setdefault(loss.text, loss)
+    return tuple(losses.values())
+
+
+def _first_loss(changes: Sequence[DefinitionChange]) -> str | None:
+    losses = losses_in(changes)
+    others = f"1 of {len(losses)} losses; " if len(losses) > 1 else ""
+    return f"{losses[0].text} ({others}needs approval)" if losses else None
+
+
 def _refused(user: str, command: str, cause: str) -> Finding:
     return Finding(
         code="command-refused",
@@ -126,6 +144,6 @@ def _listed(changes: Sequence[DefinitionChange]) -> str:
         for change in changes[:CHANGES_SHOWN]
     ]
     more = len(changes) - len(described)
-    return f"It {', '.join(described)}" + (
+    return f"In {quote(changes[0].path)}, it {', '.join(described)}" + (
         f", and {counted(more, 'other change')}." if more else "."
     )

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import Field
+
 from truegreen_core.model import Frozen
+from truegreen_core.verdict.loss import Loss
 
 MAX_QUOTED_LENGTH = 400
 # Line breaks would end a Markdown span, and direction marks can make one name look like another.
@@ -53,6 +56,8 @@ class Finding(Frozen):
     rerun: int | None = None  # the workflow run whose failed jobs could be run again
     start: Start | None = None  # how the App could have the lacking evidence produced
     until: datetime | None = None  # when time alone changes this finding
+    # Left out while empty, so that a finding without any is stored as it always was.
+    losses: tuple[Loss, ...] = Field((), exclude_if=lambda losses: not losses)
 
     @property
     def blocks(self) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from urllib.parse import quote as percent_encode
 
-from truegreen_core.verdict.findings import Effect, Finding
+from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.verdict.verdict import State, Verdict
 
 # GitHub refuses a summary or a text over 65,535 bytes. The rest is room for the "more" lines.
 BYTE_BUDGET = 64_000
 # Beyond the first few, a blocker takes one line, so that all legs of a full matrix are named.
 BLOCKERS_IN_FULL = 10
+LOSSES_SHOWN = 30
 
 DETAIL_SECTIONS = (
     ("Proven", Effect.PROVES),
@@ -35,6 +36,7 @@ def render_summary(verdict: Verdict, manual_url: str = "") -> str:
         page.add(f"{lead}\n")
     if blockers and verdict.state is State.BLOCKED:
         page.add(f"**Blocked:** {blockers[0].headline}.\n\n**Next step:** {blockers[0].remedy}\n")
+    page.add_section("What this change gives up", _losses(verdict))
     page.add_section(
         "What blocks" if verdict.state is State.BLOCKED else "What would block",
         [_in_full(finding, manual_url) for finding in blockers[:BLOCKERS_IN_FULL]]
@@ -56,6 +58,16 @@ def render_details(verdict: Verdict, footer: str = "") -> str:
         rendered[title] = page.text()
         room -= len(rendered[title].encode())
     return "\n\n".join(filter(None, [*(rendered[title] for title in lines), footer]))
+
+
+def _losses(verdict: Verdict) -> list[str]:
+    """Approved and allowed ones too: whoever merges should know of them."""
+    losses = [loss for finding in verdict.findings for loss in finding.losses]
+    lines = [
+        f"- {loss.text} ({quote(loss.path)}{f', line {loss.line}' if loss.line else ''})"
+        for loss in losses[:LOSSES_SHOWN]
+    ]
+    return lines + ([f"- …and {len(losses) - len(lines)} more"] if losses[LOSSES_SHOWN:] else [])
 
 
 def _in_full(finding: Finding, manual_url: str) -> str:

@@ -8,7 +8,7 @@ from truegreen_core.workflows.patterns import MAX_FILTER_LENGTH, PatternList
 from truegreen_core.workflows.reading import Place
 
 _PULL_REQUEST_TYPES = ("opened", "synchronize", "reopened")
-_DEFAULT_TYPES: Mapping[str, tuple[str, ...]] = {
+DEFAULT_TYPES: Mapping[str, tuple[str, ...]] = {
     "pull_request": _PULL_REQUEST_TYPES,
     "pull_request_target": _PULL_REQUEST_TYPES,
     "merge_group": ("checks_requested",),
@@ -100,7 +100,7 @@ def parse_triggers(on: Place) -> dict[str, Trigger]:
 def _trigger(event: str, place: Place) -> Trigger:
     return Trigger(
         event,
-        frozenset(place["types"].texts() or _DEFAULT_TYPES.get(event, ())),
+        frozenset(place["types"].texts() or DEFAULT_TYPES.get(event, ())),
         *_filter_pair(event, place, "branches"),
         *_filter_pair(event, place, "tags"),
         *_filter_pair(event, place, "paths"),

@@ -56,7 +56,12 @@ def conclude(
 
 
 def _ordered(found: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(dict.fromkeys(found), key=lambda finding: _RANKS.get(finding.code, 0)))
+    return tuple(sorted(dict.fromkeys(found), key=_rank))
+
+
+def _rank(finding: Finding) -> float:
+    """Losses come before all but a file that cannot be read."""
+    return -2.5 if finding.losses else _RANKS.get(finding.code, 0)
 
 
 def _first_of(findings: Sequence[Finding]) -> str:

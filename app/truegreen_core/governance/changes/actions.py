@@ -4,14 +4,15 @@ from typing import Any
 
 from truegreen_core.documents.yaml import Document
 from truegreen_core.governance.changes.behaviour import steps_behaviour, without
-from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.change import DefinitionChange, Lost, whole_file
 from truegreen_core.governance.changes.differences import (
     change_at,
     describe,
     differences,
     version_note,
 )
-from truegreen_core.governance.changes.losses import is_loss
+from truegreen_core.governance.changes.edited import Edited, file_name
+from truegreen_core.governance.changes.losses import loss_of
 from truegreen_core.governance.changes.routine import is_routine
 
 
@@ -20,17 +21,16 @@ def action_weakenings(
 ) -> tuple[DefinitionChange, ...]:
     """The changes that need approval. `repository` is the `owner/name` that holds the file."""
     if after is None:
-        return (
-            DefinitionChange(
-                path=before.path, where="", description="deletes the action", is_loss=True
-            ),
-        )
+        lost = Lost("job", f"{file_name(before.path)} is deleted, and its steps no longer run")
+        return (whole_file(before.path, "deletes the action", lost),)
+    old, new = _behaviour(before.data), _behaviour(after.data)
+    edited = Edited(after.path, old, new, before.data, repository)
     changes = []
-    for edit in differences(_behaviour(before.data), _behaviour(after.data)):
-        if not is_routine(edit, repository):
+    for edit in differences(old, new):
+        if not is_routine(edit, edited):
             shown = edit.keys[1:] if edit.keys[:2] == ("runs", "steps") else edit.keys
             description = describe(edit.verb, shown, "the action") + version_note(edit)
-            changes.append(change_at(after, edit.keys, description, is_loss=is_loss(edit)))
+            changes.append(change_at(after, edit.keys, description, loss_of(edit, edited)))
     return tuple(changes)
 
 

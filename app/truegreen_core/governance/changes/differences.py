@@ -5,13 +5,14 @@ from typing import Any, Literal, NamedTuple
 
 from truegreen_core.documents.yaml import Document
 from truegreen_core.governance.changes.alignment import align, same
-from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes.change import DefinitionChange, Lost
 from truegreen_core.governance.changes.versions import versioned
 
 Keys = tuple[str | int, ...]
 Verb = Literal["adds", "removes", "changes"]
 
 PREPOSITIONS: dict[Verb, str] = {"adds": "to", "removes": "from", "changes": "of"}
+_SETTINGS = ("with", "env")
 
 
 class Difference(NamedTuple):
@@ -20,6 +21,17 @@ class Difference(NamedTuple):
     keys: Keys
     before: Any = None
     after: Any = None
+    steps: tuple[Any, Any] | None = None  # the old and the new step in which it lies
+
+    @property
+    def job(self) -> str | None:
+        return str(self.keys[1]) if self.keys[:1] == ("jobs",) and self.keys[1:] else None
+
+    @property
+    def tail(self) -> Keys:
+        """The keys below the step, job or file that holds it."""
+        below_job = self.keys[2:] if self.job else self.keys
+        return below_job[2 if self.job else 3 :] if self.steps else below_job
 
     @property
     def place(self) -> str:
@@ -36,6 +48,10 @@ def differences(before: Any, after: Any, keys: Keys = ()) -> Iterator[Difference
         for key in {**after, **before}:
             if key in before and key in after:
                 yield from differences(before[key], after[key], (*keys, key))
+            elif key in _SETTINGS and isinstance(only := after.get(key, before.get(key)), dict):
+                # Each entry is judged by itself, as it is where the key was there already.
+                sides = ({}, only) if key in after else (only, {})
+                yield from differences(*sides, (*keys, key))
             else:
                 verb: Verb = "adds" if key in after else "removes"
                 yield Difference(verb, (*keys, key), before.get(key), after.get(key))
@@ -46,20 +62,25 @@ def differences(before: Any, after: Any, keys: Keys = ()) -> Iterator[Difference
 
 
 def _step_differences(before: list[Any], after: list[Any], keys: Keys) -> Iterator[Difference]:
-    pairs = align(list(map(_unversioned, before)), list(map(_unversioned, after)))
+    pairs = align(list(map(_identity, before)), list(map(_identity, after)))
     for index, step in enumerate(before):
         if index in pairs:
-            yield from differences(step, after[pairs[index]], (*keys, pairs[index]))
+            both = (step, after[pairs[index]])
+            for edit in differences(*both, (*keys, pairs[index])):
+                is_inside = all(isinstance(each, dict) for each in both)
+                yield edit._replace(steps=both) if is_inside else edit
         else:
             yield Difference("removes", (*keys, index), before=step)
     for index in sorted(set(range(len(after))) - set(pairs.values())):
         yield Difference("adds", (*keys, index), after=after[index])
 
 
-def _unversioned(step: Any) -> Any:
-    """A step with another version of its action is still that step."""
-    action = versioned(step.get("uses")) if isinstance(step, dict) else None
-    return step | {"uses": action.target} if action else step
+def _identity(step: Any) -> Any:
+    """A step with other settings, or another version of its action, is still that step."""
+    if not isinstance(step, dict):
+        return step
+    action = versioned(step.get("uses"))
+    return action.target if action else step.get("uses") or step.get("run") or step
 
 
 def dotted(keys: Keys) -> str:
@@ -69,15 +90,12 @@ def dotted(keys: Keys) -> str:
 
 
 def change_at(
-    document: Document, keys: Keys, description: str, *, is_loss: bool = False
+    document: Document, keys: Keys, description: str, lost: Lost | None = None
 ) -> DefinitionChange:
-    return DefinitionChange(
-        path=document.path,
-        where=dotted(keys),
-        description=description,
-        line=document.line(*keys),
-        is_loss=is_loss,
+    change = DefinitionChange(
+        path=document.path, where=dotted(keys), description=description, line=document.line(*keys)
     )
+    return change.losing(lost, Difference("changes", keys).job)
 
 
 def version_note(edit: Difference) -> str:

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from truegreen_core.documents.yaml import Document
-from truegreen_core.governance.changes.change import DefinitionChange
+from truegreen_core.governance.changes import policy_losses as words
+from truegreen_core.governance.changes.change import DefinitionChange, Lost
 from truegreen_core.model import Frozen
 from truegreen_core.policy.policy import Check, CheckKind, Extends, Policy
 from truegreen_core.policy.references import dependency_cycle
 from truegreen_core.policy.stages import Stage
+from truegreen_core.verdict.findings import quote, quote_some
 
 Item = TypeVar("Item")
 Model = TypeVar("Model", bound=Frozen)
-# The keys as the file spells them, and a description.
-_Found = tuple[tuple[str, ...], str]
+# The keys as the file spells them, a description, and what is lost if anything is.
+_Found = tuple[tuple[str, ...], str, str | None]
 
 # Lists of requirements: `with_additions` applies a new entry at once, so it needs no approval.
 _REQUIREMENTS = ("must_run", "external", "variants")
@@ -36,8 +38,8 @@ def policy_weakenings(
             where=".".join(keys),
             description=description,
             line=document.line(*keys) if document else None,
-        )
-        for keys, description in found
+        ).losing(Lost("policy", lost) if lost else None)
+        for keys, description, lost in found
     )
 
 
@@ -98,23 +100,27 @@ def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iter
         owner = f"{'.'.join(here[2:])} of check {keys[1]}" if "checks" in keys else ".".join(here)
         if isinstance(old, tuple):
             if removed := _extended((), new, old):
-                yield here, f"removes {_listed(removed)} from {owner}"
+                lost = words.removed_entries(here, _names(removed), is_empty=not new)
+                yield here, f"removes {_listed(removed)} from {owner}", lost
             if (added := _extended((), old, new)) and field not in _REQUIREMENTS:
-                yield here, f"adds {_listed(added)} to {owner}"
+                lost = words.added_entries(here, _names(added), was_empty=not old)
+                yield here, f"adds {_listed(added)} to {owner}", lost
         elif isinstance(old, Frozen) and not isinstance(old, Extends):
             yield from _field_changes(old, new, here)
-        elif field == "run":
-            yield here, f"changes the command of check {keys[1]}"
         else:
-            yield here, f"changes {owner} from {_shown(old)} to {_shown(new)}"
+            shown = _shown(old), _shown(new)
+            what = f"{owner} from {shown[0]} to {shown[1]}"
+            what = f"the command of check {keys[1]}" if field == "run" else what
+            yield here, f"changes {what}", words.changed_value(here, old, new, shown)
 
 
 def _tests_changes(before: Policy, after: Policy) -> Iterator[_Found]:
     if after.tests and not before.tests:
-        yield ("tests",), "declares that the repository has no tests"
+        lost = "Changes can now merge though no test ran"
+        yield ("tests",), "declares that the repository has no tests", lost
     # The first test check cannot be added without removing `tests: none`.
     elif before.tests and not after.tests and not _has_tests(after):
-        yield ("tests",), "removes tests: none without adding a test check"
+        yield ("tests",), "removes tests: none without adding a test check", None
 
 
 def _check_changes(before: Policy, after: Policy) -> Iterator[_Found]:
@@ -122,14 +128,19 @@ def _check_changes(before: Policy, after: Policy) -> Iterator[_Found]:
         if name in after.checks:
             yield from _field_changes(check, after.checks[name], ("checks", name))
         else:
-            yield ("checks", name), f"removes check {name}"
+            yield (
+                ("checks", name),
+                f"removes check {name}",
+                f"Check {quote(name)} is no longer required",
+            )
     for name, check in after.checks.items():
         if name not in before.checks and (claims := _new_claims(check, before)):
             description = (
                 f"adds check {name}, whose inputs claim {_listed(claims)}:"
                 f" a change there would no longer rerun the other {check.kind} checks"
             )
-            yield ("checks", name, "inputs"), description
+            lost = f"A change to {quote_some(claims)} no longer reruns other {check.kind} checks"
+            yield ("checks", name, "inputs"), description, lost
 
 
 def _new_claims(check: Check, before: Policy) -> tuple[str, ...]:
@@ -152,7 +163,8 @@ def _gate_changes(before: Policy, after: Policy) -> Iterator[_Found]:
         if stage in before.gates or stage in after.gates:
             dropped = _extended((), after.gate(stage), before.gate(stage))
             if kept := [name for name in dropped if name in after.checks]:
-                yield ("gates", stage.value), f"removes {_listed(kept)} from the {stage} gate"
+                lost = f"The {stage} gate no longer requires {quote_some(kept)}"
+                yield ("gates", stage.value), f"removes {_listed(kept)} from the {stage} gate", lost
 
 
 def _settled(policy: Policy, base: Policy, gates: dict[Stage, tuple[str, ...]]) -> Policy:
@@ -215,8 +227,12 @@ def _merged_fields(before: Model, base: Model, after: Model) -> Model:
     return base.model_copy(update=update)
 
 
+def _names(items: Sequence[Any]) -> list[str]:
+    return [str(getattr(item, "name", item)) for item in items]
+
+
 def _listed(items: Sequence[Any]) -> str:
-    shown = ", ".join(str(getattr(item, "name", item)) for item in items[:5])
+    shown = ", ".join(_names(items[:5]))
     return shown if len(items) <= 5 else f"{shown} and {len(items) - 5} more"
 
 

@@ -9,6 +9,9 @@ _IMAGE = re.compile(
 )
 _GIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,9}(?:\.[0-9]{1,9})*)([-+].*)?")
+_WILDCARD = re.compile(r"\.[x*]$")
+_DATE = re.compile(r"(?<=^nightly-)([0-9]{4})-([0-9]{2})-([0-9]{2})$")
+_RUNNER = re.compile(r"(ubuntu|windows|macos)-(latest|[0-9.]+)(-.+)?", re.IGNORECASE)
 _PRE_RELEASE = re.compile(r"-(?:alpha|beta|rc|pre)[.0-9]*")
 
 
@@ -39,11 +42,30 @@ def is_bump(before: Any, after: Any) -> bool:
         return False
     if new.pin and new.name in (None, old.name):
         return True
-    return _is_later(old.name or "", new.name or "")
+    # `v4.x` names a branch.
+    return not _WILDCARD.search(new.name or "") and is_later(old.name or "", new.name or "")
 
 
-def _is_later(before: str, after: str) -> bool:
-    old, new = _NUMBERED.fullmatch(before), _NUMBERED.fullmatch(after)
+def is_later_runner(before: Any, after: Any) -> bool:
+    """Of GitHub's own images. Another system, size or processor is another runner."""
+    old, new = _RUNNER.fullmatch(str(before)), _RUNNER.fullmatch(str(after))
+    if not old or not new or (old[1], old[3]) != (new[1], new[3]) or old[2] == new[2]:
+        return False
+    return new[2] == "latest" or is_later(old[2], new[2])
+
+
+def release(version: Any) -> tuple[int, ...]:
+    """Its first two numbers. Empty for a channel such as `stable`."""
+    found = _numbered(str(version))
+    return tuple(map(int, found[2].split(".")[:2])) if found else ()
+
+
+def _numbered(version: str) -> re.Match[str] | None:
+    return _NUMBERED.fullmatch(_DATE.sub(r"\1.\2.\3", _WILDCARD.sub("", version)))
+
+
+def is_later(before: str, after: str) -> bool:
+    old, new = (_numbered(each) for each in (before, after))
     if not old or not new or old[1].removesuffix("v") != new[1].removesuffix("v"):
         return False
     # Another suffix is another variant, or a branch such as `v2-quick`.

@@ -40,7 +40,7 @@ def test_an_approval_is_bound_to_the_content():
 )
 def test_a_loosened_policy_applies_only_once_approved(loosening):
     story = Story(head={POLICY: loosening}).run({"test": FAIL})
-    assert blockers(story.verdict()) == ["job-failed", "definition-weakened"]
+    assert blockers(story.verdict()) == ["definition-weakened", "job-failed"]
     assert "definition-weakened" not in story.approve().verdict().codes
 
 

@@ -94,7 +94,7 @@ def test_exempt_edits(old, new):
         ("tools/a@1", "tools/a@2", "changes uses of step 3 of job lint"),
         ("x.yml@v1", "y.yml@v1", "changes uses of job call"),
         ("[src/**, '!src/a']", "['!src/a', src/**]", "changes paths of the pull_request trigger"),
-        ("env: {", "  push:\nenv: {", "adds the push trigger"),
+        ("env: {", "  workflow_run:\nenv: {", "adds the workflow_run trigger"),
         ("[linux, mac]", "[linux]", "drops or changes the leg (os: mac, py: 12) of job test"),
         (INCLUDE, INCLUDE + ", {os: linux, skip: true}", LINUX),
         (INCLUDE, INCLUDE + ", {OS: Linux, skip: true}", LINUX),
