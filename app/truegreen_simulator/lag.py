@@ -9,14 +9,14 @@ from truegreen_simulator.errors import ScenarioError
 LISTS = {
     "pulls": r"/pulls(/\d+)?$",
     "reviews": r"/pulls/\d+/reviews$",
-    "comments": r"/issues(/\d+)?/comments(/\d+)?$",
-    "timeline": r"/issues/\d+/(timeline|events)$",
-    "runs": r"/actions(/workflows/[^/]+)?/runs$",
-    "run": r"/actions/runs/\d+(/attempts/\d+)?$",
-    "jobs": r"/actions/(runs/.+/jobs|jobs/\d+)$",
-    "artifacts": r"/actions(/runs/\d+)?/artifacts$",
+    "comments": r"/issues/\d+/comments$",
+    "timeline": r"/issues/\d+/timeline$",
+    "runs": r"/actions/runs$",
+    "run": r"/actions/runs/\d+$",
+    "jobs": r"/actions/runs/\d+/jobs$",
+    "artifacts": r"/actions/runs/\d+/artifacts$",
     "check_runs": r"/commits/.+/check-runs$",
-    "statuses": r"/commits/.+/status(es)?$",
+    "statuses": r"/commits/.+/statuses$",
     "refs": r"/git/(ref|matching-refs)/",
 }
 

@@ -79,7 +79,7 @@ def test_not_modified_is_free_and_the_budget_runs_out(github, repo, api):
 
 def test_a_fault_strikes_its_path_as_often_as_told(github, api):
     github.faults.inject("secondary_limit", times=2, path="/pulls$", retry_after=7)
-    replies = [api.get(path) for path in ("/branches", "/pulls", "/pulls", "/pulls")]
+    replies = [api.get(path) for path in ("/tags", "/pulls", "/pulls", "/pulls")]
     assert [each.status_code for each in replies] == [200, 403, 403, 200]
     assert replies[1].headers["retry-after"] == "7"
     assert replies[1].headers["x-ratelimit-remaining"] != "0"

@@ -40,9 +40,9 @@ def test_a_partial_rerun_carries_jobs_over_and_repeats_dependants(repo, pr, api)
     assert api.post(f"/actions/runs/{run.id}/rerun").status_code == 403
     run.finish()
     assert api.post(f"/actions/jobs/{old_test['id']}/rerun").status_code == 403
-    assert api.get(f"/actions/runs/{run.id}/attempts/1").json()["conclusion"] == "failure"
+    assert old_test["conclusion"] == "failure"
     run.delete()
-    assert api.get(f"/actions/jobs/{lint['id']}").status_code == 404
+    assert api.get(f"/actions/runs/{run.id}/jobs").status_code == 404
 
 
 def test_dispatch_takes_a_branch_and_not_a_commit(repo, api):

@@ -3,7 +3,6 @@
 import githubkit
 import pytest
 from githubkit.webhooks import parse
-from githubkit_schemas.latest.models import IssueEvent
 
 from truegreen_simulator.state.webhooks import PERMISSION_FOR_EVENT
 
@@ -14,7 +13,6 @@ BUTTON = {"label": "Again", "description": "Run it again", "identifier": "again"
 def story(github, repo, pr, api):
     """One of everything happens."""
     github.app.events.append("status")
-    github.app.permissions |= {"administration": "read", "issues": "write"}
     repo.rules.require("truegreen", app_id=github.app.id)
     repo.rules.protect("main", "test")
     repo.create_branch("next")
@@ -83,28 +81,20 @@ def client(github, auth):
 
 def test_every_repository_reply_fits_its_model(github, repo, pr, story):
     with client(github, github.installation_token(repo.installation)) as kit:
-        rest, comment, ruleset = kit.rest, pr.comments[0].id, repo.rules.rulesets[0]["id"]
+        rest = kit.rest
         calls = [
             (rest.repos.get,),
             (rest.repos.get_collaborator_permission_level, "maintainer"),
             (rest.repos.get_branch_rules, "main"),
-            (rest.repos.get_repo_rulesets,),
-            (rest.repos.get_repo_ruleset, ruleset),
-            (rest.repos.get_branch_protection, "main"),
             (rest.repos.get_branch, "main"),
-            (rest.repos.list_branches,),
             (rest.repos.list_tags,),
-            (rest.repos.list_releases,),
-            (rest.repos.get_release_by_tag, "v1"),
             (rest.repos.list_deployments,),
             (rest.repos.list_commits,),
-            (rest.repos.get_commit, pr.head),
             (rest.repos.compare_commits, f"main...{pr.head}"),
             (rest.repos.get_content, "src"),
             (rest.repos.get_content, "src/cart.py"),
             (rest.repos.list_pull_requests_associated_with_commit, pr.head),
             (rest.repos.list_commit_statuses_for_ref, pr.head),
-            (rest.repos.get_combined_status_for_ref, pr.head),
             (rest.git.get_ref, "heads/main"),
             (rest.git.list_matching_refs, "tags/"),
             (rest.git.get_commit, pr.merge_commit),
@@ -116,26 +106,16 @@ def test_every_repository_reply_fits_its_model(github, repo, pr, story):
             (rest.pulls.list_files, 1),
             (rest.pulls.list_commits, 1),
             (rest.pulls.list_reviews, 1),
-            (rest.issues.get, 1),
             (rest.issues.list_events_for_timeline, 1),
             (rest.issues.list_comments, 1),
-            (rest.issues.get_comment, comment),
             (rest.actions.list_repo_workflows,),
             (rest.actions.list_workflow_runs_for_repo,),
-            (rest.actions.list_workflow_runs, "ci.yml"),
-            (rest.actions.get_workflow_run_attempt, story.id, 1),
+            (rest.actions.get_workflow_run, story.id),
             (rest.actions.list_jobs_for_workflow_run, story.id),
-            (rest.actions.get_job_for_workflow_run, story.jobs[0].id),
             (rest.actions.list_workflow_run_artifacts, story.id),
             (rest.checks.list_for_ref, pr.head),
-            (rest.checks.get, pr.check().id),
         ]
         assert misfits((call, "acme", "shop", *more) for call, *more in calls) == []
-        # The list's own schema lacks kinds that GitHub does send, such as `closed`.
-        events = rest.issues.list_events("acme", "shop", 1).json()
-        assert "base_ref_changed" in [IssueEvent.model_validate(each).event for each in events]
-        reaction = rest.reactions.create_for_issue_comment("acme", "shop", comment, content="eyes")
-        assert reaction.parsed_data.user.login == "truegreen[bot]"
 
 
 def test_githubkit_authenticates_as_the_app_and_as_a_user(github, repo, receiver):

@@ -13,7 +13,7 @@ from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.actions import RunRequest, Trigger, Workflow
 from truegreen_simulator.state.jobs import Artifact, Job
 from truegreen_simulator.state.releases import Decision
-from truegreen_simulator.state.runs import Attempt, Run
+from truegreen_simulator.state.runs import Run
 
 routes = Routes()
 MAX_FILTERED_RUNS = 1000
@@ -39,10 +39,6 @@ def _run(call: Call) -> Run:
     return found(call.repo.actions.runs.get(call.params["id"]))
 
 
-def _attempt(call: Call) -> Attempt:
-    return found({each.number: each for each in _run(call).attempts}.get(call.params["attempt"]))
-
-
 def _job(call: Call) -> Job:
     return found(call.repo.actions.jobs.get(call.params["id"]))
 
@@ -59,13 +55,7 @@ def list_workflows(call: Call) -> Json:
     )
 
 
-@routes.repository("GET /actions/workflows/{workflow}", "actions")
-def get_workflow(call: Call) -> Json:
-    return payloads.workflow(call.repo, _workflow(call))
-
-
 @routes.repository("GET /actions/runs", "actions")
-@routes.repository("GET /actions/workflows/{workflow}/runs", "actions")
 def list_runs(call: Call) -> Json:
     runs = call.filtered(
         list(reversed(call.repo.actions.runs.values())),
@@ -75,13 +65,8 @@ def list_runs(call: Call) -> Json:
         actor=lambda run: run.trigger.actor,
         check_suite_id=lambda run: run.suite_id,
     )
-    if "workflow" in call.params:
-        workflow = _workflow(call)
-        runs = [run for run in runs if run.workflow is workflow]
     if status := call.query.get("status"):
         runs = [run for run in runs if status in (run.status, run.conclusion)]
-    if period := call.query.get("created"):
-        runs = [run for run in runs if _within(run.created_at, period)]
     searched = call.query.keys() - {"page", "per_page", "exclude_pull_requests"}
     hidden: Json = (
         {"pull_requests": []} if call.query.get("exclude_pull_requests") == "true" else {}
@@ -91,56 +76,24 @@ def list_runs(call: Call) -> Json:
     return {"total_count": len(runs), "workflow_runs": page}
 
 
-def _within(stamp: str, period: str) -> bool:
-    """GitHub's search syntax for dates, with times in UTC."""
-    if ".." in period:
-        start, _, end = period.partition("..")
-        return (start == "*" or _within(stamp, f">={start}")) and (
-            end == "*" or _within(stamp, f"<={end}")
-        )
-    bound = period.lstrip("<>=")[:19]
-    operator, moment = period[: len(period) - len(period.lstrip("<>="))] or "=", stamp[: len(bound)]
-    return ("=" if moment == bound else "<" if moment < bound else ">") in operator
-
-
 @routes.repository("GET /actions/runs/{id:int}", "actions")
 def get_run(call: Call) -> Json:
     return payloads.run(_run(call), _run(call).attempt)
-
-
-@routes.repository("GET /actions/runs/{id:int}/attempts/{attempt:int}", "actions")
-def get_attempt(call: Call) -> Json:
-    attempt = _attempt(call)
-    return payloads.run(_run(call), attempt) | {"created_at": attempt.started_at}
 
 
 @routes.repository("GET /actions/runs/{id:int}/jobs", "actions")
 def list_jobs(call: Call) -> Json:
     run = _run(call)
     attempts = run.attempts if call.query.get("filter") == "all" else [run.attempt]
-    return _page_of_jobs(call, attempts)
-
-
-@routes.repository("GET /actions/runs/{id:int}/attempts/{attempt:int}/jobs", "actions")
-def list_attempt_jobs(call: Call) -> Json:
-    return _page_of_jobs(call, [_attempt(call)])
-
-
-def _page_of_jobs(call: Call, attempts: list[Attempt]) -> Json:
     listed: list[Callable[[], Json]] = []
     for attempt in attempts:
         listed += (partial(payloads.job, job) for job in attempt.jobs)
-        listed += (partial(payloads.posted_check, c, _run(call), attempt) for c in attempt.posted)
+        listed += (partial(payloads.posted_check, c, run, attempt) for c in attempt.posted)
     page = call.counted_page("jobs", listed, lambda render: render())
     if len(page["jobs"]) > call.github.jobs_page_limit:
         call.reply_headers.clear()
         raise ApiError(502, "Server Error")
     return page
-
-
-@routes.repository("GET /actions/jobs/{id:int}", "actions")
-def get_job(call: Call) -> Json:
-    return payloads.job(_job(call))
 
 
 def _repeat(call: Call, kind: str, run: Run, jobs: list[Job]) -> Response:
@@ -198,19 +151,10 @@ def dispatch(call: Call) -> Json | Response:
     }
 
 
-@routes.repository("GET /actions/artifacts", "actions")
 @routes.repository("GET /actions/runs/{id:int}/artifacts", "actions")
 def list_artifacts(call: Call) -> Json:
-    stored = (
-        _run(call).artifacts if "id" in call.params else list(call.repo.actions.artifacts.values())
-    )
-    named = call.filtered(stored[::-1], name=lambda artifact: artifact.name)
+    named = call.filtered(_run(call).artifacts[::-1], name=lambda artifact: artifact.name)
     return call.counted_page("artifacts", named, payloads.artifact)
-
-
-@routes.repository("GET /actions/artifacts/{id:int}", "actions")
-def get_artifact(call: Call) -> Json:
-    return payloads.artifact(_artifact(call))
 
 
 @routes.repository("GET /actions/artifacts/{id:int}/zip", "actions")

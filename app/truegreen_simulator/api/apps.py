@@ -32,11 +32,6 @@ def list_installations(call: Call) -> list[Json]:
     return call.page(list(call.github.installations.values()), payloads.installation)
 
 
-@routes.api("GET /app/installations/{id:int}", "app")
-def get_installation(call: Call) -> Json:
-    return payloads.installation(_installation(call))
-
-
 @routes.repository("GET /installation", "app")
 def get_repository_installation(call: Call) -> Json:
     return payloads.installation(found(call.repo.installation))

@@ -11,9 +11,8 @@ from truegreen_simulator.errors import ApiError, found
 from truegreen_simulator.http.call import Call
 from truegreen_simulator.http.routing import Routes, created
 from truegreen_simulator.payloads import checks as payloads
-from truegreen_simulator.payloads.accounts import Json, minimal_repository
+from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.apps import ACTIONS_APP_ID
-from truegreen_simulator.state.checks import CheckRun, Status
 
 routes = Routes()
 MAX_TEXT_BYTES = 65535
@@ -35,21 +34,10 @@ Conclusion = Literal[
 ]
 
 
-class Annotation(BaseModel, extra="allow"):
-    path: str
-    start_line: int
-    end_line: int
-    annotation_level: Literal["notice", "warning", "failure"]
-    message: LongText
-    raw_details: LongText = ""
-    title: str = Field("", max_length=255)
-
-
 class Output(BaseModel):
     title: str = ""
     summary: LongText
     text: LongText = ""
-    annotations: list[Annotation] = Field([], max_length=50)
 
 
 class Button(BaseModel):
@@ -85,28 +73,11 @@ def _validated(call: Call) -> Json:
         write.get("status") == "completed" or "completed_at" in write
     ) and "conclusion" not in write:
         raise ApiError(422, "Validation Failed: conclusion is required to complete a check run")
-    for note in write.get("output", {}).get("annotations", []):
-        if note.keys() & {"start_column", "end_column"} and note["start_line"] != note["end_line"]:
-            raise ApiError(422, "Validation Failed: columns need start_line to equal end_line")
     return write
 
 
 def _app_id(call: Call) -> int:
     return ACTIONS_APP_ID if call.caller.kind == "job" else call.github.app.id
-
-
-def _check_run(call: Call) -> CheckRun:
-    job = call.repo.actions.jobs.get(call.params["id"])
-    return (
-        call.repo.checks.of_job(job) if job else found(call.repo.checks.runs.get(call.params["id"]))
-    )
-
-
-def _own_check_run(call: Call) -> CheckRun:
-    run = _check_run(call)
-    if run.app_id != _app_id(call):
-        raise ApiError(403, "This check run belongs to another App")
-    return run
 
 
 @routes.repository("POST /check-runs", "checks:write")
@@ -128,20 +99,11 @@ def create_check_run(call: Call) -> Response:
 
 @routes.repository("PATCH /check-runs/{id:int}", "checks:write")
 def update_check_run(call: Call) -> Json:
-    run = _own_check_run(call)
+    run = found(call.repo.checks.runs.get(call.params["id"]))
+    if run.app_id != _app_id(call):
+        raise ApiError(403, "This check run belongs to another App")
     run.apply(_validated(call))
     return payloads.check_run(run)
-
-
-@routes.repository("GET /check-runs/{id:int}", "checks")
-def get_check_run(call: Call) -> Json:
-    return payloads.check_run(_check_run(call))
-
-
-@routes.repository("POST /check-runs/{id:int}/rerequest", "checks:write")
-def rerequest_check_run(call: Call) -> Response:
-    _own_check_run(call).rerequest(by=call.caller.login)
-    return created({})
 
 
 @routes.repository("GET /commits/{ref:path}/check-runs", "checks")
@@ -158,27 +120,8 @@ def list_check_runs(call: Call) -> Json:
     return call.counted_page("check_runs", matching, payloads.check_run)
 
 
-def _statuses(call: Call) -> list[Status]:
-    sha = call.commit(call.params["ref"])
-    return [status for status in call.repo.checks.statuses if status.sha == sha]
-
-
 @routes.repository("GET /commits/{ref:path}/statuses", "statuses")
 def list_statuses(call: Call) -> list[Json]:
-    return call.page(_statuses(call)[::-1], lambda status: payloads.status(call.repo, status))
-
-
-@routes.repository("GET /commits/{ref:path}/status", "statuses")
-def get_combined_status(call: Call) -> Json:
-    repo, sha = call.repo, call.commit(call.params["ref"])
-    latest = list({status.context: status for status in _statuses(call)}.values())
-    states = {status.state for status in latest}
-    unfailed = "success" if states == {"success"} else "pending"
-    return {
-        **call.counted_page("statuses", latest, lambda status: payloads.status(repo, status)),
-        "state": "failure" if states & {"failure", "error"} else unfailed,
-        "sha": sha,
-        "repository": minimal_repository(repo),
-        "commit_url": f"{repo.url}/commits/{sha}",
-        "url": f"{repo.url}/commits/{sha}/status",
-    }
+    sha = call.commit(call.params["ref"])
+    statuses = [status for status in call.repo.checks.statuses if status.sha == sha]
+    return call.page(statuses[::-1], lambda status: payloads.status(call.repo, status))

@@ -12,12 +12,10 @@ from truegreen_simulator.http.call import Call
 from truegreen_simulator.http.routing import Routes
 from truegreen_simulator.payloads import git as payloads
 from truegreen_simulator.payloads.accounts import Json, links
-from truegreen_simulator.state.branches import HEADS
 
 routes = Routes()
 MAX_COMPARED_FILES = 300
 MAX_COMPARED_COMMITS = 250
-MAX_COMMIT_FILES = 3000
 MAX_DIRECTORY_ENTRIES = 1000
 MAX_INLINE_BYTES = 1024 * 1024
 RAW = "application/vnd.github.raw"
@@ -145,25 +143,10 @@ def _content(call: Call, path: str, entry: Entry) -> Json:
     }
 
 
-def _compared_commit(call: Call, name: str) -> str:
-    """`owner:branch` names a branch of a fork."""
-    owner, _, branch = name.rpartition(":")
-    if owner in ("", call.repo.owner):
-        return call.commit(branch)
-    network = (
-        repo for repo in call.github.repositories.values() if repo.objects is call.repo.objects
-    )
-    return found(
-        next((repo.refs.get(HEADS + branch) for repo in network if repo.owner == owner), None)
-    )
-
-
 @routes.repository("GET /compare/{range:path}", "contents")
 def compare(call: Call) -> Json:
     repo, history = call.repo, call.repo.history
-    base, head = (
-        _compared_commit(call, name) for name in call.params["range"].partition("...")[::2]
-    )
+    base, head = map(call.commit, call.params["range"].partition("...")[::2])
     merge_base = history.merge_base(base, head)
     if merge_base is None:
         raise ApiError(404, f"No common ancestor between {base} and {head}.")
@@ -192,25 +175,3 @@ def compare(call: Call) -> Json:
 def list_commits(call: Call) -> list[Json]:
     log = call.repo.history.log(call.commit(call.query.get("sha", "HEAD")))
     return call.page(log[::-1], lambda sha: payloads.commit(call.repo, sha))
-
-
-@routes.repository("GET /commits/{ref:path}", "contents")
-def get_commit(call: Call) -> Json | Response:
-    repo = call.repo
-    sha = repo.resolve(call.params["ref"])
-    if sha is None:
-        raise ApiError(422, f"No commit found for SHA: {call.params['ref']}")
-    if ".sha" in call.headers.get("accept", ""):
-        return Response(sha, media_type="application/vnd.github.sha")
-    changes = repo.history.diff(next(iter(repo.objects.commit(sha).parents), None), sha)
-    added, deleted = (
-        sum(each.additions for each in changes),
-        sum(each.deletions for each in changes),
-    )
-    files = call.page(
-        changes[:MAX_COMMIT_FILES],
-        lambda change: payloads.changed_file(repo, sha, change),
-        size=300,
-    )
-    stats = {"additions": added, "deletions": deleted, "total": added + deleted}
-    return payloads.commit(repo, sha) | {"stats": stats, "files": files}

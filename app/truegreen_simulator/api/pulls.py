@@ -1,21 +1,17 @@
 """Pull requests, their reviews, comments and timelines."""
 
-from starlette.responses import JSONResponse, Response
-
-from truegreen_simulator.errors import ApiError, found
+from truegreen_simulator.errors import found
 from truegreen_simulator.http.call import Call
-from truegreen_simulator.http.routing import Routes, created
+from truegreen_simulator.http.routing import Routes
 from truegreen_simulator.payloads import git
 from truegreen_simulator.payloads import pulls as payloads
-from truegreen_simulator.payloads.accounts import Json, identity, user
-from truegreen_simulator.state.discussion import Comment, Reaction
+from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.pulls import PullRequest
 
 routes = Routes()
 MAX_FILES = 3000
 MAX_COMMITS = 250
 READ_ISSUES = "issues pull_requests"
-WRITE_ISSUES = "issues:write pull_requests:write"
 
 
 def _pull(call: Call) -> PullRequest:
@@ -91,16 +87,6 @@ def list_pulls_of_commit(call: Call) -> list[Json]:
     return _summaries(call, list(filter(holds_commit, call.repo.pulls.values())))
 
 
-@routes.repository("GET /issues/{number:int}", READ_ISSUES)
-def get_issue(call: Call) -> Json:
-    return payloads.issue(_pull(call))
-
-
-@routes.repository("GET /issues/{number:int}/events", READ_ISSUES)
-def list_events(call: Call) -> list[Json]:
-    return call.page(_pull(call).events, payloads.timeline_event)
-
-
 @routes.repository("GET /issues/{number:int}/timeline", READ_ISSUES)
 def list_timeline(call: Call) -> list[Json]:
     """Commits carry no id, actor or `created_at`, and reviews have `submitted_at` instead."""
@@ -114,80 +100,6 @@ def list_timeline(call: Call) -> list[Json]:
     return call.page(commits + sorted(remarks, key=lambda remark: remark["id"]), dict)
 
 
-def _updated_since(call: Call, comments: list[Comment]) -> list[Json]:
-    since = call.query.get("since", "")[:19]
-    return call.page([each for each in comments if each.updated_at >= since], payloads.comment)
-
-
-def _all_comments(call: Call) -> dict[int, Comment]:
-    return {each.id: each for pull in call.repo.pulls.values() for each in pull.comments}
-
-
-def _comment(call: Call) -> Comment:
-    return found(_all_comments(call).get(call.params["id"]))
-
-
-def _comment_body(call: Call) -> str:
-    body = call.json().get("body")
-    if not isinstance(body, str) or not 0 < len(body) <= 65536:
-        raise ApiError(422, "Validation Failed: body is missing or too long")
-    return body
-
-
 @routes.repository("GET /issues/{number:int}/comments", READ_ISSUES)
 def list_comments(call: Call) -> list[Json]:
-    return _updated_since(call, _pull(call).comments)
-
-
-@routes.repository("GET /issues/comments", READ_ISSUES)
-def list_repository_comments(call: Call) -> list[Json]:
-    by_update = call.query.get("sort") == "updated"
-    comments = sorted(
-        _all_comments(call).values(),
-        key=lambda each: (each.updated_at if by_update else "", each.id),
-        reverse="sort" in call.query and call.query.get("direction") == "desc",
-    )
-    return _updated_since(call, comments)
-
-
-@routes.repository("POST /issues/{number:int}/comments", WRITE_ISSUES)
-def create_comment(call: Call) -> Response:
-    return created(payloads.comment(_pull(call).comment(_comment_body(call), by=call.caller.login)))
-
-
-@routes.repository("GET /issues/comments/{id:int}", READ_ISSUES)
-def get_comment(call: Call) -> Json:
-    return payloads.comment(_comment(call))
-
-
-@routes.repository("PATCH /issues/comments/{id:int}", WRITE_ISSUES)
-def update_comment(call: Call) -> Json:
-    _comment(call).edit(_comment_body(call), by=call.caller.login)
-    return get_comment(call)
-
-
-def _reaction(call: Call, reaction: Reaction) -> Json:
-    return {
-        **identity("REA", reaction.id),
-        "user": user(call.github, reaction.author),
-        "content": reaction.content,
-        "created_at": reaction.created_at,
-    }
-
-
-@routes.repository("GET /issues/comments/{id:int}/reactions", READ_ISSUES)
-def list_reactions(call: Call) -> list[Json]:
-    return call.page(_comment(call).reactions, lambda each: _reaction(call, each))
-
-
-@routes.repository("POST /issues/comments/{id:int}/reactions", WRITE_ISSUES)
-def create_reaction(call: Call) -> Response:
-    reactions, content = _comment(call).reactions, call.json().get("content", "")
-    if content not in payloads.REACTIONS:
-        raise ApiError(422, "Validation Failed: content is not a reaction")
-    for reaction in reactions:
-        if (reaction.author, reaction.content) == (call.caller.login, content):
-            return JSONResponse(_reaction(call, reaction))
-    github = call.github
-    reactions.append(Reaction(github.next_id(), call.caller.login, content, github.clock.stamp()))
-    return created(_reaction(call, reactions[-1]))
+    return call.page(_pull(call).comments, payloads.comment)

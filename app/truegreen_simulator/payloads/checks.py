@@ -33,7 +33,7 @@ def check_run(run: CheckRun) -> Json:
             "title": run.title,
             "summary": run.summary,
             "text": run.text,
-            "annotations_count": len(run.annotations),
+            "annotations_count": 0,
             "annotations_url": f"{url}/annotations",
         },
         "app": app(repo.github, run.app_id),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from truegreen_simulator.payloads.accounts import Json, identity, links, repository, user
 
 if TYPE_CHECKING:
-    from truegreen_simulator.state.discussion import Comment, Reaction, Review, TimelineEvent
+    from truegreen_simulator.state.discussion import Comment, Review, TimelineEvent
     from truegreen_simulator.state.pulls import PullRequest
     from truegreen_simulator.state.repository import Repository
 
@@ -127,9 +127,8 @@ def matching_pulls(repo: Repository, sha: str, branch: str | None = None) -> lis
     ]
 
 
-def _reaction_counts(url: str, reactions: list[Reaction]) -> Json:
-    counts = {kind: sum(each.content == kind for each in reactions) for kind in REACTIONS}
-    return {"url": f"{url}/reactions", "total_count": len(reactions), **counts}
+def _no_reactions(url: str) -> Json:
+    return {"url": f"{url}/reactions", "total_count": 0, **dict.fromkeys(REACTIONS, 0)}
 
 
 def issue(request: PullRequest) -> Json:
@@ -140,7 +139,7 @@ def issue(request: PullRequest) -> Json:
         **links(url, "comments events labels"),
         "repository_url": request.repository.url,
         "comments": len(request.comments),
-        "reactions": _reaction_counts(url, []),
+        "reactions": _no_reactions(url),
         "pull_request": {
             "url": _url(request),
             "html_url": _html_url(request),
@@ -162,7 +161,7 @@ def comment(remark: Comment) -> Json:
         "created_at": remark.created_at,
         "updated_at": remark.updated_at,
         "performed_via_github_app": None,
-        "reactions": _reaction_counts(url, remark.reactions),
+        "reactions": _no_reactions(url),
     }
 
 

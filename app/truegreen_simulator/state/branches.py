@@ -113,9 +113,6 @@ class Branches(ABC):
         self.push(name, self.tip(start))
         return self.tip(name)
 
-    def delete_branch(self, name: str) -> None:
-        self.push(name, None)
-
     @verb
     def tag(self, name: str, target: str = "HEAD", *, message: str | None = None) -> str:
         """Tag a commit and return it. A message makes the tag annotated."""

@@ -36,7 +36,6 @@ class CheckRun:
     title: str | None = None
     summary: str | None = None
     text: str | None = None
-    annotations: list[Json] = field(default_factory=list)
     actions: list[Json] = field(default_factory=list)
     # The body of every accepted POST and PATCH, oldest first.
     writes: list[Json] = field(default_factory=list, repr=False)
@@ -76,7 +75,6 @@ class CheckRun:
         if output := write.get("output"):
             self.title, self.summary = output.get("title", self.title), output["summary"]
             self.text = output.get("text", self.text)
-            self.annotations += output.get("annotations", [])
         if "conclusion" in write:
             self.status, self.conclusion = "completed", write["conclusion"]
             self.completed_at = write.get("completed_at", self.github.clock.stamp())

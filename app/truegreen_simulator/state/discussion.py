@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from truegreen_simulator.payloads import pulls as payloads
@@ -22,14 +21,6 @@ class Remark:
         self.created_at = self.updated_at = pull.updated_at = self.github.clock.stamp()
 
 
-@dataclass
-class Reaction:
-    id: int
-    author: str
-    content: str
-    created_at: str = field(repr=False)
-
-
 class TimelineEvent(Remark):
     def __init__(self, pull: PullRequest, author: str, event: str, details: Json) -> None:
         super().__init__(pull, author)
@@ -41,7 +32,6 @@ class Comment(Remark):
     def __init__(self, pull: PullRequest, author: str, body: str) -> None:
         super().__init__(pull, author)
         self.body = body
-        self.reactions: list[Reaction] = []
 
     @verb
     def edit(self, body: str, *, by: str | None = None) -> None:
