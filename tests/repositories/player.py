@@ -22,6 +22,11 @@ ABSENT = "absent"
 # Stands for a called workflow of which there is no clone.
 UNSEEN = {"jobs": {"unseen": {}}}
 _WAITS_FOR_CHECKS = re.compile(r"wait-on-check|wait-for-status|merge-gatekeeper|allcheckspassed")
+# A secret is empty for a fork and for Dependabot, and a fork's token cannot write.
+_SECRET = re.compile(r"secrets\.(?!github_token\b)\w+\s*}}", re.IGNORECASE)
+_WRITES = re.compile(
+    r"labeler|release-drafter|-comment@|merge-dependabot|gh pr (merge|review|comment|edit)"
+)
 
 
 @dataclass
@@ -47,8 +52,12 @@ class Run:
 class Player:
     """`faults` maps a job's place to how its first leg ends. A skip takes the whole job."""
 
-    def __init__(self, pull, faults=None, *, computed=True):
-        """`computed` is what a job's condition comes to if a step's output decides it."""
+    def __init__(self, pull, faults=None, *, computed=True, needs_secrets=False):
+        """`computed` is what a job's condition comes to if a step's output decides it.
+
+        With `needs_secrets`, every step that is given a secret fails where that is empty.
+        """
+        self._needs_secrets = needs_secrets
         self._pull, self._faults, self._computed = pull, dict(faults or {}), computed
 
     def runs(self):
@@ -112,7 +121,7 @@ class Player:
         for matrix, name in legs_of(job, context):
             own = context | {"matrix": matrix}
             if "uses" not in job:
-                yield self._executed(name, job, own, place)
+                yield self._executed(name, job, own, place, run.event)
                 continue
             called, its_source = self._called(run, job["uses"], source)
             declared = (filters_of(called, "workflow_call") or {}).get("inputs") or {}
@@ -123,13 +132,17 @@ class Player:
                 each.may_skip |= called is UNSEEN
                 yield each
 
-    def _executed(self, name, job, context, place):
+    def _executed(self, name, job, context, place, event):
         conclusion, steps = self._faults.pop(place, "success"), {}
         status = {"success": True, "failure": False}
         for step in job.get("steps", ()):
             first_line = text(step.get("uses") or step.get("run")).strip().partition("\n")[0]
             title = text(fill(step.get("name"), context)) or f"Run {first_line}"
-            if holds(step.get("if"), context | status):
+            runs = holds(step.get("if"), context | status)
+            if runs is True and conclusion == "success" and self._lacks_access(step, event):
+                steps[title] = conclusion = "failure"
+                break
+            if runs:
                 steps[title] = "success"
                 given = step.get("with") or {}
                 is_selective = "check-name" in given or "check-regexp" in given
@@ -141,6 +154,17 @@ class Player:
             steps[next(reversed(steps))] = conclusion
         may_fail = bool(fill(job.get("continue-on-error"), context))
         return Job(name, place, job, conclusion, steps, may_fail)
+
+    def _lacks_access(self, step, event):
+        pull, given = self._pull, step.get("with") or {}
+        is_untrusted = pull.is_fork or pull.author == "dependabot[bot]"
+        if not is_untrusted or event == "pull_request_target" or step.get("continue-on-error"):
+            return False
+        if "codecov" in step.get("uses", ""):  # It takes a fork's upload without a token.
+            is_strict = text(given.get("fail_ci_if_error")) == "true"
+            return is_strict and not pull.is_fork and bool(_SECRET.search(json.dumps(step)))
+        writes = pull.is_fork and _WRITES.search(text(step.get("uses") or step.get("run")))
+        return bool(writes or (self._needs_secrets and _SECRET.search(json.dumps(step))))
 
     def _called(self, run, uses, source):
         github, (repository, sha) = self._pull.github, source

@@ -1,6 +1,6 @@
 """Prints what went wrong, and the figures."""
 
-from tests.repositories.stories import BROKEN, HEALTHY, KINDS, REPLAY
+from tests.repositories.stories import BROKEN, HEALTHY, KINDS, NO_SECRETS, REPLAY
 
 HARMLESS, WEAKENING = "harmless", "weakening"
 MOST_FINDINGS = 4
@@ -34,7 +34,7 @@ def print_figures(results, labels):
     for kind in KINDS:
         played = [each for each in results if each.kind == kind]
         wrong = [each for each in played if is_wrong(each, labels)]
-        if played and kind in HEALTHY:
+        if played and kind in (*HEALTHY, NO_SECRETS):
             stuck = sum(each.state == "waiting" for each in wrong)
             print(f"healthy, {kind}: {len(wrong) - stuck} blocked, {stuck} stuck of {len(played)}")
         elif played and kind in BROKEN:

@@ -10,9 +10,11 @@ from tests.repositories.player import ABSENT, Player
 from truegreen_core.verdict.findings import Effect
 
 HEALTHY = ("code", "docs", "fork", "draft", "dependabot", "action-bump", "bot-fails")
+# A fork, if every step that is given a secret needs it. Many do not, so this is an upper bound.
+NO_SECRETS = "no-secrets"
 BROKEN = {"fails": "failure", "cancelled": "cancelled", "skipped": "skipped", "absent": ABSENT}
 REPLAY = "replay"
-KINDS = (*HEALTHY, *BROKEN, REPLAY)
+KINDS = (*HEALTHY, NO_SECRETS, *BROKEN, REPLAY)
 DEPENDABOT = {"author": "dependabot[bot]", "labels": ["dependencies"]}
 
 # Both lists are short on purpose: a job that is on neither is never made to fail.
@@ -66,6 +68,8 @@ class Stories:
             files = {"README.md": "New words.\n"}
         elif kind in ("fork", "draft"):
             options = {kind: True}
+        elif kind == NO_SECRETS:
+            options = {"fork": True}
         elif kind != "code":
             is_bump = kind == "action-bump"
             files = self._bumped() if is_bump else self._code(self._clone.manifest)
@@ -74,13 +78,11 @@ class Stories:
         if not files:
             return
         pull = self._repository.open_pull_request(files, **options)
-        player = Player(pull, computed=kind != "docs")
+        player = Player(pull, computed=kind != "docs", needs_secrets=kind == NO_SECRETS)
         runs = list(player.runs())
         jobs = [job for run in runs for job in run.jobs if job.conclusion != "skipped"]
         bots = [job for job in jobs if _is_bot(job)] if kind == "bot-fails" else []
-        # Where nothing could verify the change, a block is right.
-        verified = any(job.place[1] != "pull_request_target" and not _is_bot(job) for job in jobs)
-        if not (verified or kind == "docs") or (kind == "bot-fails" and not bots):
+        if kind == "bot-fails" and not bots:
             self._discard(pull)
             return
         if bots:
