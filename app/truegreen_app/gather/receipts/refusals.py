@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 from truegreen_app.refusals import RefusedError, UnavailableError
 from truegreen_core.verdict.findings import quote
+from truegreen_core.verdict.remedies import START_A_RUN
 
 OTHER_BASE = "receipt-other-base"
 GITHUB_BEHIND = "github-behind"
@@ -102,7 +103,7 @@ def other_base(commit: str, parent: str) -> RefusedError:
         OTHER_BASE,
         f"The test merge {quote(commit[:12])} is built on {quote(parent[:12])},"
         " which is not on the pull request's base branch.",
-        "Push a commit, or close and reopen the pull request. A re-run tests the same merge.",
+        f"Start a new run: {START_A_RUN}. A re-run tests the same merge.",
     )
 
 

@@ -1,9 +1,10 @@
-"""Whether to tell the author of a blocked change how to exempt a job."""
+"""What to tell the author about a job that blocks, beyond its result."""
 
 import re
 
 from truegreen_core.gates.completeness.expectations import Expectation
-from truegreen_core.gates.completeness.plan import PlannedJob, leaves
+from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, leaves
+from truegreen_core.gates.completeness.starts import is_fork
 from truegreen_core.workflows.tracing import Keys
 
 _TESTS = re.compile(
@@ -11,6 +12,20 @@ _TESTS = re.compile(
     r"|(mvnw?|gradlew?|make) (verify|check))(?![a-z])",
     re.IGNORECASE,
 )
+_SECRET = re.compile(r"\bsecrets\.(?!github_token\b)(\w+)", re.IGNORECASE)
+
+
+def withheld_secrets(expectation: Expectation, leg: PlannedLeg | None) -> list[str]:
+    """Those that the job reads, where GitHub gives the run none of the repository's."""
+    scope, pull = expectation.scope, expectation.scope.pull
+    if pull is None or leg is None or expectation.event == "pull_request_target":
+        return []
+    if not is_fork(scope.facts, pull) and pull.author != "dependabot[bot]":
+        return []
+    texts = [*leg.versions[0].site.job.env.values()]
+    for step in leg.versions[0].steps:
+        texts += [step.run or "", *step.inputs.values(), *step.env.values()]
+    return sorted({name for text in texts for name in _SECRET.findall(text)})
 
 
 def extendable_ignore_list(expectation: Expectation, keys: Keys = ()) -> tuple[str, ...] | None:

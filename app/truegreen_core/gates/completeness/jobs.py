@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from truegreen_core.facts.runs import WorkflowRun
-from truegreen_core.gates.completeness.advisory import extendable_ignore_list
+from truegreen_core.gates.completeness.advisory import extendable_ignore_list, withheld_secrets
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.matching import Slot
 from truegreen_core.gates.completeness.observed_jobs import ObservedJob, ObservedJobs
@@ -170,7 +170,8 @@ class JobJudge:
             self.findings.append(words.allowed_failure(label, run, job))
         else:
             ignored = extendable_ignore_list(self.expectation, label.keys)
-            self.findings.append(words.failed(label, run, job, ignored))
+            secrets = withheld_secrets(self.expectation, slot.leg)
+            self.findings.append(words.failed(label, run, job, ignored, secrets))
             self.executed.append(ExecutedJob(label, slot.leg, observed_job, False))
             return "failure"
         self.executed.append(ExecutedJob(label, slot.leg, observed_job, conclusion != "success"))

@@ -5,6 +5,7 @@ from functools import partial
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.completeness.remedies import with_ways_to_prove
 from truegreen_core.gates.completeness.subject import judge_completeness
 from truegreen_core.gates.merge.checks import is_being_produced, merge_plan
 from truegreen_core.gates.merge.conclusion import conclude
@@ -84,6 +85,7 @@ def _evidence_findings(scope: Scope) -> list[Finding]:
             starter=partial(how_to_start, scope, report.executed),
         )
     )
+    of_checks = [with_ways_to_prove(scope, plan, finding) for finding in of_checks]
     of_checks += reuse_findings(scope, report.executed, plan)
     of_receipts = list(receipt_findings(scope, report.executed))
     return told_once(of_checks, of_receipts, report.findings)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.completeness.jobs import ExecutedJob
+from truegreen_core.gates.completeness.remedies import for_workflow
 from truegreen_core.gates.merge.action_steps import receipts_owed
 from truegreen_core.gates.merge.words import receipts as words
 from truegreen_core.receipts.outcome import Outcome
@@ -47,10 +48,12 @@ def receipt_findings(scope: Scope, executed: Sequence[ExecutedJob]) -> Iterator[
         refusal = next((each for each in refused if each.run_id == job.observed_job.run.id), None)
         if missing := _if_too_few(scope, job, refusal):
             explained.add(refusal)
-            yield missing
+            yield for_workflow(scope, job.observed_job.run.path, missing)
     # What could not be read may have been red, even where no step is known to send it.
     unexplained = [each for each in refused if each not in explained]
-    yield from map(words.refused, unexplained[:REFUSALS_SHOWN])
+    paths = {run.id: run.path for run in (job.observed_job.run for job in finished)}
+    for each in unexplained[:REFUSALS_SHOWN]:
+        yield for_workflow(scope, paths[each.run_id], words.refused(each))
 
 
 def _of_receipt(scope: Scope, job: ExecutedJob, evidence: Evidence) -> Finding:

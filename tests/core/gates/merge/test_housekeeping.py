@@ -179,3 +179,12 @@ def test_the_line_that_exempts_an_advisory_job_works():
 def test_nobody_is_told_to_ignore_tests_or_what_must_run(command, policy):
     story = beside_tests(job("preview", {"run": command}), policy=policy)
     assert "ignore" not in remedy_for(story, "preview")
+
+
+@pytest.mark.parametrize(
+    ("pull", "is_told"),
+    [({}, False), ({"head_repository_id": 2}, True), ({"author": "dependabot[bot]"}, True)],
+)
+def test_a_failure_names_the_secrets_that_its_run_lacked(pull, is_told):
+    story = beside_tests(job("preview", {"run": "./deploy ${{ secrets.KEY }}"}), **pull)
+    assert ("It reads `KEY`" in remedy_for(story, "preview")) == is_told

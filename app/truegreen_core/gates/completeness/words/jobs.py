@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.verdict.findings import Effect, Finding, quote
+from truegreen_core.verdict.findings import Effect, Finding, quote, quote_some
 from truegreen_core.verdict.remedies import START_A_RUN
 
 FIX_AND_PUSH = "Fix the failure and push."
@@ -62,8 +62,13 @@ def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> 
 
 
 def failed(
-    label: JobLabel, run: WorkflowRun, job: JobReceipt, ignored: Sequence[str] | None
+    label: JobLabel,
+    run: WorkflowRun,
+    job: JobReceipt,
+    ignored: Sequence[str] | None,
+    secrets: Sequence[str],
 ) -> Finding:
+    """`secrets` are those that the job reads and that its run may not have been given."""
     steps = [step.name for step in job.steps if step.conclusion == "failure"]
     where = f" at step {quote(steps[0])}" if steps else ""
     origin = _origin(run, "of")
@@ -74,6 +79,12 @@ def failed(
         if run.deleted
         else f"{FIX_AND_PUSH} If it was a fluke, re-run the job{when}."
     )
+    if secrets:
+        fix += (
+            f" It reads {quote_some(secrets)}, and GitHub gives the repository's secrets to neither"
+            " forks nor Dependabot. If that is the cause, a maintainer can open a pull request from"
+            " a branch of their own with this change."
+        )
     return Finding(
         code="job-failed",
         effect=Effect.BLOCKS,
