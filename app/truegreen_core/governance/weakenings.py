@@ -14,6 +14,7 @@ from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.findings import quote
+from truegreen_core.workflows.housekeeping import Excuses, find_excuses
 from truegreen_core.workflows.used_files import ACTION_FILES, References, references
 
 _PULL_REQUEST_EVENTS = {
@@ -88,7 +89,21 @@ def _in_workflow(
     revisions: Revisions, repository: str, before: Document, after: Document | None
 ) -> tuple[DefinitionChange, ...]:
     bumped = losses_in_bumps(revisions, before, after) if after else ()
-    return (*bumped, *workflow_weakenings(before, after, repository))
+    excuses = _excuses(revisions, before.path)
+    return (*bumped, *workflow_weakenings(before, after, repository, excuses))
+
+
+def _excuses(revisions: Revisions, path: str) -> Excuses:
+    """A called workflow has none, since a job of its caller may need what it puts out."""
+    sides = (revisions.merge_base, revisions.base_tip, revisions.head)
+    try:
+        versions = [(workflow, each.called) for each in sides if (workflow := each.workflow(path))]
+        policy = revisions.base_tip.policy()
+    except InvalidFileError:
+        return Excuses()
+    if any("workflow_call" in workflow.triggers for workflow, _ in versions):
+        return Excuses()
+    return find_excuses(versions, partial(policy.must_run, path))
 
 
 def _in_document(

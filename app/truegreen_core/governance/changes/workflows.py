@@ -16,12 +16,14 @@ from truegreen_core.governance.changes.differences import (
     version_note,
 )
 from truegreen_core.governance.changes.edited import Edited, file_name, jobs_of, mapping
+from truegreen_core.governance.changes.housekeeping import touches_only_housekeeping
 from truegreen_core.governance.changes.legs import Leg, lost_legs, what_legs_lose
 from truegreen_core.governance.changes.losses import loss_of
 from truegreen_core.governance.changes.names import new_namesakes
 from truegreen_core.governance.changes.routine import is_routine
 from truegreen_core.governance.changes.triggers import FILTER_KEYS, narrowings
 from truegreen_core.verdict.findings import quote, quote_some
+from truegreen_core.workflows.housekeeping import Excuses
 
 _MATRIX = ("strategy", "matrix")
 # These run a workflow with secrets on what anyone sends.
@@ -30,14 +32,17 @@ _WORKFLOW_NAME = re.compile(r"github\s*(?:\.\s*workflow\b|\[\s*'workflow')", re.
 
 
 def workflow_weakenings(
-    before: Document, after: Document | None, repository: str | None = None
+    before: Document,
+    after: Document | None,
+    repository: str | None = None,
+    excuses: Excuses | None = None,
 ) -> tuple[DefinitionChange, ...]:
     """The changes that need approval. `repository` is the `owner/name` that holds the file."""
     if after is None:
         jobs = quote_some(jobs_of(before.data)) or "it"
         lost = Lost("job", f"{file_name(before.path)} is deleted, so {jobs} can no longer run")
         return (whole_file(before.path, "deletes the workflow", lost),)
-    found = list(_changes(before, after, repository))
+    found = list(_changes(before, after, repository, excuses or Excuses()))
     for key, other in new_namesakes(before, after):
         description = f"gives job {key} the same name as job {other}"
         found.append(change_at(after, ("jobs", key, "name"), description))
@@ -48,12 +53,15 @@ def workflow_weakenings(
 
 
 def _changes(
-    before: Document, after: Document, repository: str | None
+    before: Document, after: Document, repository: str | None, excuses: Excuses
 ) -> Iterator[DefinitionChange]:
     old, new = workflow_behaviour(before.data), workflow_behaviour(after.data)
     edited = Edited(after.path, old, new, before.data, repository)
     matrices_seen: set[str] = set()
     for edit in differences(old, new):
+        is_privileged = edit.keys[:2] in [("on", event) for event in _PRIVILEGED_EVENTS]
+        if touches_only_housekeeping(edit, excuses) and not is_privileged:
+            continue
         description = _describe(edit) + version_note(edit)
         if edit.job and edit.place.startswith("jobs.*.strategy.matrix."):
             if edit.job not in matrices_seen:
@@ -63,7 +71,7 @@ def _changes(
                     yield change_at(after, ("jobs", edit.job, *_MATRIX), description, lost)
         elif _edits_a_trigger(edit):
             narrowed = _narrowed(edit, edited)
-            if narrowed or (edit.keys[1] in _PRIVILEGED_EVENTS):
+            if narrowed or is_privileged:
                 yield change_at(after, edit.keys, description, narrowed)
         elif not is_routine(edit, edited):
             loss = loss_of(edit, edited) or _default_that_conditions_read(edit, edited)
