@@ -13,3 +13,6 @@ class Frozen(BaseModel):
 
     # Validators are built on first use, so a command pays only for the models that it touches.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+COMMIT_STATUSES = 0  # stands where a check run has the id of its App. No App has this one

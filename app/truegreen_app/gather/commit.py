@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.earlier_pushes import earlier_push_runs
+from truegreen_app.gather.external import check_runs, commit_statuses
 from truegreen_app.gather.incremental import advance
 from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.remote import resolved_calls
@@ -18,7 +19,7 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.pulls import Pull
 from truegreen_core.facts.commit import CommitFacts, Repository
-from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import Subject
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.merge.extra_facts import earlier_push_runs_wanted
@@ -185,27 +186,17 @@ def _with_what_the_rules_want(
         return subject.model_copy(update={"earlier_push_runs": earlier, "siblings": siblings})
 
     more: dict[str, object] = {"subjects": tuple(map(completed, scopes))}
-    if any(scope.policy.external for scope in scopes):
-        more["external_checks"] = checks = external_checks(client, facts.head_sha)
-        lag.compare_checks(facts.head_sha, checks)
+    if wanted := [each for scope in scopes for each in scope.policy.external]:
+        checks = check_runs(client, facts.head_sha)
+        lag.compare_checks("check_runs", facts.head_sha, checks)
+        statuses = commit_statuses(client, facts.head_sha, wanted)
+        if statuses is not None and any(each.status for each in wanted):
+            lag.compare_checks("statuses", facts.head_sha, statuses)
+        more["external_checks"] = checks + (statuses or ())
+        more["statuses_forbidden"] = statuses is None
     if _a_run_may_be_overdue(facts):
         more["disabled_workflows"] = client.actions.disabled_workflows()
     return facts.model_copy(update=more)
-
-
-def external_checks(client: RepositoryClient, head_sha: str) -> tuple[ExternalCheck, ...]:
-    return tuple(
-        ExternalCheck(
-            id=check.id,
-            name=check.name,
-            app_id=check.app.id,
-            status=check.status,
-            conclusion=check.conclusion,
-            url=check.html_url or "",
-        )
-        for check in client.checks.list_on(head_sha)
-        if check.app
-    )
 
 
 def _a_run_may_be_overdue(facts: CommitFacts) -> bool:

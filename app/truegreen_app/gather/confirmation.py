@@ -1,22 +1,20 @@
 """Reads again whatever a pass rests on, just before it is published."""
 
-from truegreen_app.gather.commit import external_checks, is_queued
+from truegreen_app.gather.commit import is_queued
+from truegreen_app.gather.external import check_runs, commit_statuses
 from truegreen_app.gather.runs import matters, progress
 from truegreen_app.gather.subjects import deciding_reviews
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest, Subject
+from truegreen_core.gates.completeness.external import is_result_of
 from truegreen_core.gates.merge.scope import settle_scope
 
 
 def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
     """False means: gather again."""
-    if facts.external_checks:
-        policies = (settle_scope(facts, subject).scope.policy for subject in facts.subjects)
-        apps = {wanted.app for policy in policies for wanted in policy.external}
-        listed = external_checks(client, facts.head_sha)
-        if not {check for check in listed if check.app_id in apps} <= set(facts.external_checks):
-            return False
+    if facts.external_checks and _has_new_external_result(client, facts):
+        return False
     if not all(_still_stands(client, subject, facts.head_sha) for subject in facts.subjects):
         return False
     tips = {subject.base_ref: subject.change.base_tip.commit for subject in facts.subjects}
@@ -25,6 +23,16 @@ def confirm(client: RepositoryClient, facts: CommitFacts) -> bool:
     judged = {run.id: progress(run) for run in facts.runs}
     runs = (reply.as_fact() for reply in client.actions.runs_on(facts.head_sha))
     return all(run.id in judged and progress(run) <= judged[run.id] for run in runs if matters(run))
+
+
+def _has_new_external_result(client: RepositoryClient, facts: CommitFacts) -> bool:
+    policies = (settle_scope(facts, subject).scope.policy for subject in facts.subjects)
+    wanted = [each for policy in policies for each in policy.external]
+    statuses = commit_statuses(client, facts.head_sha, wanted)
+    if statuses is None and not facts.statuses_forbidden:
+        return True
+    new = {*check_runs(client, facts.head_sha), *(statuses or ())} - {*facts.external_checks}
+    return any(is_result_of(each, check) for each in wanted for check in new)
 
 
 def _still_stands(client: RepositoryClient, subject: Subject, head_sha: str) -> bool:

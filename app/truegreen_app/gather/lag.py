@@ -24,11 +24,11 @@ class LagDetector:
             else:
                 self.api_lags |= update.announced_at > self._since
 
-    def compare_checks(self, head_sha: str, checks: Iterable[ExternalCheck]) -> None:
+    def compare_checks(self, listing: str, head_sha: str, checks: Iterable[ExternalCheck]) -> None:
         listed = {check.id: check.conclusion for check in checks}
         self.api_lags |= any(
             update.entry not in listed or update.state not in ("", listed[update.entry])
-            for update in self._of("check_runs", head_sha)
+            for update in self._of(listing, head_sha)
         )
 
     def compare_base_change(self, number: int, changed_at: datetime | None) -> None:

@@ -54,7 +54,7 @@ class ListUpdate(Frozen):
     | `policy`     | branch                | 0       | the tip after a push to the policy       |
     """
 
-    listing: Literal["reviews", "check_runs", "timeline", "refs", "policy"]
+    listing: Literal["reviews", "check_runs", "statuses", "timeline", "refs", "policy"]
     scope: str
     entry: int = 0
     state: str

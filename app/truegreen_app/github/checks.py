@@ -1,10 +1,11 @@
-"""Check runs: the App's own, and other providers'."""
+"""Check runs, the App's own and other providers', and commit statuses."""
 
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from truegreen_app.github.replies import Identified, Reply
+from truegreen_app.github.errors import ForbiddenError
+from truegreen_app.github.replies import Identified, Reply, User
 from truegreen_app.github.session import ApiSession, quoted
 
 
@@ -28,6 +29,14 @@ class CheckRun(Reply):
     output: CheckOutput = CheckOutput()
 
 
+class CommitStatus(Reply):
+    id: int
+    context: str
+    state: str
+    creator: User | None = None
+    target_url: str | None = None
+
+
 class Checks:
     def __init__(self, session: ApiSession, root: str) -> None:
         self._session = session
@@ -43,6 +52,15 @@ class Checks:
             path, CheckRun, "check_runs", check_name=name, app_id=app_id, filter="all"
         )
         return sorted(runs, key=lambda run: run.id)
+
+    def statuses_on(self, head_sha: str) -> list[CommitStatus]:
+        """The combined status would name no creator."""
+        path = f"{self._root}/commits/{quoted(head_sha)}/statuses"
+        try:
+            return list(self._session.pages(path, CommitStatus))
+        except ForbiddenError:  # The permission may have been granted a moment ago.
+            self._session.renew_token()
+            return list(self._session.pages(path, CommitStatus))
 
     def create(self, body: Mapping[str, Any]) -> CheckRun:
         """`body` is GitHub's: name, head_sha, status, conclusion, output, actions and so on."""

@@ -90,6 +90,11 @@ class ApiSession:
     def write(self, method: str, path: str, model: type[M], body: Any = None) -> M:
         return _parse(model, self._call(method, path, body).content, path)
 
+    def renew_token(self) -> None:
+        """A token keeps the permissions that it was minted with."""
+        if self._token:
+            self._token(self._token(None))
+
     def _revalidate(self, url: str) -> _Page:
         key = (self._installation_id, url)
         held: _Page | None = self._replies.get(key) if self._replies else None

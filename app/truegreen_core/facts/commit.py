@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.facts.runs import ExternalCheck, WorkflowRun
@@ -33,6 +33,8 @@ class CommitFacts(Frozen):
     subjects: tuple[Subject, ...]
     runs: tuple[WorkflowRun, ...] = ()  # every run ever seen on this commit
     external_checks: tuple[ExternalCheck, ...] = ()
+    # Whether the policy requires a commit status, and the installation may not read any.
+    statuses_forbidden: bool = Field(False, exclude_if=lambda is_forbidden: not is_forbidden)
     disabled_workflows: tuple[str, ...] = ()  # paths
     # All evidence for this head, and all with a digest that one of its checks or reuses has.
     evidence: tuple[Evidence, ...] = ()

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from pydantic import Field
+
 from truegreen_core.model import Frozen, GitId
 
 # Statuses and conclusions stay plain strings: GitHub adds values, and an unknown one never passes.
@@ -53,9 +55,12 @@ class WorkflowRun(Frozen):
 
 
 class ExternalCheck(Frozen):
+    """Another provider's check run or, with `COMMIT_STATUSES` for its App, a commit status."""
+
     id: int
     name: str
     app_id: int
+    creator: str = Field("", exclude_if=lambda login: not login)  # of a commit status
     status: str
     conclusion: str | None = None
     url: str = ""

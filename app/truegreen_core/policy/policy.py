@@ -15,6 +15,7 @@ from pydantic import Field
 
 from truegreen_core.model import Frozen
 from truegreen_core.policy import values
+from truegreen_core.policy.external import External
 from truegreen_core.policy.reader import Section
 from truegreen_core.policy.selectors import parse_selector
 from truegreen_core.policy.stages import Stage
@@ -132,15 +133,6 @@ class Workflows(Section):
     )
 
 
-class External(Section):
-    """Another provider's check run, pinned to the id of the App that may post it."""
-
-    name: Annotated[str, Text()] = Field(description="Give the check run's exact name.")
-    app: Annotated[
-        int, Count("an App's numeric id", "Use the number in the check run's `app.id`.")
-    ] = Field(description="Give the numeric id of the App that posts it.")
-
-
 class Admission(Section):
     shorthand = "mode"
 
@@ -194,7 +186,7 @@ class Policy(Section):
         default_factory=Workflows, description="Exceptions to which jobs are required."
     )
     external: tuple[External, ...] = Field(
-        (), description="Other providers' check runs that are required."
+        (), description="Other providers' check runs and commit statuses that are required."
     )
     no_impact: Globs = Field(
         (), description="Files that affect no check unless its inputs name them."

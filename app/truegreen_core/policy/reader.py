@@ -35,16 +35,25 @@ class Section(Frozen):
     inheritable: ClassVar[tuple[str, ...]] = ()
     # Fixes for keys that are not valid, but that people bring from elsewhere.
     hints: ClassVar[Mapping[str, str]] = {}
+    # Groups of keys. A mapping has those of one group, less the optional ones, and of no other.
+    forms: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    optional_in_forms: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def field_names(cls) -> dict[str, str]:
+        """By key. The field of a key that is a Python keyword ends in `_`."""
+        names = (name for name, field in cls.model_fields.items() if field.description)
+        return {name.rstrip("_").replace("_", "-"): name for name in names}
 
     @classmethod
     def file_keys(cls) -> dict[str, FieldInfo]:
-        fields = cls.model_fields.items()
-        return {name.replace("_", "-"): field for name, field in fields if field.description}
+        return {key: cls.model_fields[name] for key, name in cls.field_names().items()}
 
     @classmethod
-    def required_keys(cls) -> list[str]:
+    def required_keys(cls, form: Iterable[str] = ()) -> list[str]:
         keys = cls.file_keys().items()
-        return [key for key, field in keys if field.is_required() and key not in cls.inheritable]
+        always = [key for key, field in keys if field.is_required() and key not in cls.inheritable]
+        return always + [key for key in form if key not in cls.optional_in_forms]
 
 
 @dataclass(frozen=True)
@@ -100,13 +109,29 @@ def _section(section: type[Section], value: Any, place: Place) -> Any:
     fields = section.file_keys()
     kinds = {key: field.rebuild_annotation() for key, field in fields.items()}
     if isinstance(value, dict):
-        for key in section.required_keys():
+        for key in section.required_keys(_form(section, value, place)):
             if value.get(key) is None:
                 place.refuse(f"`{key}` is missing in {place}.", str(fields[key].description))
     elif section.shorthand:
         return {section.shorthand: read(kinds[section.shorthand], value, place)}
     found = _keys(kinds, section.hints, value, place)
-    return found and {key.replace("-", "_"): item for key, item in found.items()}
+    names = section.field_names()
+    return found and {names[key]: item for key, item in found.items()}
+
+
+def _form(section: type[Section], value: dict[str, Any], place: Place) -> tuple[str, ...]:
+    """The form whose first key is there, else the one with more keys. Empty if two are mixed."""
+
+    def given(form: tuple[str, ...]) -> list[str]:
+        return [key for key in form if value.get(key) is not None]
+
+    meant = max(section.forms, key=lambda f: (f[0] in given(f), len(given(f))), default=())
+    strays = [key for form in section.forms if form != meant for key in given(form)]
+    for key in strays:
+        forms = (" and ".join(f"`{k}`" for k in section.required_keys(f)) for f in section.forms)
+        cause = f"`{key}` does not go with `{given(meant)[0]}` in {place}."
+        (place / key).refuse(cause, f"Remove it. An entry has either {', or '.join(forms)}.")
+    return () if strays else meant
 
 
 def _keys(kinds: Mapping[str, Any], hints: Mapping[str, str], value: Any, place: Place) -> Any:

@@ -38,12 +38,20 @@ class _AsWritten(GenerateJsonSchema):
             return {}  # a file writes it as text, whose `Notation` gives the schema
         required, properties, short = section.required_keys(), {}, []
         for key, field in section.file_keys().items():
-            value = self.generate_inner(fields[key.replace("-", "_")]["schema"])
+            value = self.generate_inner(fields[section.field_names()[key]]["schema"])
             short += [value] if key == section.shorthand else []
             value = value if key in required else _or_blank(value)
             properties[key] = {"description": field.description, **value}
         mapping = _object(properties) | ({"required": required} if required else {})
+        if section.forms:
+            mapping["oneOf"] = [_form(section, form) for form in section.forms]
         return {"anyOf": [mapping, *short]} if short else mapping
+
+
+def _form(section: type[Section], form: tuple[str, ...]) -> Schema:
+    required, blank = section.required_keys(form), {"type": "null"}
+    others = {key: blank for other in section.forms if other != form for key in other}
+    return {"required": required, "properties": {key: {"not": blank} for key in required} | others}
 
 
 def _object(properties: Schema) -> Schema:

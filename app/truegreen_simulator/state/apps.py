@@ -37,6 +37,7 @@ EVENTS = [
     "push",
     "release",
     "repository",
+    "status",
     "workflow_job",
     "workflow_run",
 ]

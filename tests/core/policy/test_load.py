@@ -12,8 +12,9 @@ from pydantic import Field
 
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.policy.external import External
 from truegreen_core.policy.load import extends_reference, load_policy
-from truegreen_core.policy.policy import Admission, Check, Extends, External, Policy, Requires
+from truegreen_core.policy.policy import Admission, Check, Extends, Policy, Requires
 from truegreen_core.policy.reader import Place, read
 from truegreen_core.policy.schema import policy_schema, render_schema
 
@@ -50,6 +51,7 @@ VALID = [
     "checks:\nworkflows:\n",
     "version: '1'\nadmission: advisory\noverride: none\ntests: none",
     "external: {name: codecov/patch, app: '254'}",
+    "external: {status: ci, creator: 'CI[bot]', except: fork, always: true, app: }",
     "extends: org/.github\nchecks: {lint: {timeout: 90}}",
     EVERY_CHECK_KEY,
     *re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL),
@@ -63,6 +65,12 @@ WRONG_SHAPE = {
     "added-checks: [a]": "Unknown key `added-checks`",
     "ignore: ci.yml": "Move it under `workflows`.",
     "workflows: {ignore: [ci.yml: test]}": "with no space after the colon.",
+    "external: [{status: a}]": "`creator` is missing in `external`.",
+    "external: [{status: a, creator: '@ci'}]": "Expected a login",
+    "external: [{status: a, creator: ci, app: 1}]": "`app` does not go with `status`",
+    "external: [{name: a, creator: ci}]": "`creator` does not go with `name`",
+    "external: [{name: a, app: 1, accept: failure}]": "Expected `success` or `neutral`",
+    "external: [{name: a, app: 1, except: forks}]": "Expected `fork` or `queue`",
     "external: [{name: a}]": "`app` is missing in `external`.",
     "external: [{name: a, app: codecov}]": "Expected an App's numeric id",
     "extends: org": "Expected `owner/repo[:path][@ref]`",

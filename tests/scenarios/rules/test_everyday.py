@@ -9,7 +9,6 @@ from tests.support.scenarios import (
     DOCS,
     PASS,
     PAST_GRACE,
-    POLICY,
     matrix,
     section,
     text_of,
@@ -30,7 +29,6 @@ BASE_MOVES = {
         "test (bsd)",
     ),
 }
-COVERAGE = {POLICY: "external: [{name: codecov/patch, app: 254}]"}
 
 
 @pytest.mark.parametrize("move", BASE_MOVES)
@@ -100,12 +98,6 @@ def test_a_green_labeller_proves_nothing(open_pull, see):
     pull.run("labeler.yml", {"label": "success"}, event="pull_request_target")
 
     see.blocked(pull, "nothing was verified")
-
-
-def test_an_external_check_is_not_required_when_no_workflow_is(open_pull, see):
-    pull = open_pull(workflow(on={"pull_request": {"paths": ["src/**"]}}) | COVERAGE, DOCS)
-
-    see.proven(pull, "Nothing required", "`codecov/patch` is not expected")
 
 
 def test_job_names_stay_text(open_pull, see):

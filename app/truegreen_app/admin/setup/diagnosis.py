@@ -23,6 +23,8 @@ from truegreen_core.verdict.check_run import CHECK_NAME
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 # GitHub sends these to every App that may write checks, whether or not it lists them.
 _IMPLIED_EVENTS = ("check_run", "check_suite")
+# Only a policy that requires a commit status has a use for it.
+_STATUS_EVENT = "status"
 
 
 class Result(Frozen):
@@ -52,9 +54,12 @@ def check_permissions(app: App) -> Result:
 
 
 def check_events(app: App) -> Result:
+    fix = "Subscribe under Permissions & events in the App's settings."
     if lacking := _lacking_events(app.events):
-        fix = "Subscribe under Permissions & events in the App's settings."
         return fault("events", f"The App does not receive {', '.join(lacking)}.", fix)
+    if _STATUS_EVENT not in app.events:
+        found = "The App does not receive status, so it sees a required commit status late."
+        return warning("events", found, fix)
     return ok("events", "The App receives every event that it needs.")
 
 
@@ -162,4 +167,5 @@ def _lacking_permissions(granted: Mapping[str, str]) -> list[str]:
 
 
 def _lacking_events(subscribed: Sequence[str]) -> list[str]:
-    return [event for event in EVENTS if event not in (*subscribed, *_IMPLIED_EVENTS)]
+    no_fault = (*subscribed, *_IMPLIED_EVENTS, _STATUS_EVENT)
+    return [event for event in EVENTS if event not in no_fault]

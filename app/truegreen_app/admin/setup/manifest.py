@@ -34,7 +34,7 @@ PERMISSIONS = (
         "statuses",
         "Commit statuses",
         "write",
-        "GitHub demands it of an App that a required check is pinned to. No status is written.",
+        "Read other providers' statuses, and be a required check's source. No status is written.",
     ),
 )
 
@@ -49,6 +49,7 @@ EVENTS = (
     "push",
     "release",
     "repository",
+    "status",
     "workflow_job",
     "workflow_run",
 )

@@ -8,6 +8,7 @@ from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.replies import RepositoryReply
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.gates.completeness.expectations import excuses_in
 from truegreen_core.gates.completeness.plan import leaves, plan_jobs
 from truegreen_core.governance.revision import Revision
 from truegreen_core.model import Frozen
@@ -83,8 +84,9 @@ def _expected_of(
     file = posixpath.basename(path)
     context = {"github": {"event_name": trigger.event, "repository": repository.full_name}}
     jobs = plan_jobs([expand(workflow, context, revision.called)], required=True)
+    excused = excuses_in([revision], policy, path).jobs
     for job, leg in leaves(jobs):
-        if policy.ignores(file, leg.keys):
+        if policy.ignores(file, leg.keys) or leg.keys in excused:
             continue
         notes = {
             "only on some branches": trigger.event == "push" and trigger.branches is not None,

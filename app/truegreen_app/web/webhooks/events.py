@@ -25,6 +25,7 @@ from truegreen_app.store.subjects.subjects import (
     open_pull_requests,
 )
 from truegreen_app.web.webhooks import payloads, stage_events
+from truegreen_core.model import COMMIT_STATUSES
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME
 
@@ -151,7 +152,16 @@ def _job(payload: payloads.JobPayload, arrival: Arrival) -> Effect | None:
 def _check_run(payload: payloads.CheckRunPayload, arrival: Arrival) -> Effect | None:
     check = payload.check_run
     if not _is_own(check, arrival):
-        return partial(_external_check, payload)
+        if check.app is None:
+            return None
+        update = ListUpdate(
+            listing="check_runs",
+            scope=check.head_sha,
+            entry=check.id,
+            state=check.conclusion or "",
+            announced_at=arrival.received_at,
+        )
+        return partial(_external_result, payload.repository.id, check.app.id, update)
     if payload.action == "requested_action" and payload.requested_action:
         return _button(payload, arrival, check, payload.requested_action.identifier)
     return _button(payload, arrival, check, "recheck") if payload.action == "rerequested" else None
@@ -167,19 +177,24 @@ def _is_own(check: payloads.Check, arrival: Arrival) -> bool:
     return check.app is not None and check.app.id == arrival.app_id
 
 
-def _external_check(payload: payloads.CheckRunPayload, transaction: Transaction) -> None:
-    repository_id, check = payload.repository.id, payload.check_run
-    commit = transaction.session, repository_id, check.head_sha
-    if check.app and may_rely_on_app(*commit, check.app.id) and is_open_head(*commit):
-        update = ListUpdate(
-            listing="check_runs",
-            scope=check.head_sha,
-            entry=check.id,
-            state=check.conclusion or "",
-            announced_at=transaction.now,
-        )
+def _status(payload: payloads.StatusPayload, arrival: Arrival) -> Effect | None:
+    update = ListUpdate(
+        listing="statuses",
+        scope=payload.sha,
+        entry=payload.id,
+        state="",  # a status never changes: a later state is a new entry
+        announced_at=arrival.received_at,
+    )
+    return partial(_external_result, payload.repository.id, COMMIT_STATUSES, update)
+
+
+def _external_result(
+    repository_id: int, app_id: int, update: ListUpdate, transaction: Transaction
+) -> None:
+    commit = transaction.session, repository_id, update.scope
+    if may_rely_on_app(*commit, app_id) and is_open_head(*commit):
         save_update(transaction.session, repository_id, update)
-        transaction.enqueue(triggers.evaluation(repository_id, check.head_sha))
+        transaction.enqueue(triggers.evaluation(repository_id, update.scope))
 
 
 def _button(
@@ -287,6 +302,7 @@ EVENTS: dict[str, tuple[type[payloads.Payload], Callable[[Any, Arrival], Effect 
     "push": (payloads.PushPayload, _push),
     "release": (stage_events.ReleasePayload, stage_events.release),
     "repository": (payloads.Payload, _access_changed),
+    "status": (payloads.StatusPayload, _status),
     "workflow_job": (payloads.JobPayload, _job),
     "workflow_run": (payloads.RunPayload, _run),
 }

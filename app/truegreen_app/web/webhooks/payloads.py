@@ -89,6 +89,11 @@ class CheckRunPayload(RepositoryPayload):
     requested_action: _Button | None = None
 
 
+class StatusPayload(RepositoryPayload):
+    id: int
+    sha: GitId
+
+
 class CheckSuitePayload(RepositoryPayload):
     check_suite: Check
 

@@ -7,6 +7,7 @@ from truegreen_core.documents.yaml import Document
 from truegreen_core.governance.changes import policy_losses as words
 from truegreen_core.governance.changes.change import DefinitionChange, Lost
 from truegreen_core.model import Frozen
+from truegreen_core.policy.external import External
 from truegreen_core.policy.policy import Check, CheckKind, Extends, Policy
 from truegreen_core.policy.references import dependency_cycle
 from truegreen_core.policy.stages import Stage
@@ -99,7 +100,7 @@ def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iter
         here = (*keys, field.replace("_", "-"))
         owner = f"{'.'.join(here[2:])} of check {keys[1]}" if "checks" in keys else ".".join(here)
         if isinstance(old, tuple):
-            if removed := _extended((), new, old):
+            if removed := [each for each in _extended((), new, old) if not _is_kept(each, new)]:
                 lost = words.removed_entries(here, _names(removed), is_empty=not new)
                 yield here, f"removes {_listed(removed)} from {owner}", lost
             if (added := _extended((), old, new)) and field not in _REQUIREMENTS:
@@ -112,6 +113,11 @@ def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iter
             what = f"{owner} from {shown[0]} to {shown[1]}"
             what = f"the command of check {keys[1]}" if field == "run" else what
             yield here, f"changes {what}", words.changed_value(here, old, new, shown)
+
+
+def _is_kept(entry: object, entries: Sequence[Any]) -> bool:
+    """An entry of `external` that was only made stricter is not gone."""
+    return isinstance(entry, External) and any(each.demands_all_of(entry) for each in entries)
 
 
 def _tests_changes(before: Policy, after: Policy) -> Iterator[_Found]:

@@ -42,7 +42,7 @@ def test_an_external_check(conclusion, now, code):
 
 def test_a_change_that_every_workflow_filters_out():
     story = Story({CI: FILTERED, POLICY: EXTERNAL})
-    assert codes(story) == {"workflow-filtered", "external-not-required"}
+    assert codes(story, GRACE) == {"workflow-filtered", "external-not-required"}
 
 
 @pytest.mark.parametrize(
