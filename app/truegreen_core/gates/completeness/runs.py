@@ -9,7 +9,7 @@ from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.jobs import ExecutedJob, JobJudge
 from truegreen_core.gates.completeness.matching import Matcher
 from truegreen_core.gates.completeness.observed_jobs import ObservedJobs
-from truegreen_core.gates.completeness.plan import leaves
+from truegreen_core.gates.completeness.plan import PlannedLeg, leaves
 from truegreen_core.gates.completeness.shared_branch import count_contenders
 from truegreen_core.gates.completeness.starts import Start
 from truegreen_core.gates.completeness.steps import did_nothing
@@ -168,8 +168,15 @@ def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) ->
         return False
     ended = {slot.leg for slot, job in matched if job.conclusion}
     skipped = [job.name for _, job in matched if job.conclusion == "skipped"]
+    # More legs of an open job may be yet to come, unless a job that needs it has started.
+    started = (slot.leg for slot, job in matched if slot.leg and job.status == "in_progress")
+    whole = {(*e.keys[:-1], key) for e in started for key in e.versions[0].site.job.ancestors}
+
+    def has_all_its_jobs(leg: PlannedLeg) -> bool:
+        return not leg.is_open or any(leg.keys[: len(keys)] == keys for keys in whole)
+
     return all(
-        (leg in ended and not leg.is_open) or any(map(job.is_skipped_as, skipped))
+        (leg in ended and has_all_its_jobs(leg)) or any(map(job.is_skipped_as, skipped))
         for job, leg in leaves(expectation.jobs)
         if not expectation.exempts(leg.keys)
     )

@@ -188,3 +188,11 @@ def test_nobody_is_told_to_ignore_tests_or_what_must_run(command, policy):
 def test_a_failure_names_the_secrets_that_its_run_lacked(pull, is_told):
     story = beside_tests(job("preview", {"run": "./deploy ${{ secrets.KEY }}"}), **pull)
     assert ("It reads `KEY`" in remedy_for(story, "preview")) == is_told
+
+
+@pytest.mark.parametrize(("needs", "state"), [("legs", State.PROVEN), ("test", State.WAITING)])
+def test_a_computed_matrix_is_whole_once_a_job_that_needs_it_has_started(needs, state):
+    legs = job("legs", TEST, strategy={"matrix": {"n": "${{ fromJSON(vars.LEGS) }}"}})
+    story = beside_tests(legs, job("wait", WAIT, needs=needs))
+    story.run({"test": "success", "legs (1)": "success", "wait": None})
+    assert story.verdict().state is state
