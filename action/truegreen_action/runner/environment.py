@@ -79,6 +79,14 @@ def _key_of_clone(root: Path) -> bytes:
 
 
 def _answer_of(command: str, folder: Path, variables: Mapping[str, str], stop: Event) -> str:
+    status, answer = _ask(command, folder, variables, stop)
+    # A launcher such as `uv run` reports what it sets up, and does so only the first time.
+    if "\n" in answer and not stop.is_set():
+        status, answer = _ask(command, folder, variables, stop)
+    return fit_name(status + " ".join(answer.split()))
+
+
+def _ask(command: str, folder: Path, variables: Mapping[str, str], stop: Event) -> tuple[str, str]:
     tail = Tail()
     ended = run_process(
         # One stream keeps the lines in the same order on every run.
@@ -89,5 +97,5 @@ def _answer_of(command: str, folder: Path, variables: Mapping[str, str], stop: E
         timeout=_TOOLCHAIN_SECONDS,
         stop=stop,
     )
-    answer = " ".join(tail.text(Masker(variables)).split())
-    return fit_name(answer if ended.returncode == 0 else f"exit {ended.returncode}: {answer}")
+    status = "" if ended.returncode == 0 else f"exit {ended.returncode}: "
+    return status, tail.text(Masker(variables)).strip()
