@@ -56,6 +56,10 @@ def with_additions(base: Policy, before: Policy, after: Policy) -> Policy:
             checks[name] = base.checks[name].model_copy(update={"variants": variants})
         elif name not in before.checks:
             checks[name] = check
+    for name in (each for each in base.checks if each in before.checks and each in after.checks):
+        linked = _with_links(checks[name], before, before.checks[name], after.checks[name])
+        if not dependency_cycle({n: e.depends_on for n, e in (checks | {name: linked}).items()}):
+            checks[name] = linked
     must_run = _extended(*(policy.workflows.must_run for policy in (base, before, after)))
     update = {
         "checks": checks,
@@ -90,6 +94,16 @@ def _with_first_scratch(policy: Policy, after: Policy) -> Policy:
     """A first policy's checks bring the `scratch` that they need, and no earlier check is eased."""
     is_first = policy == Policy() and bool(after.checks)
     return policy.model_copy(update={"scratch": after.scratch}) if is_first else policy
+
+
+def _with_links(check: Check, before: Policy, old: Check, new: Check) -> Check:
+    """With what `new` adds to `depends-on`, which only makes it run more often.
+
+    A check that is new itself is left out: as a build, it would run any command before this one.
+    """
+    added = _among(new.depends_on, before.checks)
+    links = _extended(check.depends_on, old.depends_on, added)
+    return check.model_copy(update={"depends_on": links})
 
 
 def _field_changes(before: Frozen, after: Frozen, keys: tuple[str, ...]) -> Iterator[_Found]:
@@ -132,7 +146,9 @@ def _tests_changes(before: Policy, after: Policy) -> Iterator[_Found]:
 def _check_changes(before: Policy, after: Policy) -> Iterator[_Found]:
     for name, check in before.checks.items():
         if name in after.checks:
-            yield from _field_changes(check, after.checks[name], ("checks", name))
+            edited = after.checks[name]
+            linked = _with_links(check, before, check, edited)
+            yield from _field_changes(linked, edited, ("checks", name))
         else:
             yield (
                 ("checks", name),

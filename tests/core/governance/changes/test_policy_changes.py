@@ -128,6 +128,22 @@ def test_nothing_refers_to_a_check_that_the_base_removed(combine):
     assert (combined.checks["new"].depends_on, combined.gate("merge")) == ((), ("unit",))
 
 
+def test_a_dependency_on_an_existing_check_needs_no_approval_and_holds_at_once():
+    after = edited("pytest", "pytest, depends-on: lint")
+    assert policy_weakenings("p.yml", BEFORE, after) == ()
+    assert with_additions(BEFORE, BEFORE, after).checks["unit"].depends_on == ("lint",)
+    assert len(policy_weakenings("p.yml", after, BEFORE)) == 1
+    base = edited("ruff", "ruff, depends-on: unit")
+    assert with_additions(base, BEFORE, after).checks["unit"].depends_on == ()
+
+
+def test_a_dependency_on_a_new_build_needs_approval():
+    after = edited("[linux]}", "[linux], depends-on: new}\n  new: {run: x, kind: build}")
+    (change,) = policy_weakenings("p.yml", BEFORE, after)
+    assert change.description == "adds new to depends-on of check unit"
+    assert with_additions(BEFORE, BEFORE, after).checks["unit"].depends_on == ()
+
+
 def test_two_sides_cannot_combine_into_a_cycle():
     base = edited("pytest", "pytest, depends-on: lint")
     checks = apply_changes(base, BEFORE, edited("ruff", "ruff, depends-on: unit")).checks
