@@ -121,8 +121,8 @@ class _Project:
 
     def _package_scripts(self) -> dict[str, object]:
         try:
-            return dict(json.loads(read_text(self._directory / "package.json"))["scripts"])
-        except (ValueError, KeyError, TypeError, RecursionError):
+            return dict(json.loads((self._directory / "package.json").read_bytes())["scripts"])
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             return {}
 
     def _recipes(self, goals: list[str]) -> Iterator[_Script]:

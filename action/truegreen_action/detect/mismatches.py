@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from truegreen_action.detect.countable import UNKNOWN_RUNNER, obstacle_in
-from truegreen_action.detect.project import Project, table
 from truegreen_action.detect.templates import PLACEHOLDER_OWNER
 from truegreen_action.detect.workflow_files import WorkflowFiles
+from truegreen_action.manifests.project import Project, table
+from truegreen_action.runner import gofmt
 from truegreen_core.documents.yaml import Document
 from truegreen_core.errors import Problem
+from truegreen_core.exchange.downloads import stray_downloads
 from truegreen_core.policy.globs import GlobSet, InvalidGlobError, split_globs
 from truegreen_core.policy.policy import Check, CheckKind, Policy
 from truegreen_core.policy.reader import suggest
@@ -30,6 +32,7 @@ class Comparison:
             found += self._idle_patterns("checks", name, "inputs")
             found += self._about_check(name, check)
         found += [*self._checks_that_nothing_runs(), *self._unknown_checks(), *self._placeholders()]
+        found += [e for each, _ in self.workflows.parsed for e in stray_downloads(each)]
         return sorted(found, key=lambda problem: (problem.path, problem.line or 0))
 
     def _written(self, *keys: str) -> list[tuple[str, int | None]]:
@@ -85,12 +88,15 @@ class Comparison:
             cause = f"Only `{check.workflow}` may produce `{name}`, and there is no such workflow."
             yield self._warn(line("workflow"), cause, "Correct the name, or remove the key.")
         if check.kind is CheckKind.TEST:
-            obstacle = obstacle_in(check.run, has_report=bool(check.report or check.count))
+            folder = self.project.root / check.working_directory
+            obstacle = obstacle_in(check.run, folder, has_report=bool(check.report or check.count))
             reason, _, fix = obstacle.partition(": ")
             # A script may well start a runner that is known.
             if obstacle not in ("", UNKNOWN_RUNNER):
                 cause = f"`{name}` is unlikely to pass: {reason}."
-                yield self._warn(line("run"), cause, f"To fix it, {fix or 'remove the flag'}.")
+                yield self._warn(line("run"), cause, f"To fix it, {fix}.")
+        if gofmt.checks_nothing(check.run):
+            yield self._warn(line("run"), f"`{name}` will fail.", gofmt.NO_PATH)
 
     def _checks_that_nothing_runs(self) -> Iterator[Problem]:
         jobs = [job for each, _ in self.workflows.parsed for job in each.jobs.values()]

@@ -1,10 +1,11 @@
 """The policy and the workflow that `truegreen init` writes."""
 
 import io
+from typing import NamedTuple
 
 from ruamel.yaml import YAML
 
-from truegreen_action.detect.candidate import Candidate
+from truegreen_action.detect.candidate import Candidate, setup_of
 from truegreen_action.detect.catalogue import Catalogue
 from truegreen_core.policy.policy import CheckKind
 
@@ -18,28 +19,46 @@ _NO_TESTS_HEADER = (
     "# No check was found. When there are tests, replace `tests: none` by `checks`.\n"
 )
 _WORKFLOW_HEADER = "# Runs the checks that the Truegreen policy lists under gates.merge.\n"
+_GATES_HEADER = "# A check that no gate lists runs only by name, or as another check's build.\n"
+
+
+class App(NamedTuple):
+    url: str
+    # A pass on this branch serves releases, and later pull requests.
+    default_branch: str
 
 
 def policy_text(catalogue: Catalogue, *, with_workflow: bool) -> str:
     if not catalogue.checks:
         return _NO_TESTS_HEADER + _yaml({"version": 1, "tests": "none"})
+    gated, gates = [each.name for each in catalogue.gated], {}
+    if 0 < len(gated) < len(catalogue.checks):
+        gates = {"task": gated, "completion": [each.name for each in catalogue.required]}
     # Without a workflow to run it, a check under the merge gate would block every pull request.
-    required = [each.name for each in catalogue.ready] if with_workflow else []
+    if with_workflow:
+        gates["merge"] = gated
     policy = {
         "version": 1,
-        "scratch": catalogue.scratch,
+        "no-impact": list(catalogue.no_impact),
+        "scratch": list(catalogue.scratch),
         "checks": {each.name: _check(each) for each in catalogue.checks},
-        "gates": required and {"merge": required},
+        "gates": gates,
     }
-    return _POLICY_HEADER + _yaml({key: value for key, value in policy.items() if value})
+    header = _POLICY_HEADER + (_GATES_HEADER if "task" in gates else "")
+    return header + _yaml({key: value for key, value in policy.items() if value})
 
 
-def workflow_text(catalogue: Catalogue, action: str) -> str:
+def workflow_text(catalogue: Catalogue, action: str, app: App | None) -> str:
+    events: dict[str, object] = {"pull_request": {}, "merge_group": {}}
+    permissions, inputs = {"contents": "read"}, {}
+    if app:
+        events["push"] = {"branches": [app.default_branch]}
+        permissions["id-token"], inputs["app-url"] = "write", app.url
     workflow = {
         "name": "Checks",
-        "on": ["pull_request", "merge_group"],
-        "permissions": {"contents": "read"},
-        "jobs": {each.name: _job(each, action) for each in catalogue.ready},
+        "on": events if app else list(events),
+        "permissions": permissions,
+        "jobs": {name: _job(checks, action, inputs) for name, checks in _jobs(catalogue).items()},
     }
     return _WORKFLOW_HEADER + _yaml(workflow)
 
@@ -47,19 +66,33 @@ def workflow_text(catalogue: Catalogue, action: str) -> str:
 def _check(check: Candidate) -> dict[str, object]:
     keys = {
         "run": check.run,
-        "kind": check.kind is not CheckKind.TEST and check.kind.value,
+        "kind": not check.is_test and check.kind.value,
         "working-directory": check.directory != "." and check.directory,
+        "inputs": list(check.inputs),
+        "depends-on": list(check.depends_on),
         "report": list(check.report),
+        "count": check.count,
         "toolchain": list(check.toolchain),
     }
     return {key: value for key, value in keys.items() if value}
 
 
-def _job(check: Candidate, action: str) -> dict[str, object]:
+def _jobs(catalogue: Catalogue) -> dict[str, list[Candidate]]:
+    """A workspace's checks, and those that need a build, share a job, so that it is built once."""
+    linked = {name for each in catalogue.required for name in each.depends_on}
+    groups: dict[str, list[Candidate]] = {}
+    for check in catalogue.required:
+        is_shared = check.member is not None or check.depends_on or check.name in linked
+        groups.setdefault(check.family if is_shared else check.name, []).append(check)
+    return groups
+
+
+def _job(checks: list[Candidate], action: str, inputs: dict[str, str]) -> dict[str, object]:
     # A format check scores the files changed since the base, so it needs the history.
-    history = {"fetch-depth": 0} if check.kind is CheckKind.FORMAT else {}
+    history = {"fetch-depth": 0} if any(e.kind is CheckKind.FORMAT for e in checks) else {}
     checkout = {"uses": "actions/checkout@v6", "with": {"persist-credentials": False, **history}}
-    steps = [checkout, *check.setup, {"uses": action, "with": {"check": check.name}}]
+    names = ", ".join(each.name for each in checks)
+    steps = [checkout, *setup_of(checks), {"uses": action, "with": {"check": names, **inputs}}]
     return {"runs-on": "ubuntu-latest", "steps": steps}
 
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from truegreen_action.detect.project import Project
+from truegreen_action.manifests.project import Project
 from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem
+from truegreen_core.workflows.expected import expand
+from truegreen_core.workflows.references import is_remote, parse_call
 from truegreen_core.workflows.workflow import Step, Workflow, parse_workflow
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
@@ -23,10 +25,26 @@ class WorkflowFiles:
             for job in workflow.jobs.values():
                 yield from ((workflow, step) for step in job.steps)
 
+    def unexpandable(self) -> list[Problem]:
+        """What the gate would find when it derives their jobs, such as a call without end."""
+        by_path = {workflow.path: workflow for workflow, _ in self.parsed}
+        known, found = {*by_path, *(each.path for each in self.problems)}, []
+        for workflow in by_path.values():
+            try:
+                expand(workflow, {}, lambda path, uses: by_path.get(parse_call(path, uses)))
+            except InvalidFileError as error:
+                found += error.problems
+            for job in workflow.jobs.values():
+                called = parse_call(workflow.path, job.uses) if job.uses else workflow.path
+                if called not in known and not is_remote(called):
+                    cause = f"Job `{job.key}` calls `{called}`, which does not exist."
+                    found.append(Problem(workflow.path, job.line, cause, "Correct the path."))
+        return list(dict.fromkeys(found))
+
 
 def read_workflows(project: Project) -> WorkflowFiles:
     found = WorkflowFiles([], [])
-    for path in sorted(filter(_WORKFLOW.fullmatch, project.all_files)):
+    for path in filter(_WORKFLOW.fullmatch, project.starting_with(".github/workflows/")):
         if not project.has(path):
             continue
         try:

@@ -7,16 +7,21 @@ from posixpath import normpath
 from typing import Any
 
 from truegreen_action.detect.candidate import Candidate, Step
-from truegreen_action.detect.countable import obstacle_in, report_of, runner_in, with_counting_flags
-from truegreen_action.detect.project import table
+from truegreen_action.detect.countable import (
+    FORMATTERS,
+    LINTERS,
+    report_of,
+    runner_in,
+    with_counting_flags,
+)
+from truegreen_action.detect.own_ci import verifies_changes
 from truegreen_action.detect.workflow_files import WorkflowFiles
+from truegreen_action.manifests.project import table
 from truegreen_core.policy.policy import CheckKind
 
-_LINTERS = r"ruff check|mypy|pyright|flake8|pylint|eslint|shellcheck|cargo clippy|golangci-lint"
-_FORMATTERS = r"ruff format|black|prettier|cargo fmt"
 _LAUNCHERS = r"(?:(?:uv|poetry) run |npx |python3? -m )*"
-_LINT = re.compile(rf"{_LAUNCHERS}({_LINTERS})\b(?!.*--fix).*")
-_FORMAT = re.compile(rf"{_LAUNCHERS}({_FORMATTERS}) .*--check.*")
+_LINT = re.compile(rf"{_LAUNCHERS}({LINTERS})\b.*")
+_FORMAT = re.compile(rf"{_LAUNCHERS}({FORMATTERS}) .*--check.*")
 # A command that looks like a way to run tests, though its runner is not known.
 _OTHER_TESTS = re.compile(
     r"(?:bundle exec )?(?:tox|nox|rspec|bats|\S*phpunit|[\w.-]+(?: run)? test|(?:(?:ba)?sh )?"
@@ -30,7 +35,7 @@ _SURROUNDINGS = ("services", "container", "env", "environment")
 
 def detect(workflows: WorkflowFiles) -> Iterator[Candidate]:
     for workflow, document in workflows.parsed:
-        if workflow.triggers.keys() & {"pull_request", "push", "merge_group", "workflow_call"}:
+        if verifies_changes(workflow):
             for key, job in table(document.data, "jobs").items():
                 yield from _in_job(table(job), document.data, f"{workflow.path}:{key}")
 
@@ -50,7 +55,8 @@ def _in_job(job: dict[str, Any], workflow: dict[str, Any], place: str) -> Iterat
             if not (copyable and "env" not in step):
                 obstacle = f"it may need what the job {place} sets up: use the Action in that job"
                 found = replace(found, obstacle=obstacle)
-            yield found
+            if not (step.get("continue-on-error") or job.get("continue-on-error")):
+                yield found
         elif not str(step.get("uses")).startswith("actions/checkout@"):
             copyable &= "${{" not in str(step) and "if" not in step
             copyable &= not _PUBLISHES.search(f"{step.get('run')} {step.get('uses')}")
@@ -65,6 +71,9 @@ def _check_of(command: str) -> Candidate | None:
         if found := pattern.fullmatch(command):
             name = found[1].removeprefix("cargo ").removesuffix(" check").replace(" ", "-")
             return Candidate(name, command, kind, tool=found[1])
+    if command in ("make lint", "make build"):
+        name = command.removeprefix("make ")
+        return Candidate(name, command, CheckKind(name), tool=command)
     runner = runner_in(command)
     if runner in ("maven", "gradle") and not _GOALS.search(command):
         return None
@@ -72,5 +81,4 @@ def _check_of(command: str) -> Candidate | None:
         return None
     command = with_counting_flags(command)
     report = report_of(command)
-    obstacle = obstacle_in(command, has_report=bool(report))
-    return Candidate("test", command, report=report, tool=runner, obstacle=obstacle)
+    return Candidate("test", command, report=report, tool=runner)

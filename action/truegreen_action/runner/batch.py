@@ -6,7 +6,7 @@ from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.names import keep_names
 from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
-from truegreen_action.runner.preflight import preflight
+from truegreen_action.runner.preflight import preflight, refuse_drift
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import no_tests_receipt, run_request
@@ -35,6 +35,7 @@ def run_requests(
     Raises PreflightError before anything runs.
     """
     preflight(workspace.root, requests, options.variables)
+    refuse_drift(workspace, requests)
     for request in requests:
         if options.stop.is_set():
             return

@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from truegreen_action.installed.other_checkouts import borrowed_code
 from truegreen_action.runner.request import RunRequest
 from truegreen_action.runner.started import whole_command
-from truegreen_core.errors import TruegreenError
+from truegreen_action.runner.workspace import Workspace
+from truegreen_core.errors import InvalidFileError, TruegreenError
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import MAX_LISTED
 
@@ -27,6 +29,18 @@ def preflight(root: Path, requests: Iterable[RunRequest], variables: Mapping[str
     ]
     if problems:
         raise PreflightError(problems)
+
+
+def refuse_drift(workspace: Workspace, requests: Iterable[RunRequest]) -> None:
+    """A pass would be reused while a package that the check's own depends on changes."""
+    scoped = [each.name for each in requests if each.name and each.check.inputs]
+    if not (scoped and workspace.repository):
+        return
+    from truegreen_action.manifests.drift import find_drift  # most runs need no manifest
+
+    with suppress(InvalidFileError):  # the package manager says more about a broken manifest
+        if found := list(find_drift(workspace.repository, workspace.policy, scoped)):
+            raise PreflightError([f"{each.cause} {each.fix}" for each in found])
 
 
 def _problems(root: Path, request: RunRequest, variables: Mapping[str, str]) -> Iterator[str]:

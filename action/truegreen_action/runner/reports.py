@@ -9,6 +9,8 @@ from stat import S_ISREG
 
 from truegreen_core.policy.globs import expand_glob
 
+# A report in a folder of this name is never committed, since the folder ignores itself.
+REPORTS_FOLDER = ".truegreen"
 # Some file systems keep times only to the nearest two seconds.
 _TIME_STEP_SECONDS = 2
 
@@ -24,6 +26,11 @@ class ReportWatch:
     def __init__(self, root: Path, patterns: Sequence[str]) -> None:
         self._root = root
         self._patterns = patterns
+        for folder in {(root / each).parent for each in patterns if not set(each) & set("*?[{")}:
+            if folder.name == REPORTS_FOLDER and not (folder / ".gitignore").exists():
+                with suppress(OSError):  # the command will say that it cannot write there
+                    folder.mkdir(exist_ok=True)
+                    (folder / ".gitignore").write_text("*\n", "utf-8")
         self._before = {name: found.st_mtime_ns for name, found in self._files()}
         self._started = time.time()
 

@@ -89,14 +89,14 @@ def _from_root(pattern: str, root: Path, folder: Path) -> str:
     anchor = "" if path.is_relative_to(root) else Path(path.anchor).as_posix()
     # The name of a folder on the way here, such as `[id]`, is no pattern.
     glob = "/".join(
-        _escape(name) if name in folder.parts else name
+        escape_glob(name) if name in folder.parts else name
         for name in path.relative_to(anchor or root).parts
     )
     expand_glob(glob or ".")  # refuses a bad pattern before anything runs
     return anchor + glob or "."
 
 
-def _escape(name: str) -> str:
+def escape_glob(name: str) -> str:
     return "".join(f"\\{letter}" if letter in "[]*?{},!\\" else letter for letter in name)
 
 

@@ -1,15 +1,14 @@
 """`truegreen init` on small real repositories."""
 
-import json
 import subprocess
 
 import pytest
 
+from tests.support.projects import OFFLINE, initialised, scripts, under, workflow, written_workflow
 from tests.support.repository import POLICY, Checkout
 from tests.support.tools import require_tool
 from truegreen_action.detect.templates import WORKFLOW_PATH
 from truegreen_action.runner.workspace import read_policy
-from truegreen_core.documents.yaml import load_yaml
 
 PYTEST = {
     "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-qq"\n',
@@ -35,33 +34,12 @@ MAVEN = {"pom.xml": "<maven.compiler.release>17</maven.compiler.release>", "src/
 GRADLE = {"build.gradle.kts": "", "gradlew": "", "src/test/A.kt": ""}
 
 
-def under(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
-
-
-def scripts(**named):
-    return {"package.json": json.dumps({"scripts": named})}
-
-
-def workflow(*commands, job=""):
-    steps = "".join(f"      - run: {command}\n" for command in commands)
-    text = f"on: push\njobs:\n  ci:\n    runs-on: ubuntu-latest\n{job}    steps:\n{steps}"
-    return {".github/workflows/ci.yml": text}
-
-
-def initialised(folder, files, *options):
-    checkout = Checkout.create(folder, files)
-    answer = checkout.truegreen("init", *options)
-    assert answer.code == 0, answer.stderr
-    return checkout, read_policy(checkout.root), answer.stdout
-
-
 def commands(policy):
     return [(name, check.run) for name, check in policy.checks.items()]
 
 
 def jobs(checkout):
-    return load_yaml(WORKFLOW_PATH, (checkout.root / WORKFLOW_PATH).read_bytes()).data["jobs"]
+    return written_workflow(checkout)["jobs"]
 
 
 @pytest.mark.parametrize(
@@ -82,8 +60,7 @@ def test_what_init_writes_passes_and_counts_a_test(tmp_path, tool, files):
         tmp_path, files, "--workflow", "--action", "acme/truegreen@v0"
     )
     checkout.commit()
-    offline = {"GOPROXY": "off", "CARGO_NET_OFFLINE": "true", "NO_UPDATE_NOTIFIER": "1"}
-    answer = checkout.truegreen("run", "--json", *policy.checks, **offline)
+    answer = checkout.truegreen("run", "--json", *policy.checks, **OFFLINE)
     receipts = answer.json["receipts"]
     assert [each["outcome"] for each in receipts] == ["pass"] * len(policy.checks), answer.stderr
     assert [each["tests"]["passed"] for each in receipts if each["kind"] == "test"] == [1]
@@ -107,8 +84,8 @@ def test_what_init_writes_passes_and_counts_a_test(tmp_path, tool, files):
         (
             {**PYTEST, "uv.lock": "", "ruff.toml": ""},
             {
-                "lint": "uv run python -m ruff check .",
-                "test": "uv run python -m pytest --junitxml=pytest-report.xml",
+                "lint": "uv run --with ruff python -m ruff check --no-fix .",
+                "test": "uv run --with pytest python -m pytest --junitxml=.truegreen/pytest.xml",
             },
         ),
         (
@@ -148,7 +125,7 @@ def test_catalogue_and_workflow(tmp_path, files, expected):
     checkout, policy, _ = initialised(tmp_path, files, "--workflow")
     assert commands(policy) == list(expected.items())
     ran = [job["steps"][-1]["with"]["check"] for job in jobs(checkout).values()]
-    assert ran == list(policy.gate("merge")) == list(policy.checks)
+    assert ran == list(policy.gate("merge")) == list(policy.gate("task"))
     command = [require_tool("actionlint"), WORKFLOW_PATH]
     linted = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert linted.returncode == 0, linted.stdout
@@ -166,11 +143,20 @@ def test_nothing_is_required_without_the_workflow(tmp_path):
     ("files", "reason"),
     [
         ({name: GO[name] for name in ("go.mod", "main.go")}, "has no test file yet"),
-        (scripts(test="jasmine", build="tsc"), "give it a `report`"),
-        (scripts(test="turbo run test", build="tsc"), "give it a `report`"),
-        ({"Makefile": "build:\n\tcc a.c\ntest:\n\t./a.out\n"}, "give it a `report`"),
+        (scripts(test="jasmine", build="tsc") | workflow("npm run build"), "give it a `report`"),
         (
-            {**scripts(build="tsc"), **workflow("pytest", job="    services: {db: {image: a}}\n")},
+            {"Makefile": "build:\n\tcc a.c\ntest:\n\t./a.out\n"} | workflow("make build test"),
+            "give it a `report`",
+        ),
+        (
+            GO | workflow("go test ./...", job="    services: {db: {image: a}}\n"),
+            "may need the services of the job",
+        ),
+        (
+            {
+                **scripts(build="tsc"),
+                **workflow("npm run build", "pytest", job="    services: {db: {image: a}}\n"),
+            },
             "use the Action in that job",
         ),
     ],

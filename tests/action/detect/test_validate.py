@@ -93,3 +93,70 @@ def test_each_of_several_globs_in_one_text_is_looked_for(tmp_path, inputs):
     )
     assert "matches no file" not in sound
     assert "`gone` in `inputs` matches no file" in idle
+
+
+def calling(*names):
+    jobs = "".join(f"  to-{each}: {{uses: ./.github/workflows/{each}.yml}}\n" for each in names)
+    return f"on: [pull_request, workflow_call]\njobs:\n{jobs}"
+
+
+WIDE = f"    strategy: {{matrix: {{n: {list(range(200))}}}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a": calling("ci")}, None),
+        ({"a": calling("a")}, "Check that no workflow calls itself."),
+        ({"a": calling("gone")}, "calls `.github/workflows/gone.yml`, which does not exist."),
+        (
+            {
+                "a": f"on: push\njobs:\n  a:\n    uses: ./.github/workflows/b.yml\n{WIDE}",
+                "b": WORKFLOW + WIDE,
+            },
+            "one run has more than 10,000 legs.",
+        ),
+    ],
+)
+def test_a_workflow_that_the_gate_could_not_expand(tmp_path, files, cause):
+    files = {f".github/workflows/{name}.yml": text for name, text in files.items()}
+    answer = validate(tmp_path, UNIT, files=files)
+    assert answer.code == (2 if cause else 0)
+    assert (cause or "is valid") in answer.stdout
+
+
+@pytest.mark.parametrize(
+    ("run", "fix"),
+    [
+        ("make test", "add -json -count=1"),
+        ("npm test", "give it a `report` or a `count`"),
+        ("pytest -qq", "write -q"),
+        ("ruff check .", "set its `kind`"),
+        ("gofmt -l", "Add `.` to it"),
+        ("npm run unit", None),
+        ("./own-runner", None),
+    ],
+)
+def test_a_check_that_could_not_be_counted(tmp_path, run, fix):
+    files = {
+        "Makefile": "test:\n\tgo test ./...\n",
+        "package.json": '{"scripts": {"test": "jasmine", "unit": "jest"}}',
+    }
+    said = validate(tmp_path, UNIT.replace("pytest", run), files=files).stdout
+    assert (fix or "is valid.") in said
+
+
+@pytest.mark.parametrize(
+    ("inputs", "is_named"),
+    [
+        ("path: dist", True),
+        ("pattern: '*'", True),
+        ("name: wheels", False),
+        ("pattern: wheel-*", False),
+        ("pattern: '!truegreen-receipts-*'", False),
+    ],
+)
+def test_a_step_that_downloads_the_receipts_too(tmp_path, inputs, is_named):
+    step = f"      - uses: actions/download-artifact@v4\n        with: {{{inputs}}}\n"
+    said = validate(tmp_path, UNIT, files={CI: WORKFLOW + step}).stdout
+    assert (f"{CI}:8: warning: This step downloads Truegreen's receipts" in said) == is_named

@@ -6,9 +6,10 @@ from pathlib import Path
 from truegreen_action import exit_codes
 from truegreen_action.cli.output import print_json, print_text
 from truegreen_action.detect.mismatches import Comparison
-from truegreen_action.detect.project import Project
 from truegreen_action.detect.workflow_files import read_workflows
 from truegreen_action.git.repository import Repository
+from truegreen_action.manifests.drift import find_drift
+from truegreen_action.manifests.project import Project
 from truegreen_action.runner.extends import parent_of, parent_reader
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
@@ -70,10 +71,17 @@ def _problems(
         return errors, []
     project = Project.of(repository)
     workflows = read_workflows(project)
-    errors += [each for each in workflows.problems if not (policy and policy.ignores(each.path))]
+    faults = [*workflows.problems, *workflows.unexpandable()]
+    errors += [each for each in faults if not (policy and policy.ignores(each.path))]
     if policy is None:
         return errors, []
-    return errors, Comparison(policy, load_yaml(name, content), project, workflows).warnings()
+    document = load_yaml(name, content)
+    try:
+        for check, cause, fix in find_drift(repository, policy, policy.checks):
+            errors.append(Problem(name, document.line("checks", check, "depends-on"), cause, fix))
+    except InvalidFileError as error:
+        errors += error.problems
+    return errors, Comparison(policy, document, project, workflows).warnings()
 
 
 def _line(severity: str, problem: Problem) -> str:

@@ -4,7 +4,7 @@ import re
 
 from truegreen_action.detect.candidate import Candidate, Step, placed
 from truegreen_action.detect.countable import REPORTS
-from truegreen_action.detect.project import Project
+from truegreen_action.manifests.project import Project
 
 MANIFESTS = (
     "pom.xml",

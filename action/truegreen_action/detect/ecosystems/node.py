@@ -1,11 +1,16 @@
 """Node packages, through the scripts in package.json."""
 
+import fnmatch
 import re
-from collections.abc import Mapping
+import shlex
+from dataclasses import replace
 
-from truegreen_action.detect.candidate import Candidate, Step, placed, run_step
-from truegreen_action.detect.countable import UNREADABLE
-from truegreen_action.detect.project import Project, table
+from truegreen_action.counting.scripts import possible_commands
+from truegreen_action.detect.candidate import Candidate, Step, of_member, placed, run_step
+from truegreen_action.detect.countable import UNREADABLE, invocations_behind
+from truegreen_action.detect.rewriting import rewrites
+from truegreen_action.manifests.project import Project, table
+from truegreen_action.manifests.workspaces import PackageWorkspace
 from truegreen_core.policy.policy import CheckKind
 
 MANIFESTS = ("package.json",)
@@ -19,77 +24,167 @@ _LOCK_FILES = {
 # For each check, the scripts that may serve, best first.
 _SCRIPTS = (
     ("build", CheckKind.BUILD, ("build",)),
-    ("types", CheckKind.LINT, ("typecheck", "type-check", "check-types")),
+    ("types", CheckKind.LINT, ("typecheck", "type-check", "check-types", "types")),
     ("lint", CheckKind.LINT, ("lint",)),
     ("test", CheckKind.TEST, ("test:ci", "test", "test:unit")),
     ("format", CheckKind.FORMAT, ("format:check", "check-format", "prettier:check", "fmt:check")),
 )
-_UNFIT = re.compile(r"no test specified|--fix\b|--write\b|--watch(?:All)?(?![\w=-])")
+_UNFIT = re.compile(r"no test specified|--watch(?:All)?(?![\w=-])|^(?:echo [^&|;]*|exit 0|true)$")
+# These run a script in each package of a workspace.
+_DELEGATES = re.compile(
+    r"\b(?:turbo|lerna|nx|wsrun|moon)\b|\byarn workspaces?\b"
+    r"|\b(?:p?npm|vp)\b[^&|;]* (?:-r|--recursive|--filter|-F|--workspaces?|-ws?)\b"
+)
 _RUNNERS = {
     "vitest": r"\bvitest\b",
     "jest": r"\bjest\b|\b(?:react-scripts|craco) test\b",
     "mocha": r"\b_?mocha\b",
-    "node": r"\b(?:node|tsx)\b[^&|;]* --test\b",
+    "node": r"\b(?:node|tsx)\b[^&|;]* --test\b|\bborp\b",
+    "tap": r"\b(?:ava|tape?)\b",
 }
-# These put a package's name before each line of its output, summaries included.
-_PREFIXING = re.compile(r"\b(?:turbo|lerna|nx|concurrently)\b|\bpnpm\b.* (?:-r|--recursive)\b")
-_BUILD_OUTPUT = ["dist/**", "build/**", ".next/**", "**/*.tsbuildinfo"]
+_TAKES_PATHS = re.compile(r"(?:\w+=\S+ |cross-env )*(?:vitest(?: run)?|jest)(?: --(?:run|ci))*")
+_TEST_FILES = r"[.-](?:test|spec)\.[cm]?[jt]sx?$|(?:^|/)(?:tests?|__tests__)/|(?:^|/)test\.\w+$"
+_BUILD_OUTPUT = ["**/dist/**", "**/build/**", "**/.next/**", "**/*.tsbuildinfo"]
+# The newest pnpm that keeps each format of the lock file.
+_PNPM_VERSIONS = {"5": "7", "6": "8", "9": "10"}
 
 
-def detect(project: Project) -> list[Candidate]:
-    manifest = project.data("package.json")
-    scripts = {k: v for k, v in table(manifest, "scripts").items() if isinstance(v, str) and v}
-    home, manager, install = _installation(project)
+def detect_members(workspace: PackageWorkspace) -> list[Candidate]:
+    """Each package's scripts, and those of the root that do not merely start them."""
+    root = workspace.root
+    folders = [each.folder for each in workspace.members.values() if each.folder.is_own]
+    found = [each for folder in folders for each in of_member(detect(folder, root), folder)]
+    is_built_at_root = any(_loads_output(f) and "build" not in _scripts(f) for f in folders)
+    names = {each.name for each in found}
+    for check in detect(root):
+        if check.name in names and (
+            not check.script or _DELEGATES.search(_behind(check.run, root))
+        ):
+            continue
+        if check.is_test and check.name not in names:
+            found += _split(check, workspace, folders)
+        else:
+            is_needed = check.kind is CheckKind.BUILD and is_built_at_root
+            found.append(replace(check, is_prerequisite=check.is_prerequisite or is_needed))
+    return found
+
+
+def _split(check: Candidate, workspace: PackageWorkspace, own: list[Project]) -> list[Candidate]:
+    """One run of the root's runner for each package, if together they leave no test out."""
+    root = workspace.root
+    homes = [workspace.member_of(root.prefix + path) for path in root.files(_TEST_FILES)]
+    if not (all(homes) and _TAKES_PATHS.fullmatch(_scripts(root).get(check.script, ""))):
+        return [check]
+    separator = " --" if check.run.startswith("npm") and " -- " not in check.run else ""
+    return [
+        replace(
+            check,
+            run=f"{check.run}{separator} {shlex.quote(each.prefix.removeprefix(root.prefix))}",
+            member=each.prefix,
+        )
+        for each in own
+        if each.files(r"[.](?:test|spec)\.[cm]?[jt]sx?$|__tests__/")
+    ] or [check]
+
+
+def detect(project: Project, home: Project | None = None) -> list[Candidate]:
+    """`home` is the root of its workspace, where the dependencies are installed."""
+    home, scripts = home or project, _scripts(project)
+    manager, install = _installation(home)
     checks = []
     for name, kind, choices in _SCRIPTS:
-        script = next((s for s in choices if s in scripts and not _UNFIT.search(scripts[s])), None)
+        script = next((s for s in choices if s in scripts and not _UNFIT.search(scripts[s])), "")
+        run = f"{manager} test" if script == "test" else f"{manager} run {script}"
         if script and kind is CheckKind.TEST:
-            checks.append(_test_script(manager, script, scripts))
-        elif script:
-            checks.append(Candidate(name, f"{manager} run {script}", kind, tool=f"script {name}"))
-    if not any(each.kind is CheckKind.TEST for each in checks) and _uses_node_test(project):
+            checks.append(_test_script(project, run, script))
+        elif script and not rewrites(run, project):
+            check = Candidate(name, run, kind, tool=f"script {name}", script=script)
+            checks.append(
+                replace(check, is_prerequisite=name == "build" and _loads_output(project))
+            )
+    if not any(each.is_test for each in checks) and _uses_node_test(project):
         checks.append(Candidate("test", "node --test", tool="node"))
 
-    scratch = ["**/node_modules/**", "coverage/**", ".nyc_output/**"]
+    scratch = ["**/node_modules/**", "**/coverage/**", "**/.nyc_output/**"]
     scratch += _BUILD_OUTPUT if "build" in scripts else []
-    scratch += ["package-lock.json"] if install == "npm install" else []
-    setup = [_setup_node(project)]
-    if manager != "npm":
-        setup.append({"run": "npm install --global --force corepack && corepack enable"})
-    setup.append(run_step(install, home))
-    return placed(
-        checks, project, family="node", toolchain="node --version", scratch=scratch, setup=setup
+    scratch += [name for name, each in _LOCK_FILES.items() if install == f"{each[0]} install"][:1]
+    setup = [_setup_node(home), *_setup_manager(home, manager), run_step(install, home)]
+    checks = placed(
+        checks, home, family="node", toolchain="node --version", scratch=scratch, setup=setup
     )
+    return [replace(each, directory=project.directory) for each in checks]
 
 
-def _installation(project: Project) -> tuple[Project, str, str]:
-    """Where dependencies are installed, with which package manager, and by what command."""
-    for folder in project.upwards():
-        is_workspace = "workspaces" in folder.data("package.json")
-        if not (folder == project or is_workspace or folder.has("pnpm-workspace.yaml")):
-            continue
-        for name, (manager, install) in _LOCK_FILES.items():
-            if folder.has(name):
-                is_modern_yarn = manager == "yarn" and folder.has(".yarnrc.yml")
-                return folder, manager, "yarn install --immutable" if is_modern_yarn else install
-    return project, "npm", "npm install"
+def _scripts(project: Project) -> dict[str, str]:
+    listed = table(project.data("package.json"), "scripts")
+    return {name: text for name, text in listed.items() if isinstance(text, str) and text}
 
 
-def _test_script(manager: str, script: str, scripts: Mapping[str, str]) -> Candidate:
-    run = f"{manager} test" if script == "test" else f"{manager} run {script}"
-    own = scripts[script]
-    called = (scripts[word] for word in re.findall(r"[\w:-]+", own) if word in scripts)
-    text = " ; ".join([own, *(each for each in called if each != own)])
-    tool = next((name for name, pattern in _RUNNERS.items() if re.search(pattern, text)), "")
+def _behind(command: str, project: Project) -> str:
+    found = possible_commands(command, project.root / project.prefix)
+    return " ; ".join(" ".join(words) for _, words in found)
+
+
+def _loads_output(project: Project) -> bool:
+    """Whether the package's entry points name a file that git lacks, which a build then writes."""
+    manifest = project.data("package.json")
+    pending = [manifest.get(key) for key in ("main", "module", "types", "bin", "exports")]
+    for each in pending:
+        if isinstance(each, str):
+            start = project.below(each.partition("*")[0]).prefix.rstrip("/")
+            if not project.starting_with(start):
+                return True
+        else:
+            pending += each if isinstance(each, list) else table(each).values()
+    return False
+
+
+def _installation(home: Project) -> tuple[str, str]:
+    """The package manager, and the command that installs the dependencies."""
+    named = str(home.data("package.json").get("packageManager", "")).partition("@")[0]
+    named = named if named in ("npm", "pnpm", "yarn") else ""
+    for name, (manager, install) in _LOCK_FILES.items():
+        if home.has(name) and named in ("", manager):
+            is_modern_yarn = manager == "yarn" and home.has(".yarnrc.yml")
+            return manager, "yarn install --immutable" if is_modern_yarn else install
+    manager = named or ("pnpm" if home.has("pnpm-workspace.yaml") else "npm")
+    return manager, f"{manager} install"
+
+
+def _setup_manager(home: Project, manager: str) -> list[Step]:
+    if manager == "npm":
+        return []
+    if "packageManager" in home.data("package.json"):
+        return [{"run": "npm install --global --force corepack && corepack enable"}]
+    lock = re.search(r"lockfileVersion: \W?(\d+)", home.text("pnpm-lock.yaml"))
+    version = "1" if manager == "yarn" else _PNPM_VERSIONS.get(lock[1] if lock else "9")
+    return [{"run": f"npm install --global {manager}@{version or 'latest'}"}]
+
+
+def _test_script(project: Project, run: str, script: str) -> Candidate:
+    own = _scripts(project)[script]
+    runners = (each.runner.name for each in invocations_behind(run, project.root / project.prefix))
+    # These start a known runner by a name of their own, or through scripts that they are given.
+    others = (name for name, each in _RUNNERS.items() if re.search(each, _called(own, project)))
+    tool = next(runners, "") or next(others, "")
     # In a terminal, these two would wait for changes.
-    separator = " --" if manager == "npm" else ""
+    separator = " --" if run.startswith("npm") else ""
     if re.search(r"\bvitest(?! run)(?![^&|;]*--run)[^&|;]*$", own):
         run += f"{separator} --run"
     elif re.search(r"\b(?:react-scripts|craco) test(?![^&|;]*--watchAll)[^&|;]*$", own):
         run += f"{separator} --watchAll=false"
-    readable = tool and not _PREFIXING.search(text)
-    obstacle = "" if readable else UNREADABLE
-    return Candidate("test", run, tool=tool or "script test", obstacle=obstacle)
+    check = Candidate("test", run, tool=tool or "script test", script=script)
+    if not tool:
+        return replace(check, doubt=UNREADABLE)
+    # A workspace's packages often get their scripts from a template.
+    is_empty = project.prefix and not project.files(_TEST_FILES)
+    return replace(check, doubt="it has no test file yet" if is_empty else "")
+
+
+def _called(script: str, project: Project) -> str:
+    scripts = _scripts(project)
+    words = re.findall(r"[\w:*-]+", script)
+    return " ; ".join([script, *(scripts[n] for w in words for n in fnmatch.filter(scripts, w))])
 
 
 def _uses_node_test(project: Project) -> bool:

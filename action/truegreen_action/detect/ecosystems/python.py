@@ -4,50 +4,139 @@ import re
 import shlex
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 from posixpath import dirname
 from typing import Any
 
-from truegreen_action.detect.candidate import Candidate, Step, placed, run_step
-from truegreen_action.detect.project import Project, table
+from truegreen_action.detect.candidate import Candidate, Step, placed, run_step, slug
+from truegreen_action.detect.ecosystems.python_tasks import test_task
+from truegreen_action.detect.own_ci import OwnCi
+from truegreen_action.manifests.project import Project, table
+from truegreen_action.manifests.workspaces import PackageWorkspace
+from truegreen_action.runner.reports import REPORTS_FOLDER
 from truegreen_core.policy.policy import CheckKind
+from truegreen_core.workflows.wrappers import Words
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt")
 TEST_FILES = r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"
 
-_REPORT = "pytest-report.xml"
+_REPORT = f"{REPORTS_FOLDER}/pytest.xml"
+_SWITCHES = ("-q", "-v", "-vv", "-vvv", "-s", "-x", "-ra", "--verbose")
 _TEST_GROUPS = ("test", "tests", "testing", "dev", "lint")
 _REQUIREMENTS = r"^(?:requirements[/_-](?:base|dev|tests?)|(?:dev-|test-)?requirements)\.txt$"
-_CACHES = {"pytest": ".pytest_cache/**", "ruff": ".ruff_cache/**", "mypy": ".mypy_cache/**"}
+_CACHES = {"pytest": "**/.pytest_cache/**", "ruff": ".ruff_cache/**", "mypy": ".mypy_cache/**"}
 
 
-def detect(project: Project) -> list[Candidate]:
+def detect_members(workspace: PackageWorkspace, ci: OwnCi) -> list[Candidate]:
+    """The tests of each package. The linters' settings are the root's, so they run there."""
+    root = workspace.root
+    shared = detect(root, ci, is_workspace=True)
+    whole = next((each for each in shared if each.is_test), None)
+    homes: dict[str | None, list[str]] = {}
+    for path in root.files(TEST_FILES):
+        member = workspace.member_of(root.prefix + path)
+        homes.setdefault(member and member.folder.prefix, []).append(path)
+    if whole is None or not homes:
+        return shared
+    found = [each for each in shared if each is not whole]
+    launcher = whole.run.partition(" -m ")[0]
+    for prefix, files in homes.items():
+        member = root.at(prefix) if prefix else root
+        is_own = member != root and (_configures_pytest(member) or not _configures_pytest(root))
+        folder = member if is_own else root
+        paths = [member.prefix.removeprefix(root.prefix).rstrip("/")]
+        if member == root:
+            paths = list(dict.fromkeys(dirname(path) or path for path in files))
+            paths = [each for each in paths if not each.startswith(tuple(f"{e}/" for e in paths))]
+        report = f"{REPORTS_FOLDER}/{slug(member.directory) or 'pytest'}.xml"
+        words = ["pytest", *([] if is_own else paths), f"--junitxml={report}"]
+        run, reports = f"{launcher} -m {shlex.join(words)}", (folder.prefix + report,)
+        found.append(
+            replace(whole, run=run, report=reports, directory=folder.directory, member=prefix)
+        )
+    return found
+
+
+def detect(project: Project, ci: OwnCi, *, is_workspace: bool = False) -> list[Candidate]:
     manifest = project.data("pyproject.toml")
     sources = (*MANIFESTS, *project.files(_REQUIREMENTS))
     declared = "\n".join(project.text(name) for name in sources)
-    manager = "uv" if project.has("uv.lock") else "poetry" if project.has("poetry.lock") else ""
-    plans = [*_linters(project, manifest), *_tests(project, declared)]
+    uses_uv = is_workspace or project.has("uv.lock") or "uv_build" in declared
+    manager = "uv" if uses_uv else "poetry" if project.has("poetry.lock") else ""
+    tests = _tests(project, "pytest" if is_workspace else declared, ci)
+    plans = [*_linters(project, manifest), *tests]
+    task = None if is_workspace or not tests else test_task(project, ci, manager)
+    plans = [each for each in plans if not (task and each.is_test)]
     # Each command starts with a module. All but unittest are packages of the same name.
     packages = list(dict.fromkeys(each.run.split()[0] for each in plans))
     packages = [name for name in packages if name != "unittest"]
     python = "python" if manager or shutil.which("python") else "python3"
-    launcher = f"{manager} run {python}" if manager else python
-    checks = [replace(each, run=f"{launcher} -m {each.run}") for each in plans]
+    checks = [
+        replace(
+            each, run=f"{_launcher(project, manager, each, is_workspace)}{python} -m {each.run}"
+        )
+        for each in plans
+    ]
 
-    scratch = ["**/__pycache__/**", "**/*.egg-info/**", ".venv/**", ".coverage", ".hypothesis/**"]
+    scratch = [
+        "**/__pycache__/**",
+        "**/*.egg-info/**",
+        ".venv/**",
+        "**/.coverage",
+        ".hypothesis/**",
+    ]
     scratch += [_CACHES[name] for name in packages if name in _CACHES]
+    scratch += ["uv.lock"] if uses_uv and not project.has("uv.lock") else []
     install = _install(project, manifest, manager, packages)
+    install += [] if manager or task else ci.installs_beside("pytest", project.directory)
     setup = [_setup_python(project, manifest), *(run_step(each, project) for each in install)]
-    toolchain = f"{launcher} --version"
-    return placed(
+    # Asking for the version should install nothing.
+    asking = {"uv": "uv run --no-sync ", "poetry": "poetry run "}.get(manager, "")
+    toolchain = f"{asking}{python} --version"
+    checks = placed(
         checks, project, family="python", toolchain=toolchain, scratch=scratch, setup=setup
     )
+    if task:
+        scratch += [f".{task.tool}/**", "**/.coverage.*", "coverage.xml", "htmlcov/**", "build/**"]
+        setup = [setup[0], *task.setup]
+        checks += placed(
+            [task], project, family="python", toolchain=toolchain, scratch=scratch, setup=setup
+        )
+    return checks
 
 
-def _tests(project: Project, declared: str) -> list[Candidate]:
+def _launcher(project: Project, manager: str, check: Candidate, is_workspace: bool) -> str:
+    """`uv run` installs only the default group, so it is told where the tool is declared."""
+    if manager != "uv":
+        return f"{manager} run " if manager else ""
+    manifest, tool = project.data("pyproject.toml"), check.run.split()[0]
+    optional = table(manifest, "project", "optional-dependencies")
+    holders = [
+        (flag, name)
+        for flag, listed in (
+            ("--group", table(manifest, "dependency-groups")),
+            ("--extra", optional),
+        )
+        for name, entries in listed.items()
+        if re.search(rf"'{tool}", str(entries))
+    ]
+    options = ["--all-packages"] if is_workspace else []
+    if holders and ("--group", "dev") not in holders:
+        options += holders[0]
+    elif tool != "unittest" and not holders and f'name = "{tool}"' not in project.text("uv.lock"):
+        options += ["--with", tool]
+    return shlex.join(["uv", "run", *options]) + " "
+
+
+def _configures_pytest(project: Project) -> bool:
+    return project.has("pytest.ini") or "pytest" in table(project.data("pyproject.toml"), "tool")
+
+
+def _tests(project: Project, declared: str, ci: OwnCi) -> list[Candidate]:
     files = project.files(TEST_FILES)
-    uses_pytest = (
-        "pytest" in declared or project.has("pytest.ini") or project.files(r"conftest\.py$")
-    )
+    followed = next(ci.direct("pytest", project.directory), None)
+    has_settings = project.has("pytest.ini") or project.files(r"conftest\.py$")
+    uses_pytest = "pytest" in declared or has_settings or (files and followed)
     if not files and not uses_pytest:
         return []
     folders = {dirname(path) for path in files}
@@ -58,8 +147,23 @@ def _tests(project: Project, declared: str) -> list[Candidate]:
         top = " -t ." if folder and project.has(f"{folder}/__init__.py") else ""
         return [Candidate("test", f"unittest discover{start}{top}", tool="unittest")]
     obstacle = "" if files else "the project has no test file yet"
-    run = f"pytest --junitxml={_REPORT}"
+    selection = _selection(project, followed) if followed else []
+    run = shlex.join(["pytest", *selection, f"--junitxml={_REPORT}"])
     return [Candidate("test", run, report=(_REPORT,), tool="pytest", obstacle=obstacle)]
+
+
+def _selection(project: Project, words: Words) -> list[str]:
+    """The paths and filters with which the project's CI chooses its tests."""
+    found = []
+    for previous, word in pairwise(words):
+        is_value = previous.startswith("-") and previous not in _SWITCHES and "=" not in previous
+        if previous in ("-m", "-k", "--ignore", "--deselect"):
+            found += [previous, word]
+        elif word.startswith(("--ignore=", "--deselect=")) or (
+            not is_value and project.starting_with(project.below(word).prefix.rstrip("/"))
+        ):
+            found.append(word)
+    return [] if "$" in "".join(found) else found
 
 
 def _is_unittest(project: Project, path: str) -> bool:
@@ -88,13 +192,12 @@ def _linters(project: Project, manifest: dict[str, Any]) -> list[Candidate]:
 def _install(
     project: Project, manifest: dict[str, Any], manager: str, packages: list[str]
 ) -> list[str]:
+    if manager == "uv":
+        return ["pipx install uv", "uv sync --locked" if project.has("uv.lock") else "uv sync"]
     if manager:
-        sync = "uv sync --locked" if manager == "uv" else "poetry install"
-        pip = "uv pip" if manager == "uv" else "poetry run pip"
-        lock = project.text(f"{manager}.lock")
-        missing = [name for name in packages if f'name = "{name}"' not in lock]
-        extra = [f"{pip} install {' '.join(missing)}"] if missing else []
-        return [f"pipx install {manager}", f"{sync} --all-extras", *extra]
+        missing = [e for e in packages if f'name = "{e}"' not in project.text("poetry.lock")]
+        extra = [f"poetry run pip install {' '.join(missing)}"] if missing else []
+        return ["pipx install poetry", "poetry install --all-extras", *extra]
     words = [word for path in project.files(_REQUIREMENTS) for word in ("-r", path)]
     words += _own_requirements(project, manifest)
     groups = [name for name in _TEST_GROUPS if name in table(manifest, "dependency-groups")]

@@ -1,34 +1,55 @@
 """Cargo packages and workspaces."""
 
 import re
+import shlex
+from dataclasses import replace
 
-from truegreen_action.detect.candidate import Candidate, placed, run_step
-from truegreen_action.detect.project import Project, table
+from truegreen_action.detect.candidate import Candidate, of_member, placed, run_step
+from truegreen_action.manifests.project import Project, table
+from truegreen_action.manifests.workspaces import PackageWorkspace
 from truegreen_core.policy.policy import CheckKind
 
 MANIFESTS = ("Cargo.toml",)
-_A_TEST = re.compile(r"#\[\s*(?:\w+::)*\w*test\w*|//[/!] *```")
+_A_TEST = re.compile(r"#\[\s*(?:\w+::)*\w*test\w*|//[/!] *```(?:rust)?\n.*(?:use|let|assert)")
+
+
+def detect_members(workspace: PackageWorkspace) -> list[Candidate]:
+    found = []
+    for member in workspace.members.values():
+        folder = member.folder
+        sources = folder.files(r"\.rs$")
+        own = [path for path in sources if workspace.member_of(folder.prefix + path) is member]
+        # At the root, `default-members` would choose.
+        scope = f" -p {shlex.quote(member.name)}" if folder == workspace.root else ""
+        checks = _checks(folder, workspace.root, own, scope) if folder.is_own else []
+        found += of_member(checks, folder)
+    return found
 
 
 def detect(project: Project) -> list[Candidate]:
+    # Without --workspace, the packages that a root package has by their paths are not tested.
+    return _checks(project, project, project.files(r"\.rs$"), " --workspace")
+
+
+def _checks(package: Project, project: Project, sources: list[str], scope: str) -> list[Candidate]:
+    """`project` is where the settings, the lock file and the build's output lie."""
     manifest = project.data("Cargo.toml")
-    has_tests = any(_A_TEST.search(project.text(path)) for path in project.files(r"\.rs$"))
+    has_tests = any(_A_TEST.search(package.text(path)) for path in sources)
     obstacle = "" if has_tests else "the package has no test yet"
     checks = [
-        Candidate("build", "cargo build --workspace", CheckKind.BUILD, tool="cargo build"),
-        # Without --workspace, a root package's members are not tested.
+        Candidate("build", f"cargo build{scope}", CheckKind.BUILD, tool="cargo build"),
         Candidate(
-            "test", "cargo test --workspace --no-fail-fast", tool="cargo test", obstacle=obstacle
+            "test", f"cargo test{scope} --no-fail-fast", tool="cargo test", obstacle=obstacle
         ),
     ]
     components = []
     lints = table(manifest, "lints", "clippy") or table(manifest, "workspace", "lints", "clippy")
     if lints or project.has("clippy.toml", ".clippy.toml"):
-        run = "cargo clippy --workspace --all-targets"
+        run = f"cargo clippy{scope} --all-targets"
         checks.append(Candidate("clippy", run, CheckKind.LINT, tool="cargo clippy"))
         components.append("clippy")
     if project.has("rustfmt.toml", ".rustfmt.toml"):
-        run = "cargo fmt --all --check"
+        run = f"cargo fmt{scope.replace('--workspace', '--all')} --check"
         checks.append(Candidate("rustfmt", run, CheckKind.FORMAT, tool="cargo fmt"))
         components.append("rustfmt")
 
@@ -39,6 +60,7 @@ def detect(project: Project) -> list[Candidate]:
     # Cargo writes its lock file if none is committed. A tracked one is never scratch.
     scratch = ["target/**", "Cargo.lock"]
     setup = [run_step(command, project) for command in install]
-    return placed(
+    checks = placed(
         checks, project, family="rust", toolchain="rustc --version", scratch=scratch, setup=setup
     )
+    return [replace(each, directory=package.directory) for each in checks]
