@@ -12,7 +12,7 @@ from truegreen_app.gather.receipts.binding import Bound
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.artifacts import save_artifact
-from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
+from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence, identities_on
 from truegreen_app.store.evidence.reuses import add_reuse
 from truegreen_app.store.gates.needs import heads_that_need
 from truegreen_app.store.ledger.ledger import append_event
@@ -77,10 +77,15 @@ def enqueue_affected(
     heads = {each.head_sha for each in recorded.evidence} | {
         each.head_sha for each in recorded.reuses
     }
+    identities = set()
     for each in recorded.evidence:
         if each.receipt.check and each.inputs_digest:
-            identity = (each.receipt.check, each.inputs_digest)
-            heads |= heads_that_need(transaction.session, repository_id, identity)
+            identities.add((each.receipt.check, each.inputs_digest))
+        elif each.producer and each.head_sha and not each.receipt.is_green:
+            # It can bar the reuse of what other legs proved on its commit.
+            identities |= identities_on(transaction.session, repository_id, each.head_sha)
+    for identity in identities:
+        heads |= heads_that_need(transaction.session, repository_id, identity)
     for head_sha in sorted(open_heads(transaction.session, repository_id) & heads - {skip_head}):
         # An incremental run rereads the evidence too, and can only give the verdict `waiting`.
         transaction.enqueue(evaluation(repository_id, head_sha), partial=True)
