@@ -1,7 +1,7 @@
 """Measures what a merge or a push added to a branch."""
 
+from truegreen_app.gather.changed_files import changed_from_merge_base
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.git import Git
 from truegreen_app.github.landings import EndedPull, ListedCommit, Span
 from truegreen_core.history.merge_events import (
     MAX_LISTED_COMMITS,
@@ -23,26 +23,31 @@ def brings_more(
         return bool(others - {each.head.sha for each in stacked})
     if span and pull.changed_files and len(span.files or ()) > pull.changed_files:
         return True
-    return _edits_what_the_base_left_alone(client.git, pull.head.sha, merge_sha)
+    return _edits_what_the_base_left_alone(client, pull.head.sha, merge_sha)
 
 
-def _edits_what_the_base_left_alone(git: Git, head_sha: str, merge_sha: str) -> bool:
+def _edits_what_the_base_left_alone(
+    client: RepositoryClient, head_sha: str, merge_sha: str
+) -> bool:
     """A merge differs from the head only in files that the base has changed since they parted."""
+    git = client.git
     merge = git.commit(merge_sha)
     if merge.tree.sha == git.commit(head_sha).tree.sha:
         return False
     base_sha = merge.parents[0].sha
-    of_base, of_pull = git.compare(head_sha, base_sha), git.compare(base_sha, head_sha)
-    if of_base.may_be_cut or of_pull.may_be_cut:
-        return False
-    expected = {
-        name for each in of_base.files or () for name in (each.filename, each.previous_filename)
-    }
+    of_base = changed_from_merge_base(client, git.compare(head_sha, base_sha), base_sha)
+    of_pull = git.compare(base_sha, head_sha)
+    expected = set(of_base.paths)
+    if of_pull.may_be_cut:
+        # Renames beyond the cut are unknown. They matter only if both sides changed some file.
+        paths = changed_from_merge_base(client, of_pull, head_sha)
+        if not paths.complete:
+            return False
+        expected.update(() if expected.isdisjoint(paths.paths) else paths.paths)
     # The base's edit of a file follows it to the name that the pull request gave it.
     expected |= {each.filename for each in of_pull.files or () if each.previous_filename}
-    return any(
-        each.filename not in expected for each in git.compare(head_sha, merge_sha).files or ()
-    )
+    merged = changed_from_merge_base(client, git.compare(head_sha, merge_sha), merge_sha)
+    return of_base.complete and not expected.issuperset({*merged.paths} - {*merged.renamed_from})
 
 
 def delivery_of(

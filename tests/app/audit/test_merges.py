@@ -344,3 +344,22 @@ def test_a_merge_carries_its_task_and_the_union_verdict_for_its_pair(gate, tmp_p
     assert (event["task_ref"], event["plan_name"], event["plan_wave"]) == ("T-1", "cart", 2)
     assert (event["union"]["verdict"], event["union"]["user"]) == ("green", "author")
     assert verify_ledger(gate.service.database, repo.id).problems == []
+
+
+@pytest.mark.parametrize(("edit", "standing"), [({}, "verified"), ({"a.py": "other"}, "bypassed")])
+def test_a_merge_pushed_by_hand_is_compared_beyond_the_files_that_github_lists(
+    gate, edit, standing
+):
+    repo = gate.repository()
+    pull = proven(gate, repo)
+    many = {f"Data/{number}.txt": "x" for number in range(301)}
+    repo.commit("main", many)
+    tree = repo.objects.commit(repo.write_commit(pull.head, many | edit, "More", "admin")).tree
+    sha = repo.objects.write_commit(tree, [repo.tip(), pull.head], "Merge", repo.signature("admin"))
+    gate.advance(2)
+    with gate.github.webhooks.lost():
+        pull.mark_merged(sha, "admin")
+        repo.push("main", sha, by="admin")
+    catch_up(gate)
+
+    assert [event["standing"] for event in gate.events(repo, "task_merged")] == [standing]
