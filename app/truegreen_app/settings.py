@@ -1,6 +1,7 @@
 """The service's settings and the App's credentials, from `TRUEGREEN_…` variables."""
 
 import os
+import ssl
 from enum import StrEnum
 from ipaddress import ip_network
 from pathlib import Path
@@ -32,6 +33,7 @@ _FROM_ENVIRONMENT = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
 _GITHUB_COM = "https://github.com"
 _GITHUB_COM_API = "https://api.github.com"
 _GITHUB_COM_ISSUER = "https://token.actions.githubusercontent.com"
+POSTGRESQL_SCHEMES = ("postgresql://", "postgres://", "postgresql+psycopg://")
 _SECRETS = ("private_key", "webhook_secret", "second_webhook_secret", "client_secret")
 
 
@@ -49,6 +51,20 @@ def _web_address(text: str) -> str:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
+def _is_github_com(github_url: str) -> bool:
+    return urlsplit(github_url).hostname in ("github.com", "www.github.com")
+
+
+def _services_of(github_url: str) -> tuple[str, str]:
+    """The addresses of the API, and of the issuer of Actions' tokens."""
+    host = urlsplit(github_url).hostname or ""
+    if _is_github_com(github_url):
+        return _GITHUB_COM_API, _GITHUB_COM_ISSUER
+    if host.endswith(".ghe.com"):  # Enterprise Cloud with data residency
+        return f"https://api.{host}", f"https://token.actions.{host}"
+    return f"{github_url}/api/v3", f"{github_url}/_services/token"
+
+
 class Role(StrEnum):
     WEB = "web"
     WORKER = "worker"
@@ -64,6 +80,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("truegreen"))
     database_url: str = Field("", repr=False)
+    database_connections: int = Field(30, ge=15, le=1_000)  # the most that one process opens
     public_url: WebAddress = ""
     manual_url: WebAddress = ""  # the page that explains finding codes
     github_url: WebAddress = _GITHUB_COM
@@ -99,7 +116,7 @@ class Settings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _is_a_supported_database(cls, url: str) -> str:
-        if url and not url.startswith(("sqlite:///", "postgresql://", "postgresql+psycopg://")):
+        if url and not url.startswith(("sqlite:///", *POSTGRESQL_SCHEMES)):
             raise ValueError("must start with sqlite:/// or postgresql://")
         if url in ("sqlite:///", "sqlite:///:memory:"):
             raise ValueError("must name a file, because evidence has to outlive the process")
@@ -107,17 +124,16 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _derive_defaults(self) -> Self:
-        """Enterprise Server has its API and its issuer under its own address."""
-        on_github_com = self.github_url == _GITHUB_COM
+        api_url, issuer = _services_of(self.github_url)
         self.data_dir = self.data_dir.expanduser().absolute()
         self.database_url = self.database_url or f"sqlite:///{self.data_dir / 'truegreen.db'}"
-        self.github_api_url = self.github_api_url or (
-            _GITHUB_COM_API if on_github_com else f"{self.github_url}/api/v3"
-        )
-        self.oidc_issuer = self.oidc_issuer or (
-            _GITHUB_COM_ISSUER if on_github_com else f"{self.github_url}/_services/token"
-        )
+        self.github_api_url = self.github_api_url or api_url
+        self.oidc_issuer = self.oidc_issuer or issuer
         return self
+
+    @property
+    def is_on_github_com(self) -> bool:
+        return _is_github_com(self.github_url)
 
     @property
     def findings_url(self) -> str:
@@ -186,7 +202,17 @@ def load_settings() -> Settings:
     except ValidationError as error:
         raise SettingsError(_describe(error)) from None
     hide(*_database_passwords(settings.database_url), settings.metrics_token.get_secret_value())
+    _require_readable_authorities()
     return settings
+
+
+def _require_readable_authorities() -> None:
+    if file := os.environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except OSError as error:
+            cause = f"{file} cannot be read as certificates in PEM form ({error.strerror})"
+            raise SettingsError(f"SSL_CERT_FILE: {cause}.") from None
 
 
 def _database_passwords(url: str) -> list[str]:

@@ -77,3 +77,17 @@ def test_stored_credentials_are_read_and_a_broken_file_is_named(set_variables):
     settings.credentials_file.write_text(stored[:-9])
     with pytest.raises(SettingsError, match=r"credentials\.json: Invalid JSON"):
         load_credentials(settings)
+
+
+def test_data_residency_has_its_api_and_issuer_on_hosts_of_their_own(monkeypatch):
+    monkeypatch.setenv("TRUEGREEN_GITHUB_URL", "https://Acme.ghe.com/")
+    settings = load_settings()
+    assert settings.github_api_url == "https://api.acme.ghe.com"
+    assert settings.oidc_issuer == "https://token.actions.acme.ghe.com"
+    assert not settings.is_on_github_com
+
+
+def test_authorities_that_cannot_be_read_are_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    with pytest.raises(SettingsError, match=r"SSL_CERT_FILE: .*absent\.pem cannot be read"):
+        load_settings()

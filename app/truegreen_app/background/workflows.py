@@ -14,6 +14,7 @@ from sqlmodel import Session
 from truegreen_app.background import fairness
 from truegreen_app.background.job import BackgroundJob, BackgroundKind
 from truegreen_app.store.database import Database, DatabaseError
+from truegreen_app.store.postgresql import explained
 
 APPLICATION = "truegreen"
 QUEUE = "jobs"
@@ -32,7 +33,8 @@ def migrate_all(database: Database) -> None:
     try:
         DBOS.migrate(database.engine.url.render_as_string(hide_password=False))
     except (DBAPIError, dbos_errors.DBOSException) as error:
-        raise DatabaseError(f"Cannot prepare the queue in {database.shown}: {error}") from error
+        cause = explained(error, database.engine.url) if isinstance(error, DBAPIError) else error
+        raise DatabaseError(f"Cannot prepare the queue in {database.shown}: {cause}") from error
 
 
 class Workflows:

@@ -1,5 +1,6 @@
 """Who may do what in a repository, and which checks a branch requires."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from truegreen_app.github.errors import NotFoundError
@@ -58,10 +59,10 @@ class Access:
     def permission(self, login: str) -> str:
         """One of admin, write, read and none."""
         path = f"{self._root}/collaborators/{quoted(login)}/permission"
-        try:
-            return self._session.get(path, _Permission).permission
-        except NotFoundError:
-            return "none"
+        for _ in range(2):  # one 404 does not show that the account is gone
+            with suppress(NotFoundError):
+                return self._session.get(path, _Permission).permission
+        return "none"
 
     def checks_required_by_rulesets(self, branch: str) -> list[RequiredCheck]:
         """From the active rulesets of the repository and its organisation."""

@@ -117,6 +117,9 @@ class GitHubApp:
     def close(self) -> None:
         self._wire.close()
 
+    def reach_issuer(self, issuer: str) -> None:
+        self._wire.reach("the OIDC issuer", f"{issuer}/.well-known/openid-configuration")
+
     def describe(self) -> App:
         return self._as_app.get("app", App)
 

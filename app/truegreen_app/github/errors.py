@@ -45,3 +45,11 @@ class OnlyWritesLeftError(RateLimitedError):
 
 class UnavailableError(GitHubError):
     """An outage, a timeout or an unreadable reply. A write may have been applied all the same."""
+
+
+class UnreachableError(UnavailableError):
+    """The way to a host is shut, which may take the App's admin to mend."""
+
+    def __init__(self, message: str, remedy: str) -> None:
+        super().__init__(message)
+        self.remedy = remedy

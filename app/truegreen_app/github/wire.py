@@ -14,6 +14,7 @@ from jwt import PyJWTError
 
 from truegreen_app.github.errors import BadCredentialsError, UnavailableError
 from truegreen_app.github.lease import LEASE_CHECK
+from truegreen_app.github.reach import unreachable
 
 API_VERSION = "2022-11-28"  # the one that every supported Enterprise Server accepts
 TIMEOUT_SECONDS = 15.0
@@ -113,9 +114,15 @@ class Wire:
                     if time.monotonic() > deadline:
                         raise UnavailableError(f"GitHub's storage at {url.host} is too slow.")
         except httpx.HTTPError as error:
-            cause = type(error).__name__
-            raise UnavailableError(f"GitHub's storage at {url.host} failed: {cause}.") from None
+            raise unreachable("GitHub's storage", error.request.url, error) from None
         return bytes(content[:most_bytes])
+
+    def reach(self, what: str, url: str) -> None:
+        """Raises UnreachableError unless the host answers, whatever it says."""
+        try:
+            self._transport.pool.get(url, timeout=self._timeout)
+        except httpx.HTTPError as error:
+            raise unreachable(what, httpx.URL(url), error) from None
 
     def _send(
         self, method: str, url: str, headers: dict[str, str], body: Any, installation: int | None
@@ -131,6 +138,8 @@ class Wire:
             response = refusal.response.raw_response
         except RequestError as error:
             self._observe(Call(method, target.path, None, installation, None))
+            if isinstance(error.exc, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+                raise unreachable("GitHub's API", target, error.exc) from error
             raise UnavailableError(
                 f"GitHub did not answer at {self._base}: {error.exc or type(error.exc).__name__}"
             ) from error

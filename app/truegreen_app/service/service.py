@@ -41,6 +41,7 @@ class Service:
             settings.database_url,
             idle_seconds=settings.takeover_seconds,
             is_shared=settings.role is not Role.ALL,
+            connections=settings.database_connections,
         )
         self.replica = Replica(self.database, settings.role, settings.takeover_seconds)
         self.queue = BackgroundQueue(self.database, clock, self.replica)

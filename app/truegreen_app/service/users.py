@@ -12,7 +12,12 @@ from cachetools import TTLCache
 
 from truegreen_app.background.job import Clock
 from truegreen_app.github.client import GitHubApp
-from truegreen_app.github.errors import BadCredentialsError, ForbiddenError, NotFoundError
+from truegreen_app.github.errors import (
+    BadCredentialsError,
+    ForbiddenError,
+    GitHubError,
+    NotFoundError,
+)
 from truegreen_app.github.users import Account, UserClient, VisibleRepository
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.database import Database
@@ -105,15 +110,30 @@ class Users:
         with self._database.reading() as session:
             return sorted(repositories_among(session, ids), key=lambda row: row.full_name.lower())
 
+    def is_public(self, row: RepositoryRow) -> bool:
+        """By GitHub's word, and no if it gives none."""
+
+        def ask() -> bool:
+            try:
+                seen = self._github.repository_named(row.installation_id, row.full_name)
+            except GitHubError:
+                return False
+            return seen.id == row.id and not seen.private
+
+        return row.active and self._remember((b"", str(row.id)), ask)
+
     def _remembered(self, token: str, subject: str, ask: Callable[[UserClient], T]) -> T:
         """Refusals are remembered too, so that a client's retries do not reach GitHub."""
         key = (hashlib.sha256(token.encode()).digest(), subject)
+        return self._remember(key, lambda: ask(self._github.as_user(token)))
+
+    def _remember(self, key: tuple[bytes, str], ask: Callable[[], T]) -> T:
         with self._lock:
             try:
                 return cast(T, self._answers[key])
             except KeyError:
                 pass
-        answer = ask(self._github.as_user(token))
+        answer = ask()
         with self._lock:
             self._answers[key] = answer
         return answer

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,18 +19,16 @@ from sqlalchemy.orm import class_mapper
 from sqlmodel import Session, SQLModel, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from truegreen_app.store.postgresql import (
+    WAIT_SECONDS,
+    explained,
+    postgresql_engine,
+    why_encoding_is_unfit,
+)
 from truegreen_core.errors import TruegreenError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 POOL_SIZE = 20
-LOCK_WAIT_SECONDS = 8  # GitHub gives a webhook ten seconds
-# Without these, a server that vanishes in a failover is waited for a quarter of an hour or more.
-_NOTICE_A_LOST_SERVER = {
-    "connect_timeout": LOCK_WAIT_SECONDS,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "tcp_user_timeout": 20_000,
-}
 
 Row = TypeVar("Row", bound=SQLModel)
 
@@ -40,12 +38,14 @@ class DatabaseError(TruegreenError):
 
 
 class Database:
-    def __init__(self, url: str, *, idle_seconds: float = 0, is_shared: bool = False) -> None:
+    def __init__(
+        self, url: str, *, idle_seconds: float = 0, is_shared: bool = False, connections: int = 30
+    ) -> None:
         """PostgreSQL ends a transaction that idles for `idle_seconds`, and so frees its locks.
 
         On SQLite, processes that say the database `is_shared` write under a file lock.
         """
-        self.engine = _create_engine(url, idle_seconds)
+        self.engine = _create_engine(url, idle_seconds, connections)
         self.shown = self.engine.url.set(query={}).render_as_string().replace("+psycopg", "", 1)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         # SQLite has one writer, and its own waiting sleeps in ever longer steps. A lock is quicker.
@@ -112,15 +112,23 @@ class Database:
                     # Replicas that start together migrate one after the other.
                     session.connection().exec_driver_sql("SET LOCAL lock_timeout = 0")
                     session.connection().exec_driver_sql("SELECT pg_advisory_xact_lock(7467)")
+                    self._require_fit_encoding(session)
                 command.upgrade(alembic_config(session), revision)
         except OSError as error:
             raise DatabaseError(f"Cannot create {shown}: {error.strerror}.") from error
         except DBAPIError as error:
-            raise DatabaseError(f"Cannot use the database {shown}: {error.orig}") from error
+            cause = explained(error, self.engine.url)
+            raise DatabaseError(f"Cannot use the database {shown}: {cause}") from error
         except CommandError as error:
             raise DatabaseError(
                 f"{shown} was written by a newer Truegreen, or by another program: {error}."
             ) from error
+
+    def _require_fit_encoding(self, session: Session) -> None:
+        """A database that is in use already stays open, so that it can be backed up."""
+        is_new = MigrationContext.configure(session.connection()).get_current_revision() is None
+        if is_new and (cause := why_encoding_is_unfit(session.connection())):
+            raise DatabaseError(f"Cannot use the database {self.shown}: {cause}")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -182,36 +190,21 @@ def lock_or_add(session: Session, new: Row) -> Row:
     return row
 
 
-def _create_engine(text: str, idle_seconds: float) -> Engine:
+def _create_engine(text: str, idle_seconds: float, connections: int) -> Engine:
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
         raise DatabaseError("The database's URL is not a valid address.") from None
     if url.get_backend_name() != "sqlite":
-        engine = create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            pool_size=POOL_SIZE,
-            pool_pre_ping=True,
-            hide_parameters=True,
-            connect_args=_NOTICE_A_LOST_SERVER,
-        )
-        event.listen(engine, "connect", partial(_configure_postgresql, idle_seconds))
-        return engine
+        return postgresql_engine(url, idle_seconds, connections)
     engine = create_engine(
         url,
         pool_size=POOL_SIZE,
         hide_parameters=True,
-        connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": "IMMEDIATE"},
+        connect_args={"timeout": WAIT_SECONDS, "isolation_level": "IMMEDIATE"},
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
-
-
-def _configure_postgresql(idle_seconds: float, connection: Any, _record: object) -> None:
-    # A paused replica must not hold the others up, whatever it had locked.
-    connection.execute(f"SET idle_in_transaction_session_timeout = {idle_seconds * 1000:.0f}")
-    connection.execute(f"SET lock_timeout = {LOCK_WAIT_SECONDS * 1000}")
-    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

@@ -16,6 +16,9 @@ from truegreen_core.errors import TruegreenError
 log = structlog.get_logger()
 
 SHUTDOWN_SECONDS = 10
+# A proxy answers 502 if it reuses a connection just as the service closes it. Google's load
+# balancer keeps one for 600 s, and most others for less.
+KEEP_ALIVE_SECONDS = 620
 MAX_HEAD_BYTES = 64 * 1024
 
 
@@ -40,6 +43,7 @@ class WebServer:
             ws="none",
             http=_BoundedHead,
             forwarded_allow_ips=service.settings.trusted_proxies,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_lame_duck=service.settings.shutdown_delay_seconds,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )

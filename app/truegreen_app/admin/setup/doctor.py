@@ -4,16 +4,20 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from truegreen_app.admin.setup import diagnosis
-from truegreen_app.admin.setup.diagnosis import Result, fault, ok
+from truegreen_app.admin.setup.diagnosis import Result, fault, ok, warning
 from truegreen_app.admin.setup.preview import ExpectedName, preview
-from truegreen_app.github.client import App, GitHubApp
+from truegreen_app.github.client import App, GitHubApp, RepositoryClient
 from truegreen_app.github.errors import (
     BadCredentialsError,
+    ForbiddenError,
     GitHubError,
     NotFoundError,
     RejectedError,
+    UnreachableError,
 )
 from truegreen_app.settings import Settings, SettingsError, load_credentials
+
+RUNS_SEARCHED = 10  # for an artifact to try
 
 
 @dataclass
@@ -41,6 +45,9 @@ def examine(settings: Settings, full_name: str | None) -> Examination:
         try:
             if app := _examine_app(report, github, settings):
                 _examine_installations(report, github, app, full_name)
+        except UnreachableError as error:
+            fix = f"{error.remedy} If that is the wrong host, correct TRUEGREEN_GITHUB_URL."
+            report.results.append(fault("github", str(error), fix))
         except GitHubError as error:
             fix = "Mend any fault above, check TRUEGREEN_GITHUB_API_URL and the network, and retry."
             report.results.append(fault("github", str(error), fix))
@@ -60,6 +67,11 @@ def _examine_app(report: Examination, github: GitHubApp, settings: Settings) -> 
         diagnosis.check_events(app),
     ]
     report.results += diagnosis.check_webhook(github, settings)
+    try:
+        github.reach_issuer(settings.oidc_issuer)
+    except UnreachableError as error:
+        found = f"{error} Jobs cannot ask the App what to reuse."
+        report.results.append(warning("issuer", found, error.remedy))
     return app
 
 
@@ -92,3 +104,19 @@ def _examine_repository(
     except (NotFoundError, RejectedError) as error:
         results = [fault("workflows", str(error), f"Push a first commit to {branch}.")]
     report.results += results
+    report.results += _try_an_artifact(client)
+
+
+def _try_an_artifact(client: RepositoryClient) -> list[Result]:
+    """Receipts are read from artifacts, which lie on another host than the API."""
+    runs = client.actions.recent_runs
+    try:
+        listed = (each for run in runs(RUNS_SEARCHED) for each in client.artifacts.of_run(run.id))
+        if (artifact := next((each for each in listed if not each.expired), None)) is None:
+            return []
+        client.artifacts.download(artifact.id, 1)
+    except UnreachableError as error:
+        return [fault("artifacts", str(error), error.remedy)]
+    except (ForbiddenError, NotFoundError):  # a lacking permission has been reported already
+        return []
+    return [ok("artifacts", "The service can download artifacts.")]

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import StaticPool, create_engine
 
-from truegreen_app.store.database import LOCK_WAIT_SECONDS, Database, DatabaseError
+from truegreen_app.store.database import Database, DatabaseError
+from truegreen_app.store.postgresql import WAIT_SECONDS
 
 
 class ScratchDatabase(Database):
@@ -54,7 +55,7 @@ def _opened(source: Path) -> Iterator[sqlite3.Connection]:
     address = f"{source.absolute().as_uri()}?mode=ro"
     with (
         _copying(str(source)),
-        closing(sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_SECONDS)) as connection,
+        closing(sqlite3.connect(address, uri=True, timeout=WAIT_SECONDS)) as connection,
     ):
         if not connection.execute("PRAGMA table_info(ledger_heads)").fetchall():
             raise DatabaseError(f"{source} is not a Truegreen database.")

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from truegreen_app.admin.transfer.moves import back_up, copy_to_postgresql, restore
 from truegreen_app.admin.transfer.tables import Copied
 from truegreen_app.background.workflows import migrate_all
-from truegreen_app.settings import load_settings
+from truegreen_app.settings import POSTGRESQL_SCHEMES, load_settings
 from truegreen_app.store.database import Database, DatabaseError
 
 SUMMARY = "Migrate, back up or restore the database, or copy it to PostgreSQL."
@@ -58,7 +58,7 @@ def _act(database: Database, arguments: argparse.Namespace) -> int:
 
 
 def _copy(source: Database, url: str) -> int:
-    if not url.startswith(("postgresql://", "postgresql+psycopg://")):
+    if not url.startswith(POSTGRESQL_SCHEMES):
         raise DatabaseError("TARGET_URL must start with postgresql://")
     with closing(Database(url)) as target:
         code = _report(copy_to_postgresql(source, target), target)

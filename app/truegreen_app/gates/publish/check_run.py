@@ -122,6 +122,12 @@ class Publisher:
             raise OvertakenError
 
 
+def published_content(gate: Gate, verdict: Verdict, settings: Settings) -> CheckRunContent | None:
+    """The verdict as its check run shows it, or None unless GitHub has taken that very text."""
+    content = render_check_run(verdict, manual_url=settings.findings_url)
+    return content if gate.shown_digest == _digest(content) else None
+
+
 def _digest(content: CheckRunContent) -> str:
     return digest(content.model_dump_json().encode())
 

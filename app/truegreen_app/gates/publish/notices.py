@@ -6,6 +6,7 @@ from truegreen_app.github.errors import (
     NotFoundError,
     RateLimitedError,
     RejectedError,
+    UnreachableError,
 )
 from truegreen_core.verdict.findings import Effect, Finding, quote
 from truegreen_core.verdict.verdict import State, Verdict
@@ -45,6 +46,16 @@ def cannot_evaluate(error: Exception) -> Verdict:
             remedy=(
                 "Truegreen tries again by itself. If this stays, give that line to the App's"
                 " admin, who can check its access with `truegreen-app doctor`."
+            ),
+        )
+    if isinstance(error, UnreachableError):
+        return _waiting(
+            "github-unavailable",
+            "Truegreen cannot read the evidence from GitHub",
+            found=quote(error),
+            remedy=(
+                "Truegreen tries again by itself. If this stays, tell the App's admin:"
+                f" {error.remedy}"
             ),
         )
     if isinstance(error, GitHubError) and not isinstance(error, RejectedError):

@@ -131,13 +131,19 @@ def open_route(path: str, view: Callable[[Call], Response], method: str = "GET")
     return Route(path, endpoint, methods=[method])
 
 
-def page_route(path: str, view: Callable[[Visit], Response], method: str = "GET") -> Route:
-    """Only for a signed-in user. A form must carry the session's CSRF token."""
+def page_route(
+    path: str,
+    view: Callable[[Visit], Response],
+    method: str = "GET",
+    *,
+    public_view: Callable[[Call], Response | None] = lambda _: None,
+) -> Route:
+    """`view` is only for a signed-in user. A form must carry the session's CSRF token."""
 
     def guarded(call: Call) -> Response:
         session = find_session(call.context, call.request)
         if session is None:
-            return _to_sign_in(call)
+            return public_view(call) or _to_sign_in(call)
         visit = Visit(call, session)
         if method == "POST" and not session.issued(visit.form.get("csrf", "")):
             cause, remedy = "This form is not from your session.", "Reload its page and try again."

@@ -11,6 +11,7 @@ from truegreen_app.web.pages.evidence import show_evidence
 from truegreen_app.web.pages.explanation import show_explanation
 from truegreen_app.web.pages.frame import SIGN_IN_PATH, open_route, page_route
 from truegreen_app.web.pages.manual import manual_html
+from truegreen_app.web.pages.public_gate import show_public_gate
 from truegreen_app.web.pages.rendering import render
 
 _REPOSITORY = "/repos/{repository}"
@@ -37,7 +38,7 @@ PAGE_ROUTES = [
     page_route(_REPOSITORY + "/history/{sequence}", history.show_entry),
     page_route(_REPOSITORY + "/evidence/{receipt}", show_evidence),
     page_route(_REPOSITORY + "/releases/{sha}", history.show_release),
-    page_route(_COMMIT, gate.show_gate),
+    page_route(_COMMIT, gate.show_gate, public_view=show_public_gate),
     page_route(_COMMIT + "/run", actions.run_check, "POST"),
     page_route(_COMMIT + "/require", actions.require, "POST"),
     page_route(_COMMIT + "/withdraw", actions.withdraw, "POST"),

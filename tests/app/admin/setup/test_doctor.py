@@ -1,9 +1,11 @@
 import io
 import json
+import socket
 
 import pytest
 
 from tests.support.gathering import CI, workflow
+from tests.support.private_authority import behind_tls
 from truegreen_app.cli.main import main
 
 POLICY = ".github/truegreen.yml"
@@ -139,3 +141,34 @@ def test_a_job_name_stays_text_on_an_ascii_terminal(repo, monkeypatch):
 
     assert main(["doctor", "acme/shop"]) == 0
     assert terminal.buffer.getvalue().splitlines()[-1] == rb"    gr\xf6\xdfe [2J"
+
+
+def test_a_private_authority_is_named_and_trusting_it_helps(doctor, repo, monkeypatch, tmp_path):
+    with behind_tls(repo.github.url, tmp_path) as url:
+        monkeypatch.setenv("TRUEGREEN_GITHUB_API_URL", f"{url}/api/v3")
+        monkeypatch.setenv("TRUEGREEN_OIDC_ISSUER", url)
+        (fault,) = faults(doctor())
+        assert "certificate of GitHub's API at 127.0.0.1 is not trusted" in fault["found"]
+        assert "SSL_CERT_FILE" in fault["fix"]
+
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert {check["status"] for check in doctor("acme/shop")["checks"]} == {"ok"}
+
+
+def test_an_issuer_that_cannot_be_reached_is_named(doctor, monkeypatch):
+    with socket.socket() as shut:
+        shut.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("TRUEGREEN_OIDC_ISSUER", f"http://127.0.0.1:{shut.getsockname()[1]}")
+        (check,) = (each for each in doctor()["checks"] if each["status"] != "ok")
+    assert "127.0.0.1 (the OIDC issuer)" in check["found"]
+    assert "HTTPS_PROXY" in check["fix"]
+
+
+def test_a_blocked_host_of_artifacts_is_named(doctor, repo):
+    repo.open_pull_request({"a": "1"}).start_run("ci.yml").upload_artifact("any", {"a": b"1"})
+    repo.github.faults.inject(403, times=None, path="/_services/storage/")
+    (fault,) = faults(doctor("acme/shop"))
+    assert (fault["topic"], fault["found"][:28]) == ("artifacts", "localhost (GitHub's storage)")
+
+    repo.github.faults.clear()
+    assert doctor("acme/shop")["checks"][-1]["found"] == "The service can download artifacts."
