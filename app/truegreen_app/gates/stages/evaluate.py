@@ -71,8 +71,10 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
         """Something ships on this verdict, so everything is read twice, and has to agree."""
         if earlier:
             return (judged.verdict, judged.of_runs) == (earlier.verdict, earlier.of_runs)
-        is_awaited = self._requests or self.gate.waiters
-        return not (judged.is_final and (is_awaited or judged.verdict.state != self.gate.state))
+        is_new = judged.verdict.state != self.gate.state or (
+            self.publisher and not self.publisher.shows(self.gate, judged.verdict)
+        )
+        return not (judged.is_final and (is_new or self._requests or self.gate.waiters))
 
     def save_learned(
         self, transaction: Transaction, gate: StageGateRow, judged: _Judgement
