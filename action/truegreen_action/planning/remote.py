@@ -53,12 +53,12 @@ def fetch_bundle(
 
 def forward_request(connection: Connection, number: int, request: Request) -> Request:
     """Returns it as the App recorded it: under the user's login, at the App's time."""
-    from truegreen_core.exchange.bundle import REQUESTS_ROUTE, RequestOrder
+    from truegreen_core.exchange.bundle import REQUESTS_ROUTE, RequestChange
 
-    order = RequestOrder(
+    change = RequestChange(
         # The App orders requests of one instant by their ids.
         id=f"{time.time_ns():016x}{os.urandom(8).hex()}",
         **request.model_dump(include={"target", "reason", "withdrawn"}),
     )
     route = connection.route(REQUESTS_ROUTE.format(number=number))
-    return connection.client.post(route, order).read(Request)
+    return connection.client.post(route, change).read(Request)

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from sqlmodel import Session
-
 from truegreen_app.audit.closings import closing
 from truegreen_app.audit.delivery import delivery_of
 from truegreen_app.audit.shown import shown_on
@@ -26,7 +24,6 @@ from truegreen_app.store.ledger.landings import (
     marked,
     pending_moves,
 )
-from truegreen_app.store.ledger.ledger import append_event
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.subjects import MergeGroupRow
 from truegreen_core.history.merge_events import GateBypassed, LandedChange, MergeStanding
@@ -55,11 +52,8 @@ def note_move(transaction: Transaction, move: MoveRow) -> None:
 
 
 def follow_branch(context: Context, background_run: BackgroundRun) -> datetime | None:
-    client, branch, now = (
-        context.client(background_run.job.owner_id),
-        background_run.job.subject,
-        context.clock(),
-    )
+    client = context.client(background_run.job.owner_id)
+    branch, now = background_run.job.subject, context.clock()
     if client is None:
         return None
     with context.database.reading() as session:
@@ -110,7 +104,7 @@ class _Move:
             move.forced or not self._holds(tip, move.before)
         )
         with self._context.queue.work() as transaction:
-            self._record(transaction.session, deliveries, span, dropped, transaction.now)
+            self._record(transaction, deliveries, span, dropped)
             branch = BranchRow(
                 repository_id=client.id, branch=move.branch, tip=tip, seen_at=transaction.now
             )
@@ -118,13 +112,12 @@ class _Move:
 
     def _record(
         self,
-        session: Session,
+        transaction: Transaction,
         deliveries: list[LandedChange],
         span: Span | None,
         dropped: bool,
-        now: datetime,
     ) -> None:
-        move, repository_id = self._move, self._client.id
+        session, move, repository_id = transaction.session, self._move, self._client.id
         is_new_drop = dropped and mark(session, repository_id, f"left/{move.before}/{move.branch}")
         if is_new_drop and not deliveries:
             nothing = Span(status="behind", total_commits=0) if span else None
@@ -137,7 +130,7 @@ class _Move:
                 forced=dropped,
                 noticed_at=move.noticed_at,
             )
-            append_event(session, repository_id, event, now, commit_sha=event.merge_sha)
+            transaction.append_event(repository_id, event, event.merge_sha)
         commits = span.commits if span else ()
         mark_all(session, repository_id, (landed(move.branch, each.sha) for each in commits))
         key = (repository_id, move.branch, move.before, move.after)

@@ -13,7 +13,13 @@ from truegreen_app.audit.delivery import brings_more, delivery_of
 from truegreen_app.audit.shown import Shown, is_for_another_base, shown_for_queue, shown_on
 from truegreen_app.audit.tasks import task_of
 from truegreen_app.background.context import Context
-from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun, NotYetError
+from truegreen_app.background.job import (
+    BackgroundJob,
+    BackgroundKind,
+    BackgroundRun,
+    NotYetError,
+    Transaction,
+)
 from truegreen_app.gather.merge_start import UNKNOWN_START, start_of
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import (
@@ -22,16 +28,15 @@ from truegreen_app.github.errors import (
     RateLimitedError,
     UnavailableError,
 )
-from truegreen_app.github.landings import EndedPull, IssueEvent, ListedCommit
+from truegreen_app.github.landings import EndedPull, ListedCommit
+from truegreen_app.github.pulls import TimelineEvent
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
 from truegreen_app.store.ledger.landings import MoveRow, WatchRow, landed, mark, mark_all, marked
-from truegreen_app.store.ledger.ledger import append_event
 from truegreen_app.store.subjects.subjects import PullRequestRow
 from truegreen_app.store.views.history import latest_union
 from truegreen_core.history.merge_events import (
     CitedRun,
-    LandedChange,
     MergeMethod,
     MergeStanding,
     TaskMerged,
@@ -93,15 +98,11 @@ class _Ending:
         with self._context.queue.work() as transaction:
             for key, event in events.items():
                 if mark(transaction.session, repository_id, key):
-                    self._append(transaction.session, event, transaction.now)
+                    if isinstance(event, TaskMerged):
+                        _account_for(transaction, repository_id, event)
+                    transaction.append_event(repository_id, event, event.head_sha, pull.number)
             if not pull.is_open:
                 mark(transaction.session, repository_id, closing_key(pull))
-
-    def _append(self, session: Session, event: TaskMerged | TaskUnmerged, now: datetime) -> None:
-        repository_id, number, sha = self._client.id, event.pull_request, event.head_sha
-        if isinstance(event, TaskMerged):
-            _account_for(session, repository_id, event.base_ref, event, now)
-        append_event(session, repository_id, event, now, pull_request=number, commit_sha=sha)
 
     def _measured(self, read: Callable[[], T]) -> T | None:
         """None for what cannot be read. An outage gets a few tries first."""
@@ -115,8 +116,8 @@ class _Ending:
             return None
 
     @cached_property
-    def _events(self) -> list[IssueEvent]:
-        return self._measured(lambda: self._client.landings.events(self._pull.number)) or []
+    def _events(self) -> list[TimelineEvent]:
+        return self._measured(lambda: self._client.pulls.timeline(self._pull.number)) or []
 
     @cached_property
     def _commits(self) -> list[ListedCommit] | None:
@@ -156,7 +157,7 @@ class _Ending:
             f"unmerged/{pull.number}/{n}": event for n, event in zip(keys, events, strict=False)
         }
 
-    def _closing(self, at: datetime, event: IssueEvent | None, head: str | None) -> TaskUnmerged:
+    def _closing(self, at: datetime, event: TimelineEvent | None, head: str | None) -> TaskUnmerged:
         number, closer = self._pull.number, event.actor.login if event and event.actor else None
         verdict = shown_on(self._context, self._client, head, at, number).verdict if head else None
         reason = f"Closed {f'by {quote(closer)} ' if closer else ''}without merging."
@@ -210,7 +211,9 @@ class _Ending:
         )
 
 
-def _split_closings(events: list[IssueEvent]) -> tuple[list[IssueEvent], IssueEvent | None]:
+def _split_closings(
+    events: list[TimelineEvent],
+) -> tuple[list[TimelineEvent], TimelineEvent | None]:
     """The closings that were undone, and the one that stands."""
     undone, last = [], None
     for event in events:
@@ -236,19 +239,18 @@ def _verdict_fields(session: Session, repository_id: int, shown: Shown) -> dict[
     return fields
 
 
-def _account_for(
-    session: Session, repository_id: int, branch: str, delivery: LandedChange, now: datetime
-) -> None:
+def _account_for(transaction: Transaction, repository_id: int, merge: TaskMerged) -> None:
     """So that the merge's own push costs no call to GitHub."""
-    shas = {delivery.merge_sha, *(commit.sha for commit in delivery.commits or ())}
+    session, branch = transaction.session, merge.base_ref
+    shas = {merge.merge_sha, *(commit.sha for commit in merge.commits or ())}
     mark_all(session, repository_id, (landed(branch, sha) for sha in shas if sha))
-    if delivery.base_sha and delivery.merge_sha:
+    if merge.base_sha and merge.merge_sha:
         move = MoveRow(
             repository_id=repository_id,
             branch=branch,
-            before=delivery.base_sha,
-            after=delivery.merge_sha,
-            noticed_at=now,
+            before=merge.base_sha,
+            after=merge.merge_sha,
+            noticed_at=transaction.now,
         )
         stored = lock_or_add(session, move)
         stored.handled = stored.handled or not stored.forced

@@ -1,6 +1,5 @@
 """Decides again from stored facts, and compares the result with the stored verdict."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,10 +7,11 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.audit.entries import UNREADABLE
 from truegreen_app.store.database import Database
-from truegreen_app.store.gates.stage_verdicts import StageVerdictRow, load_stage_facts
-from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
+from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
+from truegreen_app.store.gates.verdicts import VerdictRow, restore_facts
 from truegreen_app.store.ledger.ledger import LedgerRow
-from truegreen_core.facts.stages import LateGate
+from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.stages import LateGate, StageFacts
 from truegreen_core.gates.merge.decide import decide
 from truegreen_core.gates.stages.rules import decide_stage
 from truegreen_core.verdict.verdict import Verdict
@@ -20,21 +20,6 @@ MAX_LISTED = 50
 _ROWS_AT_ONCE = 50
 
 
-def _replay_merge(session: Session, row: VerdictRow) -> Verdict | None:
-    facts = load_facts(session, row)
-    return decide(facts) if facts else None
-
-
-def _replay_stage(session: Session, row: StageVerdictRow) -> Verdict | None:
-    facts = load_stage_facts(session, row)
-    return decide_stage(facts) if facts else None
-
-
-# By the `gate` of a verdict's event. One that names none is the merge gate's.
-RULES: dict[str, Callable[[Session, Any], Verdict | None]] = {
-    "merge": _replay_merge,
-    **dict.fromkeys(LateGate, _replay_stage),
-}
 _Table = type[VerdictRow] | type[StageVerdictRow]
 
 
@@ -88,14 +73,17 @@ def _replay(session: Session, table: _Table, key: tuple[int, int], result: Repla
         if row.facts is None:
             result.notices += event["facts_digest"] is None
             return None if event["facts_digest"] is None else "Its facts are no longer stored."
-        kind = event.get("gate", "merge")
-        if kind not in RULES:
-            return f"This version has no rules for the gate {kind}."
-        stored, replayed = row.verdict, RULES[kind](session, row)
+        stored, gate = row.verdict, event.get("gate")  # the merge gate's events name none
+        if gate is None:
+            replayed = decide(restore_facts(session, key[0], row.facts, CommitFacts))
+        elif gate in tuple(LateGate):
+            replayed = decide_stage(restore_facts(session, key[0], row.facts, StageFacts))
+        else:
+            return f"This version has no rules for the gate {gate}."
     except UNREADABLE as error:
         return f"It or its facts cannot be read: {type(error).__name__}."
     result.replayed += 1
-    return _change(stored, replayed) if replayed and replayed != stored else None
+    return _change(stored, replayed) if replayed != stored else None
 
 
 def _change(stored: Verdict, replayed: Verdict) -> str:

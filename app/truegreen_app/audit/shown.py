@@ -3,7 +3,6 @@
 A stored verdict may never have been published, so this starts from the App's check runs.
 """
 
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -15,6 +14,7 @@ from truegreen_app.background.job import NotYetError
 from truegreen_app.github.checks import CheckRun
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.github.landings import EndedPull
 from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
 from truegreen_app.store.ledger.ledger import LedgerRow
@@ -25,7 +25,6 @@ from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_core.verdict.verdict import State
 
 QUEUE_BOT = "github-merge-queue[bot]"
-_QUEUED_NUMBER = re.compile(r"/pr-(\d+)-[0-9a-f]+\Z")
 _SECOND = timedelta(seconds=1)  # GitHub's times are rounded down to it
 _WITHOUT_VERDICT = {"success": MergeStanding.VERIFIED, "neutral": MergeStanding.REPORTED}
 
@@ -38,8 +37,8 @@ class Shown:
 
 
 def queued_number(group_ref: str) -> int | None:
-    found = _QUEUED_NUMBER.search(group_ref)
-    return int(found[1]) if found else None
+    found = QUEUE_ENTRY.search(group_ref)
+    return int(found["number"]) if found else None
 
 
 def shown_on(

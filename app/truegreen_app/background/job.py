@@ -11,7 +11,9 @@ from sqlmodel import Session
 from truegreen_app.logs import current_delivery
 from truegreen_app.store.background.jobs import JobRow
 from truegreen_app.store.database import lock_or_add, lock_row
+from truegreen_app.store.ledger.ledger import append_event
 from truegreen_core.errors import TruegreenError
+from truegreen_core.history.chain import Event
 
 log = structlog.get_logger()
 
@@ -76,6 +78,12 @@ class Transaction:
     now: datetime
     _start_workflow: Callable[[Session, BackgroundJob, float], str]
     has_enqueued: bool = False
+
+    def append_event(
+        self, repository_id: int, event: Event, commit: str | None, pull: int | None = None
+    ) -> None:
+        session, now = self.session, self.now
+        append_event(session, repository_id, event, now, pull_request=pull, commit_sha=commit)
 
     def lock(self, job: BackgroundJob) -> JobRow:
         return self.lock_if_present(job) or lock_or_add(

@@ -5,9 +5,9 @@ from datetime import timedelta
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.background.stage_triggers import enqueue_stages_on, enqueue_unproven_stages
 from truegreen_app.gather.stored_state import ListUpdate, RunProgress
-from truegreen_app.store.database import lock_or_add
+from truegreen_app.store.database import add_if_new, lock_or_add
 from truegreen_app.store.gates.gates import lock_gate
-from truegreen_app.store.subjects.decisions import CommandRow, add_command
+from truegreen_app.store.subjects.decisions import CommandRow
 from truegreen_app.store.subjects.list_updates import save_update
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.run_progress import announce, announcements_on
@@ -129,7 +129,7 @@ def enqueue_later_heads(transaction: Transaction, repository_id: int, run: Workf
 
 
 def note_command(transaction: Transaction, command: CommandRow) -> None:
-    if add_command(transaction.session, command):
+    if add_if_new(transaction.session, command):
         transaction.enqueue(
             BackgroundJob(BackgroundKind.COMMAND, command.repository_id, command.source)
         )

@@ -1,7 +1,6 @@
 """How pull requests ended, and the commits that branches gained."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from truegreen_app.github.git import COMPARE_FILE_LIMIT, Pointer
 from truegreen_app.github.pulls import Pull
@@ -14,19 +13,11 @@ _RECENT_PULLS = 30
 class EndedPull(Pull):
     """A list leaves out the figures and `merged_by`."""
 
-    closed_at: datetime | None = None
     merged_by: User | None = None
     merge_commit_sha: str | None = None  # a test merge, until it is merged
     changed_files: int | None = None
     additions: int | None = None
     deletions: int | None = None
-
-
-class IssueEvent(Reply):
-    event: str = ""
-    actor: User | None = None
-    commit_id: str | None = None
-    created_at: datetime | None = None
 
 
 class _Content(Reply):
@@ -83,10 +74,6 @@ class Landings:
 
     def pulls_with(self, sha: str) -> list[EndedPull]:
         return list(self._session.pages(f"{self._root}/commits/{quoted(sha)}/pulls", EndedPull))
-
-    def events(self, number: int) -> list[IssueEvent]:
-        """Oldest first."""
-        return list(self._session.pages(f"{self._root}/issues/{number}/timeline", IssueEvent))
 
     def commits_of(self, number: int) -> list[ListedCommit]:
         """The oldest 250."""

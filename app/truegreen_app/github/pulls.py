@@ -51,6 +51,8 @@ class Pull(Reply):
 
 class TimelineEvent(Reply):
     event: str = ""
+    actor: User | None = None
+    commit_id: str | None = None
     created_at: datetime | None = None
 
 

@@ -24,7 +24,7 @@ log = structlog.get_logger()
 # A handler returns the time at which it wants to run again, if any.
 HANDLERS: dict[BackgroundKind, Callable[[Context, BackgroundRun], datetime | None]] = {
     BackgroundKind.EVALUATE: evaluate.evaluate,
-    BackgroundKind.COMMAND: commands.carry_out,
+    BackgroundKind.COMMAND: commands.handle_command,
     BackgroundKind.READ_COMMENTS: comments.read_comments,
     BackgroundKind.IMPORT_RECEIPTS: receipts.import_receipts,
     BackgroundKind.RECORD_CLOSING: closings.record_closing,

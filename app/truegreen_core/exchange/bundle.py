@@ -46,7 +46,7 @@ class Bundle(Reply):
     requests: tuple[Request, ...] = ()  # each reviewer's latest request for each target
 
 
-class RequestOrder(Frozen):
+class RequestChange(Frozen):
     id: str = Field(pattern=f"^{ID_PATTERN}$")  # sending it again changes nothing
     target: Name = Field(min_length=1)
     reason: Note = ""

@@ -11,7 +11,7 @@ from tests.support.service import database_url
 from truegreen_app.store.database import Database, DatabaseError
 from truegreen_app.store.ledger.ledger import append_event, ledger_entries, ledger_head
 from truegreen_app.store.schema import METADATA
-from truegreen_app.store.subjects.decisions import CommandRow, add_command
+from truegreen_app.store.subjects.decisions import CommandRow
 from truegreen_core.history.chain import verify_chain
 from truegreen_core.history.gate_events import RunsImported
 
@@ -35,7 +35,7 @@ def test_the_migrations_build_what_the_models_declare(database):
 def test_large_ids_times_and_odd_text_come_back(database):
     values = {"source": "s", "via": "comment", "name": "x", "sender": "admin", "sent_at": NOW}
     with database.writing() as session:
-        add_command(session, CommandRow(repository_id=2**40, argument="a\0'b", **values))
+        session.add(CommandRow(repository_id=2**40, argument="a\0'b", **values))
     with database.reading() as session:
         row = session.get_one(CommandRow, (2**40, "s"))
 

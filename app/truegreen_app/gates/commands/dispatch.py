@@ -9,7 +9,6 @@ from truegreen_app.gates.commands import consent, requirements, runs
 from truegreen_app.gates.commands import release as buttons
 from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, RefusedError, refuse
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.store.ledger.ledger import append_event
 from truegreen_app.store.subjects.decisions import CommandRow, add_decision
 from truegreen_app.store.subjects.subjects import (
     PullRequestRow,
@@ -43,12 +42,16 @@ COMMANDS: dict[tuple[str, str], Callable[[AuthorisedCommand], list[Outcome]]] = 
 _BOUND_TO_A_HEAD = ("approve", "override")
 
 
-def carry_out(context: Context, background_run: BackgroundRun) -> None:
-    key = (background_run.job.owner_id, background_run.job.subject)
+def handle_command(context: Context, background_run: BackgroundRun) -> None:
+    if client := context.client(background_run.job.owner_id):
+        carry_out(context, client, background_run.job.subject)
+
+
+def carry_out(context: Context, client: RepositoryClient, source: str) -> None:
+    key = (client.id, source)
     with context.database.reading() as session:
         command = session.get_one(CommandRow, key)
-    client = context.client(command.repository_id)
-    if client is None or command.handled:
+    if command.handled:
         return
     head_sha, numbers, is_bound = _target(context, client, command)
     permission = client.access.permission(command.sender)
@@ -63,14 +66,7 @@ def carry_out(context: Context, background_run: BackgroundRun) -> None:
             number = event.pull_request
             if decision and number:
                 add_decision(transaction.session, command, number, decision)
-            append_event(
-                transaction.session,
-                client.id,
-                event,
-                transaction.now,
-                pull_request=number,
-                commit_sha=head_sha,
-            )
+            transaction.append_event(client.id, event, head_sha, number)
         stored.handled = True
         transaction.enqueue(evaluation(client.id, head_sha))
         if any(isinstance(decision, Approval) for decision, _ in outcomes):

@@ -17,7 +17,7 @@ from truegreen_core.verdict.verdict import Verdict
 from truegreen_core.workflows.paths import WORKFLOW_FOLDER
 
 _UNFAILED = ("success", "skipped", "neutral")
-_REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
+REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
 
 
 def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
@@ -30,7 +30,7 @@ def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
             try:
                 repeat_run(authorised.client, run)
                 repeated.append(run.id)
-            except _REFUSALS as error:
+            except REFUSALS as error:
                 refusals.append(error)
     first = min(authorised.numbers, default=None)
     event = RerunRequested(**authorised.acted(first), runs=tuple(repeated))
@@ -58,8 +58,12 @@ def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
         for jobs in reruns.values():
             _repeat_jobs(authorised.client, jobs)
         for dispatch in dispatches:
-            _dispatch(authorised, dispatch, facts)
-    except _REFUSALS as error:
+            if authorised.client.git.branch_tip(dispatch.ref) != authorised.head_sha:
+                raise RefusedError(
+                    "The branch has moved on, and GitHub dispatches only on its tip."
+                )
+            dispatch_once(authorised, dispatch, facts.runs)
+    except REFUSALS as error:
         raise RefusedError(str(error)) from error
     event = ChecksStarted(
         **authorised.acted(min(authorised.numbers, default=None)),
@@ -91,10 +95,11 @@ def _repeat_jobs(client: RepositoryClient, jobs: Sequence[JobRerun]) -> None:
         client.actions.rerun(first.run_id)
 
 
-def _dispatch(authorised: AuthorisedCommand, dispatch: Dispatch, facts: CommitFacts) -> None:
-    client, judged = authorised.client, {run.id for run in facts.runs}
-    if client.git.branch_tip(dispatch.ref) != authorised.head_sha:
-        raise RefusedError("The branch has moved on, and GitHub dispatches only on its tip.")
+def dispatch_once(
+    authorised: AuthorisedCommand, dispatch: Dispatch, judged_runs: Sequence[WorkflowRun]
+) -> None:
+    """A newer run may be this command's own, from a call that was applied and then timed out."""
+    client, judged = authorised.client, {run.id for run in judged_runs}
     newer = (
         run.as_fact() for run in client.actions.runs_on(authorised.head_sha) if run.id not in judged
     )

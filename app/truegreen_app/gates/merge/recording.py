@@ -13,7 +13,6 @@ from truegreen_app.gather.stored_state import RunProgress, StoredState
 from truegreen_app.github.pulls import Pull
 from truegreen_app.store.gates.gates import Claim, GateRow
 from truegreen_app.store.gates.verdicts import latest_verdict, load_facts
-from truegreen_app.store.ledger.ledger import append_event
 from truegreen_app.store.stored_state import load_updates
 from truegreen_app.store.subjects.list_updates import updates_in
 from truegreen_app.store.subjects.run_progress import announcements_of
@@ -131,11 +130,6 @@ def record_evidence(
         row.judged_base_tip = pull.change.base_tip.commit
     earlier = _earlier_push_runs(facts)
     if imported := import_runs(session, repository_id, [*facts.runs, *earlier], transaction.now):
-        append_event(
-            session,
-            repository_id,
-            RunsImported(head_sha=facts.head_sha, runs=imported),
-            transaction.now,
-            pull_request=min((pull.number for pull in pulls), default=None),
-            commit_sha=facts.head_sha,
-        )
+        event = RunsImported(head_sha=facts.head_sha, runs=imported)
+        first = min((pull.number for pull in pulls), default=None)
+        transaction.append_event(repository_id, event, facts.head_sha, first)

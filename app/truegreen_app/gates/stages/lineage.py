@@ -41,7 +41,7 @@ def _was_tip(client: RepositoryClient, lineage: Lineage, sha: str) -> bool:
 def _merge_commit(client: RepositoryClient, pull: EndedPull) -> str | None:
     if pull.merge_commit_sha:
         return pull.merge_commit_sha
-    events = client.landings.events(pull.number)
+    events = client.pulls.timeline(pull.number)
     return next((each.commit_id for each in events if each.event == "merged"), None)
 
 

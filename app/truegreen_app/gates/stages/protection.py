@@ -10,7 +10,6 @@ from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.store.gates.deployments import DeploymentRow, deployments_on
 from truegreen_app.store.gates.stage_gates import Target
 from truegreen_app.store.gates.stage_verdicts import latest_stage_verdict
-from truegreen_app.store.ledger.ledger import append_event
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import LateGate, StageFacts, deployment_name
 from truegreen_core.gates.stages.governing import governing
@@ -96,9 +95,7 @@ def _close(context: Context, request: DeploymentRow, facts: StageFacts) -> None:
             deployment_id=row.id or None,
             verdict=basis.sequence,
         )
-        append_event(
-            transaction.session, row.repository_id, event, transaction.now, commit_sha=row.head_sha
-        )
+        transaction.append_event(row.repository_id, event, row.head_sha)
         ruling = governing(facts, LateGate.POST_DEPLOY)
         if row.decision == "approved" and row.id and ruling.checks(LateGate.POST_DEPLOY):
             name = deployment_name(row.environment, row.id)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field, Session, SQLModel, col, delete, select
+from sqlmodel import Field, Session, SQLModel, select
 
 from truegreen_app.store.database import lock_or_add
 
@@ -25,7 +25,3 @@ def extend_back_off(session: Session, installation_id: int, until: datetime) -> 
 
 def back_offs(session: Session) -> dict[int, datetime]:
     return dict(session.exec(select(BackOffRow.installation_id, BackOffRow.until)).all())
-
-
-def forget_back_offs(session: Session, before: datetime) -> None:
-    session.exec(delete(BackOffRow).where(col(BackOffRow.until) < before))

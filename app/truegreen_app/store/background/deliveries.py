@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field, Session, SQLModel, col, delete
+from sqlmodel import Field, Session, SQLModel, col
 
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.database import insert_unless_taken
@@ -25,7 +25,3 @@ def add_deliveries(session: Session, rows: Sequence[dict[str, Any]]) -> set[str]
     """Store them in one statement, and return the GUIDs that were new."""
     statement = insert_unless_taken(session, DeliveryRow)
     return set(session.connection().scalars(statement.returning(col(DeliveryRow.guid)), rows))
-
-
-def forget_deliveries(session: Session, before: datetime) -> None:
-    session.exec(delete(DeliveryRow).where(col(DeliveryRow.received_at) < before))

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlmodel import Field, Session, SQLModel, col, delete
+from sqlmodel import Field, Session, SQLModel
 
 from truegreen_app.store.database import add_if_new
 
@@ -18,7 +18,3 @@ class SpentTokenRow(SQLModel, table=True):
 def spend_token(session: Session, issuer: str, jti: str, expires_at: datetime) -> bool:
     """False if it was spent before, even by a transaction that runs at the same time."""
     return add_if_new(session, SpentTokenRow(issuer=issuer, jti=jti, expires_at=expires_at))
-
-
-def forget_tokens(session: Session, expired_before: datetime) -> None:
-    session.exec(delete(SpentTokenRow).where(col(SpentTokenRow.expires_at) < expired_before))

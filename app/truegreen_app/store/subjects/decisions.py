@@ -9,7 +9,6 @@ from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.columns import UserText
-from truegreen_app.store.database import add_if_absent
 from truegreen_app.store.subjects.subjects import PullRequestRow
 from truegreen_core.facts.decisions import Approval, Decision, Override, RefusedCommand, Request
 
@@ -56,14 +55,6 @@ class Decisions:
     overrides: tuple[Override, ...]
     refused_commands: tuple[RefusedCommand, ...]
     requests: tuple[Request, ...]
-
-
-def add_command(session: Session, command: CommandRow) -> bool:
-    """Says whether the command is new."""
-    if session.get(CommandRow, (command.repository_id, command.source)):
-        return False
-    add_if_absent(session, command)
-    return True
 
 
 def add_decision(session: Session, command: CommandRow, number: int, decision: Decision) -> None:

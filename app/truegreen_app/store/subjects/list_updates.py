@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field, Session, SQLModel, col, delete, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.gather.stored_state import ListUpdate
 from truegreen_app.store.columns import UserText
@@ -35,7 +35,3 @@ def updates_in(
     query = select(ListUpdateRow).filter_by(repository_id=repository_id)
     rows = session.exec(query.where(col(ListUpdateRow.scope).in_(scopes)))
     return tuple(ListUpdate(**row.model_dump(exclude={"repository_id"})) for row in rows)
-
-
-def forget_updates(session: Session, before: datetime) -> None:
-    session.exec(delete(ListUpdateRow).where(col(ListUpdateRow.announced_at) < before))

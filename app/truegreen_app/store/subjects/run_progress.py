@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, Session, SQLModel, col, delete, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.gather.stored_state import RunProgress
 from truegreen_app.store.database import lock_or_add, lock_row
@@ -77,7 +77,3 @@ def announcements_of(
     query = select(RunProgressRow).filter_by(repository_id=repository_id)
     rows = session.exec(query.where(col(RunProgressRow.run_id).in_([run.id for run in runs])))
     return tuple(row.announcement for row in rows)
-
-
-def forget_announcements(session: Session, before: datetime) -> None:
-    session.exec(delete(RunProgressRow).where(col(RunProgressRow.announced_at) < before))

@@ -12,6 +12,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from truegreen_app.background.context import Context
+from truegreen_app.evidence.oidc import TokenVerifier, VerifiedClaims
+from truegreen_app.gather.receipts.refusals import not_installed
+from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import GitHubError, RateLimitedError
 from truegreen_app.refusals import RefusedError, ThrottledError, UnavailableError
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
@@ -41,6 +44,21 @@ class Call:
                 HTTPStatus.UNAUTHORIZED,
             )
         return token.strip()
+
+    @property
+    def is_from_job(self) -> bool:
+        """An OIDC token is a JWT, and no GitHub user token begins as those do."""
+        return "authorization" in self.request.headers and self.bearer_token.startswith("eyJ")
+
+    def verify_job(self) -> VerifiedClaims:
+        verifier: TokenVerifier = self.request.app.state.token_verifier
+        return verifier.verify(self.bearer_token)
+
+    def client(self, repository_id: int) -> RepositoryClient:
+        client = self.context.client(repository_id)
+        if client is None:
+            raise not_installed()
+        return client
 
 
 # It may block. It says no by raising RefusedError.

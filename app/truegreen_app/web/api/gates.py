@@ -9,7 +9,7 @@ from truegreen_app.background.job import BackgroundJob, Transaction
 from truegreen_app.background.stage_triggers import ask, stage_evaluation
 from truegreen_app.background.triggers import evaluation
 from truegreen_app.evidence.lookup import StoredEvidence
-from truegreen_app.evidence.oidc import TokenVerifier, VerifiedClaims
+from truegreen_app.evidence.oidc import VerifiedClaims
 from truegreen_app.evidence.token_senders import run_of_token
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.deployments import deployment_of
@@ -20,7 +20,7 @@ from truegreen_app.store.background.jobs import JobRow
 from truegreen_app.store.evidence.tokens import spend_token
 from truegreen_app.store.gates.stage_gates import Target
 from truegreen_app.store.gates.stage_verdicts import latest_stage_verdict
-from truegreen_app.store.gates.verdicts import latest_verdict
+from truegreen_app.store.gates.verdicts import StoredVerdict, latest_verdict
 from truegreen_app.store.subjects.subjects import is_open_head
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.api.reading import query_of
@@ -35,9 +35,8 @@ _NO_SUBJECT = "No open pull request or merge group has this commit"
 
 def tell_job(call: Call) -> GateVerdict:
     """A gate's verdict for a job, by its OIDC token. The gate no longer waits for that job."""
-    verifier: TokenVerifier = call.request.app.state.token_verifier
-    context, claims = call.context, verifier.verify(call.bearer_token)
-    query, client = query_of(call, VerdictQuery), _client(context, claims.repository_id)
+    context, claims = call.context, call.verify_job()
+    query, client = query_of(call, VerdictQuery, "query-invalid"), call.client(claims.repository_id)
     is_test_merge = claims.event_name == "pull_request" and query.commit is None
     commit = run_of_token(client, claims).head_sha if is_test_merge else query.commit or claims.sha
     _require_commit(client, commit)
@@ -60,8 +59,12 @@ def tell_job(call: Call) -> GateVerdict:
 
 def tell_user(call: Call) -> GateVerdict:
     """A gate's verdict on a commit. With write access, asking starts a first evaluation."""
-    context, member, query = call.context, member_of(call), query_of(call, VerdictQuery)
-    client, commit = _client(context, member.repository.id), query.commit
+    context, member, query = (
+        call.context,
+        member_of(call),
+        query_of(call, VerdictQuery, "query-invalid"),
+    )
+    client, commit = call.client(member.repository.id), query.commit
     if commit is None:
         raise RefusedError("commit-missing", "The query names no commit.", "Add `commit=SHA`.")
     _require_commit(client, commit)
@@ -79,9 +82,7 @@ def tell_user(call: Call) -> GateVerdict:
 
 def _of_stage(transaction: Transaction, repository_id: int, target: Target) -> Verdict:
     row = latest_stage_verdict(transaction.session, repository_id, target)
-    return _current(
-        transaction, stage_evaluation(repository_id, target.key), row.verdict if row else None
-    )
+    return _current(transaction, stage_evaluation(repository_id, target.key), row)
 
 
 def _of_merge(
@@ -89,9 +90,7 @@ def _of_merge(
 ) -> Verdict:
     row = latest_verdict(transaction.session, repository_id, commit)
     if is_open_head(transaction.session, repository_id, commit):
-        return _current(
-            transaction, evaluation(repository_id, commit), row.verdict if row else None
-        )
+        return _current(transaction, evaluation(repository_id, commit), row)
     if row and row.state != State.WAITING:
         return row.verdict
     if is_expected:
@@ -100,9 +99,9 @@ def _of_merge(
     raise RefusedError("commit-not-a-head", f"{_NO_SUBJECT}.", remedy, HTTPStatus.NOT_FOUND)
 
 
-def _current(transaction: Transaction, job: BackgroundJob, stored: Verdict | None) -> Verdict:
+def _current(transaction: Transaction, job: BackgroundJob, row: StoredVerdict | None) -> Verdict:
     """The asker acts on a pass or a block at once, so neither is told while it may be outdated."""
-    is_pending = _is_pending(transaction.session, job)
+    stored, is_pending = row.verdict if row else None, _is_pending(transaction.session, job)
     if stored is None or (stored.recheck_at and stored.recheck_at <= transaction.now):
         if not is_pending:
             transaction.enqueue(job)
@@ -153,13 +152,6 @@ def _named_deployment(client: RepositoryClient, commit: str, query: VerdictQuery
 
 def _no_deployment(cause: str, remedy: str) -> RefusedError:
     return RefusedError("deployment-unknown", cause, remedy, HTTPStatus.NOT_FOUND)
-
-
-def _client(context: Context, repository_id: int) -> RepositoryClient:
-    client = context.client(repository_id)
-    if client is None:
-        raise refusals.not_installed()
-    return client
 
 
 def _require_commit(client: RepositoryClient, commit: str) -> None:

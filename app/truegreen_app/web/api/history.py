@@ -2,9 +2,9 @@
 
 from datetime import UTC, date, datetime, timedelta
 from http import HTTPStatus
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from truegreen_app.refusals import RefusedError
 from truegreen_app.service.users import Users
@@ -17,6 +17,7 @@ from truegreen_app.store.views.history import PAGE_SIZE, HistoryFilter, history_
 from truegreen_app.store.views.overview import open_pulls_with_verdicts
 from truegreen_app.store.views.public import public_evidence, public_reuse
 from truegreen_app.web.api.frame import Call
+from truegreen_app.web.api.reading import parameters_of, query_of
 from truegreen_app.web.api.users import member_of, user_token
 from truegreen_core.exchange.refusal import Reply
 from truegreen_core.facts.evidence import Evidence, Reuse
@@ -24,10 +25,8 @@ from truegreen_core.history.chain import ChainHead, Entry
 from truegreen_core.history.listing import Figure
 from truegreen_core.history.merge_events import MergeStanding
 from truegreen_core.model import Frozen, GitId
-from truegreen_core.verdict.findings import quote
 from truegreen_core.verdict.verdict import State, Verdict
 
-Shape = TypeVar("Shape", bound=BaseModel)
 _Number = Annotated[int, Field(ge=1, lt=2**63)]
 
 
@@ -156,7 +155,7 @@ def search_history(call: Call) -> History:
     """Ledger entries, newest first. Follow `next_before` until null, even past an empty page."""
     member = member_of(call)
     repository_id = member.repository.id
-    asked = _read(HistoryQuery, dict(call.request.query_params))
+    asked = query_of(call, HistoryQuery)
     fields = asked.model_dump(exclude={"type", "before", "limit"})
     types = [asked.type] if asked.type else []
     wanted = HistoryFilter(types=types, with_synced=member.is_of_team, **fields)
@@ -175,7 +174,7 @@ def show_chain(call: Call) -> Chain:
 def show_figures(call: Call) -> Figures:
     """By day: merges by standing, commits, lines, time saved, flaky checks, investigations."""
     repository_id = member_of(call).repository.id
-    asked = _read(FiguresQuery, dict(call.request.query_params))
+    asked = query_of(call, FiguresQuery)
     last = call.context.clock().astimezone(UTC).date()
     with call.context.database.reading() as session:
         days = figures_by_day(session, repository_id, last - timedelta(days=asked.days - 1), last)
@@ -194,14 +193,4 @@ def _absent(what: str) -> RefusedError:
 
 
 def _place(call: Call) -> _Place:
-    return _read(_Place, call.request.path_params)
-
-
-def _read(shape: type[Shape], given: dict[str, str]) -> Shape:
-    try:
-        return shape.model_validate(given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"The parameter {quote(fault['loc'][0])} cannot be used: {quote(fault['msg'])}."
-        remedy = "`/api/v1/openapi.json` describes each route's parameters."
-        raise RefusedError("parameter-invalid", cause, remedy, HTTPStatus.BAD_REQUEST) from None
+    return parameters_of(call.request.path_params, _Place)

@@ -1,13 +1,11 @@
 """`GET …/ledger`: a repository's entries in order, for an export that verifies offline."""
 
-from http import HTTPStatus
+from pydantic import Field
 
-from pydantic import Field, ValidationError
-
-from truegreen_app.refusals import RefusedError
 from truegreen_app.store.ledger.ledger import ledger_head
 from truegreen_app.store.views.history import entries_after
 from truegreen_app.web.api.frame import Call
+from truegreen_app.web.api.reading import query_of
 from truegreen_app.web.api.users import member_of
 from truegreen_core.exchange.ledger import LedgerPage
 from truegreen_core.exchange.sync import Position
@@ -24,12 +22,7 @@ class LedgerQuery(Frozen):
 def show_ledger(call: Call) -> LedgerPage:
     member = member_of(call)
     member.require_team()  # a chain with entries left out would not verify
-    repository_id = member.repository.id
-    try:
-        after = LedgerQuery.model_validate(dict(call.request.query_params)).after
-    except ValidationError:
-        cause, remedy = "The only parameter is `after`.", "Give it an entry's sequence, or 0."
-        raise RefusedError("parameter-invalid", cause, remedy, HTTPStatus.BAD_REQUEST) from None
+    repository_id, after = member.repository.id, query_of(call, LedgerQuery).after
     with call.context.database.reading() as session:
         head = ledger_head(session, repository_id)
         entries = entries_after(session, repository_id, after, PAGE_ENTRIES, PAGE_CHARACTERS)

@@ -93,8 +93,8 @@ class Limits:
 
     def _require(self, limit: str, key: str) -> None:
         if per_minute := getattr(self._settings, limit):
-            owed = self._whole_at.get((limit, key), 0) - self._now()
-            wait = round(owed + MINUTE / per_minute - MINUTE, 3)
+            until_whole = self._whole_at.get((limit, key), 0) - self._now()
+            wait = round(until_whole + MINUTE / per_minute - MINUTE, 3)
             if wait > 0:
                 self._metrics.throttled.labels(limit.removeprefix("rate_limit_")).inc()
                 cause = f"The App allows {per_minute:,} {_COUNTED[limit]} in a minute."

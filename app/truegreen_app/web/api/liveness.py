@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.gather.receipts import refusals
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.liveness import (
     ProcessRow,
@@ -21,7 +19,6 @@ from truegreen_core.exchange.liveness import Report, RunningNow
 from truegreen_core.exchange.refusal import Reply
 
 MAX_PROCESSES = 300  # for one user or one run, which has at most 256 jobs in a matrix
-_JWT_START = "eyJ"  # no GitHub user token begins so
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class _Reporter:
 
 
 def receive_report(call: Call) -> Reply:
-    reporter = _job(call) if call.bearer_token.startswith(_JWT_START) else _user(call)
+    reporter = _job(call) if call.is_from_job else _user(call)
     report, now = body_of(call, Report), call.context.clock()
     process = ProcessRow(
         **vars(reporter),
@@ -67,11 +64,8 @@ def _user(call: Call) -> _Reporter:
 
 def _job(call: Call) -> _Reporter:
     """The token is not spent: a report proves nothing, and one token may serve several."""
-    verifier: TokenVerifier = call.request.app.state.token_verifier
-    claims = verifier.verify(call.bearer_token)
-    client = call.context.client(claims.repository_id)
-    if client is None:
-        raise refusals.not_installed()
+    claims = call.verify_job()
+    client = call.client(claims.repository_id)
     if client.full_name.lower() != full_name_of(call).lower():
         cause = "The token belongs to a job of another repository."
         remedy = "Report to the job's own repository."

@@ -2,32 +2,24 @@
 
 from http import HTTPStatus
 
-from truegreen_app.evidence.oidc import TokenVerifier
-from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.policy_context import revision_at
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.refusals import RefusedError
-from truegreen_app.web.api.bundles import client_of
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.api.users import member_of
 from truegreen_core.exchange.bundle import ParentPolicy
 from truegreen_core.governance.revision import policy_of
 from truegreen_core.verdict.findings import quote
 
-_JWT_START = "eyJ"  # no GitHub user token begins so
-
 
 def show_parent_policy(call: Call) -> ParentPolicy:
     """The file that the policy extends: on the default branch, or for a job at its own commit."""
-    if call.request.headers.get("authorization") and call.bearer_token.startswith(_JWT_START):
-        verifier: TokenVerifier = call.request.app.state.token_verifier
-        claims = verifier.verify(call.bearer_token)
-        client = call.context.client(claims.repository_id)
-        if client is None:
-            raise refusals.not_installed()
+    if call.is_from_job:
+        claims = call.verify_job()
+        client = call.client(claims.repository_id)
         return _parent(call, client, claims.sha, may_be_private=True)
     member = member_of(call)
-    client = client_of(call, member)
+    client = call.client(member.repository.id)
     tip = client.git.branch_tip(member.repository.default_branch)
     return _parent(call, client, tip, may_be_private=member.may_write)
 

@@ -1,6 +1,7 @@
 """Reads the parts of a request that a user's client fills in."""
 
 import re
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -26,14 +27,20 @@ def body_of(call: Call, shape: type[Model]) -> Model:
         raise RefusedError("body-unreadable", cause, _REMEDY) from None
 
 
-def query_of(call: Call, shape: type[Model]) -> Model:
+def query_of(call: Call, shape: type[Model], code: str = "parameter-invalid") -> Model:
+    return parameters_of(dict(call.request.query_params), shape, code)
+
+
+def parameters_of(
+    given: Mapping[str, object], shape: type[Model], code: str = "parameter-invalid"
+) -> Model:
     try:
-        return shape.model_validate(dict(call.request.query_params))
+        return shape.model_validate(given)
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = f"The query's {quote(fault['loc'][0])} cannot be used: {quote(fault['msg'])}."
-        remedy = "See the route in /api/v1/openapi.json."
-        raise RefusedError("query-invalid", cause, remedy, HTTPStatus.BAD_REQUEST) from None
+        cause = f"The parameter {quote(fault['loc'][0])} cannot be used: {quote(fault['msg'])}."
+        remedy = "`/api/v1/openapi.json` describes each route's parameters."
+        raise RefusedError(code, cause, remedy, HTTPStatus.BAD_REQUEST) from None
 
 
 def id_in_path(call: Call, name: str) -> str:

@@ -1,7 +1,6 @@
 """`POST /api/v1/receipts`: a job hands in its receipts, and proves by OIDC which job it is."""
 
 from truegreen_app.evidence.lookup import StoredEvidence, evidence_url
-from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.evidence.recording import enqueue_affected, record_submission
 from truegreen_app.evidence.token_senders import sender_of_token
 from truegreen_app.gather.receipts import refusals
@@ -28,12 +27,9 @@ class Accepted(Reply):
 
 
 def receive_receipts(call: Call) -> Accepted:
-    verifier: TokenVerifier = call.request.app.state.token_verifier
-    context, claims = call.context, verifier.verify(call.bearer_token)
+    context, claims = call.context, call.verify_job()
     submission = read_submission(call.body)
-    client = context.client(claims.repository_id)
-    if client is None:
-        raise refusals.not_installed()
+    client = call.client(claims.repository_id)
     sender = sender_of_token(client, claims, submission.job, context.clock())
     source = StoredEvidence(context, client)
     scopes = source.scopes_on(sender.run.head_sha)

@@ -2,9 +2,7 @@
 
 from truegreen_app.evidence.advice import Adviser
 from truegreen_app.evidence.lookup import StoredEvidence
-from truegreen_app.evidence.oidc import TokenVerifier
 from truegreen_app.evidence.token_senders import sender_of_token
-from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.binding import policy_context_of_commit
 from truegreen_app.gather.receipts.policy_context import policy_contexts_of
 from truegreen_app.web.api.frame import Call
@@ -14,12 +12,9 @@ from truegreen_core.exchange.reuse import Answer, Question
 
 def advise_job(call: Call) -> Answer:
     """Say which of a job's checks are proven already. Nothing is stored, and no token spent."""
-    verifier: TokenVerifier = call.request.app.state.token_verifier
-    context, claims = call.context, verifier.verify(call.bearer_token)
+    context, claims = call.context, call.verify_job()
     question = body_of(call, Question)
-    client = context.client(claims.repository_id)
-    if client is None:
-        raise refusals.not_installed()
+    client = call.client(claims.repository_id)
     sender = sender_of_token(client, claims, question.job, context.clock())
     source = StoredEvidence(context, client)
     scopes = source.scopes_on(sender.run.head_sha)

@@ -1,6 +1,7 @@
 """Every route of the API. The OpenAPI description is made from this table."""
 
 from http import HTTPMethod
+from typing import Any
 
 from starlette.routing import Route
 
@@ -14,7 +15,7 @@ from truegreen_app.web.api import (
     sync,
     users,
 )
-from truegreen_app.web.api.frame import api_route, unknown_route
+from truegreen_app.web.api.frame import Handler, api_route, unknown_route
 from truegreen_app.web.api.ledger import LedgerQuery, show_ledger
 from truegreen_app.web.api.openapi import OPENAPI_ROUTE, describe_api
 from truegreen_app.web.api.receipts import receive_receipts
@@ -27,6 +28,11 @@ from truegreen_core.exchange.reuse import REUSE_ROUTE, Question
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE, Submission
 from truegreen_core.exchange.sync import ENTRIES_ROUTE, LEASE_ROUTE, MAX_BATCH_BYTES, Batch
 
+
+def _in_repository(method: str, path: str, handler: Handler, **options: Any) -> Route:
+    return api_route(method, REPOSITORY_ROUTE + path, handler, **options)
+
+
 API_ROUTES = [
     api_route(
         "POST",
@@ -36,55 +42,42 @@ API_ROUTES = [
         max_body_bytes=MAX_SUBMISSION_BYTES,
     ),
     api_route("POST", REUSE_ROUTE, reuse.advise_job, body=Question),
-    api_route(
-        "GET", REPOSITORY_ROUTE + bundle.BUNDLE_ROUTE, bundles.show_bundle, query=bundle.BundleQuery
+    _in_repository("GET", bundle.BUNDLE_ROUTE, bundles.show_bundle, query=bundle.BundleQuery),
+    _in_repository(
+        "POST", bundle.REQUESTS_ROUTE, bundles.receive_request, body=bundle.RequestChange
     ),
-    api_route(
-        "POST",
-        REPOSITORY_ROUTE + bundle.REQUESTS_ROUTE,
-        bundles.receive_request,
-        body=bundle.RequestOrder,
-    ),
-    api_route(
+    _in_repository(
         "GET",
-        REPOSITORY_ROUTE + bundle.PARENT_POLICY_ROUTE,
+        bundle.PARENT_POLICY_ROUTE,
         parent_policy.show_parent_policy,
         query=bundle.ParentQuery,
     ),
     api_route("GET", JOB_VERDICT_ROUTE, gates.tell_job, query=VerdictQuery),
-    api_route("GET", REPOSITORY_ROUTE + VERDICT_ROUTE, gates.tell_user, query=VerdictQuery),
+    _in_repository("GET", VERDICT_ROUTE, gates.tell_user, query=VerdictQuery),
     api_route("GET", SIGN_IN_ROUTE, users.offer_sign_in),
     api_route("GET", USER_ROUTE, users.show_user),
     api_route("GET", REPOSITORY_ROUTE, users.show_membership),
-    api_route("POST", REPOSITORY_ROUTE + LEASE_ROUTE, sync.grant_lease),
-    api_route(
-        "POST",
-        REPOSITORY_ROUTE + ENTRIES_ROUTE,
-        sync.receive_entries,
-        body=Batch,
-        max_body_bytes=MAX_BATCH_BYTES,
+    _in_repository("POST", LEASE_ROUTE, sync.grant_lease),
+    _in_repository(
+        "POST", ENTRIES_ROUTE, sync.receive_entries, body=Batch, max_body_bytes=MAX_BATCH_BYTES
     ),
-    api_route("GET", REPOSITORY_ROUTE + RUNNING_ROUTE, liveness.list_running),
-    api_route(
+    _in_repository("GET", RUNNING_ROUTE, liveness.list_running),
+    _in_repository(
         "PUT",
-        REPOSITORY_ROUTE + RUNNING_ROUTE + "/{process}",
+        RUNNING_ROUTE + "/{process}",
         liveness.receive_report,
         body=Report,
         max_body_bytes=MAX_REPORT_BYTES,
     ),
-    api_route("GET", REPOSITORY_ROUTE + LEDGER_ROUTE, show_ledger, query=LedgerQuery),
+    _in_repository("GET", LEDGER_ROUTE, show_ledger, query=LedgerQuery),
     api_route("GET", OPENAPI_ROUTE, describe_api),
     api_route("GET", "/api/v1/repos", history.list_repositories),
-    api_route("GET", REPOSITORY_ROUTE + "/pulls", history.list_open_pulls),
-    api_route("GET", REPOSITORY_ROUTE + "/commits/{sha}/verdict", history.show_latest_verdict),
-    api_route("GET", REPOSITORY_ROUTE + "/verdicts/{sequence}", history.show_recorded_verdict),
-    api_route("GET", REPOSITORY_ROUTE + "/evidence/{receipt}", history.show_evidence),
-    api_route(
-        "GET", REPOSITORY_ROUTE + "/history", history.search_history, query=history.HistoryQuery
-    ),
-    api_route("GET", REPOSITORY_ROUTE + "/chain", history.show_chain),
-    api_route(
-        "GET", REPOSITORY_ROUTE + "/figures", history.show_figures, query=history.FiguresQuery
-    ),
+    _in_repository("GET", "/pulls", history.list_open_pulls),
+    _in_repository("GET", "/commits/{sha}/verdict", history.show_latest_verdict),
+    _in_repository("GET", "/verdicts/{sequence}", history.show_recorded_verdict),
+    _in_repository("GET", "/evidence/{receipt}", history.show_evidence),
+    _in_repository("GET", "/history", history.search_history, query=history.HistoryQuery),
+    _in_repository("GET", "/chain", history.show_chain),
+    _in_repository("GET", "/figures", history.show_figures, query=history.FiguresQuery),
     Route("/api/{rest:path}", unknown_route, methods=list(HTTPMethod)),  # stays last
 ]
