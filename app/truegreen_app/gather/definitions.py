@@ -1,8 +1,9 @@
 """Reads the policy, the workflows and all that they use, at the commits of a change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from truegreen_app.gather.changed_files import changed_from_merge_base
 from truegreen_app.gather.remote import RemoteFile, RemoteReader
@@ -13,6 +14,9 @@ from truegreen_app.github.git import TreeEntry
 from truegreen_core.documents.yaml import MAX_BYTES
 from truegreen_core.facts.definitions import Change, Definitions
 from truegreen_core.governance.changes.versions import is_bump
+from truegreen_core.governance.revision import Revisions
+from truegreen_core.governance.scripts.changes import ScriptChange, starts_at_both_ends
+from truegreen_core.governance.scripts.files import is_script_file
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
 from truegreen_core.policy.policy import Extends
 from truegreen_core.workflows.paths import WORKFLOW_FOLDER, is_workflow_path
@@ -62,7 +66,10 @@ class DefinitionReader:
         trusted = (comparison.merge_base_commit.sha, base_tip)
         merge_base, tip, head = self._read(trusted, head_sha)
         files = changed_from_merge_base(self._client, comparison, head_sha)
-        return Change(merge_base=merge_base, base_tip=tip, head=head, files=files)
+        change = Change(merge_base=merge_base, base_tip=tip, head=head, files=files)
+        scripts = self._read_scripts(change)
+        ends = {"merge_base": merge_base, "base_tip": tip, "head": head}
+        return change.model_copy(update={k: self._with(end, scripts) for k, end in ends.items()})
 
     def files_at(self, sha: str, change: Change) -> dict[str, str]:
         """`Definitions.files` of an earlier head, over the same local actions as `change`."""
@@ -70,10 +77,42 @@ class DefinitionReader:
             return change.head.files
         aside = DefinitionReader(self._client)  # its sources are not facts
         aside._remote = self._remote
-        return aside._read((change.merge_base.commit, change.base_tip.commit), sha)[-1].files
+        earlier = aside._read((change.merge_base.commit, change.base_tip.commit), sha)[-1]
+        scripts = filter(is_script_file, {*change.merge_base.files, *change.head.files})
+        return self._with(earlier, scripts).files
 
     def at(self, sha: str) -> Definitions:
         return self._read((), sha)[0]
+
+    def _read_scripts(self, change: Change) -> set[str]:
+        """Reads what jobs and checks start, if the change may touch a script. Gives the paths."""
+        touched = set(filter(is_script_file, change.files.paths))
+        if change.files.complete and not touched:
+            return set()
+        paths: set[str] = set()
+
+        def read(commit: str, path: str) -> bytes | None:
+            paths.add(path)
+            entry = self._file_at(self._git.commit(commit).tree.sha, path)
+            return (self._content(entry) or b"") if entry else None
+
+        before, after = change.merge_base, change.head
+        known = (path for end in (before, change.base_tip) for path in (*end.files, *end.remote))
+        workflows = {path for path in known if WORKFLOW_FOLDER in path}
+        starts = starts_at_both_ends(Revisions.of(change, self.sources), workflows)
+        readers = partial(read, before.commit), partial(read, after.commit)
+        ScriptChange(*starts, *readers, touched).losses()  # for what it reads: the rules decide
+        for path in paths & touched:
+            for each in readers:
+                each(path)
+        return paths
+
+    def _with(self, definitions: Definitions, paths: Iterable[str]) -> Definitions:
+        files = dict(definitions.files)
+        for path in paths:
+            if entry := self._file_at(self._git.commit(definitions.commit).tree.sha, path):
+                files.setdefault(path, entry.sha)
+        return definitions.model_copy(update={"files": dict(sorted(files.items()))})
 
     def _read(self, bases: Sequence[str], head: str) -> list[Definitions]:
         commits = {

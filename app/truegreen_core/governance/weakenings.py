@@ -12,6 +12,8 @@ from truegreen_core.governance.changes.change import DefinitionChange, Lost, who
 from truegreen_core.governance.changes.policy import policy_weakenings
 from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
+from truegreen_core.governance.scripts.changes import ScriptChange, starts_at_both_ends
+from truegreen_core.governance.scripts.files import is_script_file
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.findings import quote
 from truegreen_core.workflows.housekeeping import Excuses, find_excuses
@@ -35,7 +37,7 @@ def find_weakenings(
     workflows: set[str] = set()
     action_files: set[str] = set()
     for revision in (revisions.merge_base, revisions.base_tip):
-        reached = _workflows_in_reach(revision, head_ref)
+        reached = workflows_in_reach(revision, head_ref)
         workflows |= reached
         action_files |= _files_of_used_actions(revision, reached, revisions.head)
     found = list(_in_policy(revisions))
@@ -50,7 +52,7 @@ def find_weakenings(
             )
         else:
             found.append(whole_file(path, "changes a file of a local action"))
-    return tuple(found)
+    return (*found, *_in_scripts(revisions, workflows))
 
 
 def changed_files_behind(revisions: Revisions, path: str) -> set[str]:
@@ -83,6 +85,24 @@ def _in_policy(revisions: Revisions) -> tuple[DefinitionChange, ...]:
         return (
             _not_compared(path, "replaces the policy, and the two versions cannot be compared"),
         )
+
+
+def _in_scripts(revisions: Revisions, workflows: set[str]) -> tuple[DefinitionChange, ...]:
+    before, after = revisions.merge_base, revisions.head
+    known = filter(is_script_file, {*before.definitions.files, *after.definitions.files})
+    if not (changed := set(filter(revisions.changes, known))):
+        return ()
+    starts = starts_at_both_ends(revisions, workflows)
+    return ScriptChange(
+        *starts, partial(_script, before), partial(_script, after), changed
+    ).losses()
+
+
+def _script(revision: Revision, path: str) -> bytes | None:
+    try:
+        return revision.content(path)
+    except InvalidFileError:  # too large to be seen to run anything
+        return b""
 
 
 def _in_workflow(
@@ -122,7 +142,7 @@ def _not_compared(path: str, description: str) -> DefinitionChange:
     return whole_file(path, description, Lost("unknown", text))
 
 
-def _workflows_in_reach(revision: Revision, head_ref: str) -> set[str]:
+def workflows_in_reach(revision: Revision, head_ref: str) -> set[str]:
     starting = [path for path in revision.workflow_paths if _can_start(revision, path, head_ref)]
     return _with_called_workflows(revision, starting)
 
