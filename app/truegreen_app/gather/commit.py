@@ -24,6 +24,7 @@ from truegreen_core.facts.subjects import Subject
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.merge.extra_facts import earlier_push_runs_wanted
 from truegreen_core.gates.merge.scope import scopes_of
+from truegreen_core.governance.revision import policy_of
 from truegreen_core.workflows.paths import is_workflow_path
 
 
@@ -186,7 +187,9 @@ def _with_what_the_rules_want(
         return subject.model_copy(update={"earlier_push_runs": earlier, "siblings": siblings})
 
     more: dict[str, object] = {"subjects": tuple(map(completed, scopes))}
-    if wanted := [each for scope in scopes for each in scope.policy.external]:
+    # The base's too: a change that stops requiring a check may be excusing its failure.
+    policies = [p for s in scopes for p in (s.policy, policy_of(s.revisions.base_tip))]
+    if wanted := list(dict.fromkeys(each for policy in policies for each in policy.external)):
         checks = check_runs(client, facts.head_sha)
         lag.compare_checks("check_runs", facts.head_sha, checks)
         statuses = commit_statuses(client, facts.head_sha, wanted)

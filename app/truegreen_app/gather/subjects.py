@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
+from truegreen_app.gather.teams import read_teams
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.github.pulls import Pull, Review
-from truegreen_core.facts.decisions import Approval
+from truegreen_core.facts.decisions import Approval, Team
 from truegreen_core.facts.definitions import Change
 from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest
+from truegreen_core.governance.revision import Revision
 
 _BASE_CHANGES = ("base_ref_changed", "automatic_base_change_succeeded")
 _DRAFT_TOGGLES = ("convert_to_draft", "ready_for_review")
@@ -52,6 +54,7 @@ class SubjectReader:
         self._lag.compare_base_change(pull.number, base_changed_at)
         toggles = {at for event, at in events if at and event in _DRAFT_TOGGLES}
         toggles |= {stored.ready_at} if stored.ready_at else set()
+        approvals = self._approvals(pull.number, change, stored.approvals)
         return PullRequest(
             number=pull.number,
             author=pull.author,
@@ -67,7 +70,8 @@ class SubjectReader:
             base_changed_at=base_changed_at,
             draft_toggled_at=tuple(sorted(toggles)),
             change=change,
-            approvals=self._approvals(pull.number, change, stored.approvals),
+            approvals=approvals,
+            teams=self._teams(change, approvals),
             overrides=stored.overrides,
             refused_commands=stored.refused_commands,
             requests=stored.requests,
@@ -115,13 +119,21 @@ class SubjectReader:
     def _member(self, number: int, recorded: tuple[Approval, ...]) -> QueuedPullRequest:
         pull = self._client.pulls.get(number)
         change = self._change_of(pull)
+        approvals = self._approvals(number, change, recorded)
         return QueuedPullRequest(
             number=number,
             author=pull.author,
             head_ref=pull.head.ref,
             change=change,
-            approvals=self._approvals(number, change, recorded),
+            approvals=approvals,
+            teams=self._teams(change, approvals),
         )
+
+    def _teams(self, change: Change, approvals: Iterable[Approval]) -> tuple[Team, ...]:
+        if not _may_need_approval(change):
+            return ()
+        base = Revision(change.base_tip, self._definitions.sources)
+        return read_teams(self._client, base, {approval.user for approval in approvals})
 
     def _approvals(
         self, number: int, change: Change, recorded: tuple[Approval, ...]

@@ -21,6 +21,10 @@ class _Permission(Reply):
     permission: str
 
 
+class _Member(Reply):
+    login: str
+
+
 class _Requirement(Reply):
     context: str
     integration_id: int | None = None  # in a ruleset
@@ -63,6 +67,11 @@ class Access:
             with suppress(NotFoundError):
                 return self._session.get(path, _Permission).permission
         return "none"
+
+    def team_members(self, organisation: str, slug: str) -> list[str]:
+        """With those of its child teams. It takes the Members permission."""
+        path = f"orgs/{quoted(organisation)}/teams/{quoted(slug)}/members"
+        return [member.login for member in self._session.pages(path, _Member)]
 
     def checks_required_by_rulesets(self, branch: str) -> list[RequiredCheck]:
         """From the active rulesets of the repository and its organisation."""

@@ -30,6 +30,15 @@ class Approval(Decision):
     files: dict[str, GitId]  # `Definitions.files` of that head
 
 
+class Team(Frozen):
+    """A team under the policy's `approvers`."""
+
+    name: str  # "@acme/platform"
+    members: tuple[str, ...] = ()  # those who have approved the pull request
+    # Why it matches nobody: no Members permission, no such team, or another organisation's.
+    problem: Literal["forbidden", "unknown", "foreign"] | None = None
+
+
 class Override(Decision):
     reason: str
 

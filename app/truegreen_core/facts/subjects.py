@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request
+from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request, Team
 from truegreen_core.facts.definitions import Change, ChangedFiles
 from truegreen_core.facts.evidence import CheckInputs
 from truegreen_core.facts.runs import WorkflowRun
@@ -49,6 +49,7 @@ class PullRequest(Frozen):
     earlier_push_runs: tuple[EarlierPushRun, ...] = ()
     siblings: tuple[Sibling, ...] = ()
     approvals: tuple[Approval, ...] = ()
+    teams: tuple[Team, ...] = Field((), exclude_if=lambda teams: not teams)
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
     requests: tuple[Request, ...] = ()
@@ -64,6 +65,7 @@ class QueuedPullRequest(Frozen):
     head_ref: str
     change: Change
     approvals: tuple[Approval, ...] = ()
+    teams: tuple[Team, ...] = Field((), exclude_if=lambda teams: not teams)
 
 
 class MemberVerdict(Frozen):

@@ -1,17 +1,21 @@
 """What the policy's state, the changed definitions and people's commands add to a verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.governance import words
+from truegreen_core.governance.approvers import unreadable_teams
 from truegreen_core.governance.consent import (
     Weakening,
+    approvers_of,
     may_approve,
     may_override,
     overrides_in_force,
 )
 from truegreen_core.governance.governing import GoverningPolicy
+from truegreen_core.governance.revision import Revisions
 from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Finding
 
@@ -20,8 +24,13 @@ REFUSALS_SHOWN = 3
 
 
 def definition_findings(
-    subject: PullRequest | MergeGroup, governing: GoverningPolicy, weakenings: Sequence[Weakening]
+    facts: CommitFacts,
+    subject: PullRequest | MergeGroup,
+    governing: GoverningPolicy,
+    weakenings: Sequence[Weakening],
+    excused: Mapping[str, str],
 ) -> Iterator[Finding]:
+    """`excused` has, for a file, a failure on this head that its losses would excuse."""
     for problem in governing.base_problems:
         yield words.invalid_policy(problem, on_base=True)
     for problem in governing.head_problems:
@@ -32,12 +41,36 @@ def definition_findings(
         changes = [weakening.change for weakening in listed]
         if path in broken:
             continue
-        if user := listed[0].approved_by:
+        has_loss = any(change.loss for change in changes)
+        asks = governing.policy.definition_changes
+        if (user := listed[0].approved_by) and path not in excused:
             yield words.weakening_approved(path, changes, user)
-        elif governing.policy.definition_changes == "report":
+        elif not user and (asks == "report" or (asks == "losses" and not has_loss)):
             yield words.weakening_reported(path, changes)
+        elif isinstance(subject, MergeGroup):
+            yield words.weakened_in_queue(path, changes)
         else:
-            yield words.weakened(path, changes, in_queue=isinstance(subject, MergeGroup))
+            approvers = approvers_of(facts, subject).entries if has_loss else ()
+            yield words.weakened(path, changes, approvers, excused.get(path))
+    if isinstance(subject, PullRequest) and any(each.change.loss for each in weakenings):
+        yield from _approver_findings(facts, subject, weakenings)
+
+
+def _approver_findings(
+    facts: CommitFacts, pull: PullRequest, weakenings: Sequence[Weakening]
+) -> Iterator[Finding]:
+    for team, place in unreadable_teams(
+        Revisions.of(pull.change, facts.sources).base_tip, pull.teams
+    ):
+        yield words.team_unreadable(team, place)
+    if any(each.change.loss and not each.approved_by for each in weakenings):
+        approvers = approvers_of(facts, pull)
+        users = {
+            approval.user
+            for approval in pull.approvals
+            if may_approve(approval, pull.author) and not approvers.include(approval.user)
+        }
+        yield from map(words.no_approver, sorted(users)[:REFUSALS_SHOWN])
 
 
 def refusal_findings(pull: PullRequest, head_sha: str, policy: Policy) -> list[Finding]:

@@ -3,17 +3,26 @@
 from collections.abc import Sequence
 
 from truegreen_core.errors import Problem
-from truegreen_core.facts.decisions import Approval, Override, RefusedCommand
+from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Team
 from truegreen_core.governance.changes.change import DefinitionChange
 from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
 from truegreen_core.verdict.loss import Loss
 
 CHANGES_SHOWN = 8
-_HOW_TO_APPROVE = (
-    "Ask someone else with write access, or an admin, to approve: by an approving review of this"
-    " commit, the **Approve changes** button, or the comment `/truegreen approve`."
+_EXPLICITLY = "the **Approve changes** button, or the comment `/truegreen approve`"
+_REPAIR_TEAM = (
+    "Correct it in a pull request of its own. If no other entry works, an admin approves that."
 )
+_TEAM_PROBLEMS = {
+    "forbidden": (
+        "The App lacks the organisation permission Members (read).",
+        "Grant it under Permissions & events in the App's settings, have an owner accept it, and"
+        " run this check again. Or list logins in place of the team.",
+    ),
+    "unknown": ("GitHub has no team with that name in its address.", _REPAIR_TEAM),
+    "foreign": ("It is not a team of this repository's owner.", _REPAIR_TEAM),
+}
 
 
 def invalid_policy(problem: Problem, *, on_base: bool) -> Finding:
@@ -29,7 +38,21 @@ def invalid_policy(problem: Problem, *, on_base: bool) -> Finding:
     )
 
 
-def weakened(path: str, changes: Sequence[DefinitionChange], *, in_queue: bool) -> Finding:
+def weakened(
+    path: str,
+    changes: Sequence[DefinitionChange],
+    approvers: Sequence[str] = (),
+    excused: str | None = None,
+) -> Finding:
+    who = "someone else with write access, or an admin,"
+    if approvers:
+        who = f"one of the policy's `approvers` ({quote_some(approvers)}) who has write access"
+    remedy = f"Ask {who} to approve: by an approving review of this commit, {_EXPLICITLY}."
+    if excused:
+        remedy = (
+            f"{excused} on this commit, and the change would excuse that, so a review is not"
+            f" enough. Fix the failure, or ask {who} to approve by {_EXPLICITLY}."
+        )
     return Finding(
         code="definition-weakened",
         effect=Effect.NEEDS_PERSON,
@@ -37,13 +60,32 @@ def weakened(path: str, changes: Sequence[DefinitionChange], *, in_queue: bool) 
         expected="A second person consents when a change alters how it is verified.",
         found=_listed(changes),
         losses=losses_in(changes),
-        remedy=(
-            "Have the pull request that makes this change approved, then queue it again."
-            " An override does not carry into the queue."
-            if in_queue
-            else _HOW_TO_APPROVE
-        ),
+        remedy=remedy,
     )
+
+
+def weakened_in_queue(path: str, changes: Sequence[DefinitionChange]) -> Finding:
+    remedy = (
+        "Have the pull request that makes this change approved, then queue it again."
+        " An override does not carry into the queue."
+    )
+    return weakened(path, changes).model_copy(update={"remedy": remedy})
+
+
+def team_unreadable(team: Team, place: str) -> Finding:
+    cause, remedy = _TEAM_PROBLEMS[str(team.problem)]
+    return Finding(
+        code="approvers-unreadable",
+        effect=Effect.INFORMS,
+        headline=f"The team {quote(team.name)} at {quote(place)} matches nobody",
+        found=cause,
+        remedy=remedy,
+    )
+
+
+def no_approver(user: str) -> Finding:
+    cause = "Only the policy's `approvers` can approve a loss."
+    return _refused(user, "approve", cause)
 
 
 def weakening_approved(path: str, changes: Sequence[DefinitionChange], user: str) -> Finding:

@@ -26,7 +26,7 @@ DEFAULT_PATH = ".github/truegreen.yml"
 Mode = Literal["enforce", "report"]
 Cost = Literal["targeted", "broad"]
 AcceptedTrust = Literal["ci", "local"]
-DefinitionChanges = Literal["approve", "report"]
+DefinitionChanges = Literal["approve", "losses", "report"]
 Overriders = Literal["admin", "write", "none"]
 AdmissionMode = Literal["enforce", "advisory"]
 
@@ -200,7 +200,12 @@ class Policy(Section):
     )
     definition_changes: DefinitionChanges = Field(
         "approve",
-        description="Whether a weakening needs approval or is only listed. Default: approve.",
+        description="Which weakenings need approval: all, only losses, or none. Default: approve.",
+    )
+    approvers: values.Approvers = Field(
+        (),
+        description="The logins and @org/teams that alone can approve a loss.",
+        exclude_if=lambda approvers: not approvers,
     )
     override: Overriders = Field("admin", description="Who may override the gate. Default: admin.")
     admission: Admission = Field(

@@ -12,6 +12,7 @@ from truegreen_core.policy.globs import expand_glob, split_globs
 from truegreen_core.policy.reader import MAX_ENTRIES, Notation, Place, Schema, read
 from truegreen_core.policy.selectors import WORKFLOWS_FOLDER, parse_selector
 
+_LOGIN = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 _IN_WORKFLOWS = r"(?:\.github/workflows/)?"
 
 
@@ -147,12 +148,19 @@ _CHECK_NAME = Text(
     "Use up to 100 letters, digits and `_ . : / -`, starting with a letter or digit.",
     r"^[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,99}$",
 )
+_APPROVER = Text(
+    "a login or `@org/team`",
+    'Write `octocat`, or `"@acme/platform"` in quotes, with the team\'s name as in its address.',
+    rf"^(?:@?{_LOGIN}(?:\[bot\])?|@{_LOGIN}/[A-Za-z0-9_][A-Za-z0-9_.-]*)$",
+    lambda text: text if "/" in text else text.removeprefix("@"),
+)
 _GLOB = Text("a glob", 'Write it in quotes, such as `"src/**"`.', parse=_globs)
 _COUNT_PATTERN = Text("a regular expression", "Write it in single quotes.", parse=parse_count)
 
 Texts = tuple[Annotated[str, Text()], ...]
 Globs = tuple[Annotated[str, _GLOB], ...]
 Selectors = tuple[Annotated[str, _SELECTOR], ...]
+Approvers = tuple[Annotated[str, _APPROVER], ...]
 Variables = tuple[Annotated[str, _VARIABLE], ...]
 Seconds = Annotated[float, Text(*_DURATION, DURATION_PATTERN, parse_duration)]
 PositiveSeconds = Annotated[float, Text(*_DURATION, DURATION_PATTERN, _positive_duration)]

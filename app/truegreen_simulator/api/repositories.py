@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from truegreen_simulator.errors import ApiError, found
+from truegreen_simulator.http.access import NOT_ACCESSIBLE, grants
 from truegreen_simulator.http.call import Call
 from truegreen_simulator.http.routing import Routes, created
 from truegreen_simulator.payloads import accounts, git, releases
@@ -38,6 +39,23 @@ def get_permission(call: Call) -> Json:
         "role_name": role,
         "user": accounts.user(call.github, login) | details,
     }
+
+
+@routes.api("GET /orgs/{org}/teams/{slug}/members", "members")
+def list_team_members(call: Call) -> list[Json]:
+    caller, organisation = call.caller, call.params["org"].lower()
+    if caller.kind == "anonymous":
+        raise ApiError(401, "Requires authentication")
+    installation = caller.installation
+    is_granted = (
+        installation
+        and installation.account.lower() == organisation
+        and grants(caller.permissions, "members")
+    )
+    if caller.kind != "personal" and not is_granted:
+        raise ApiError(403, NOT_ACCESSIBLE)
+    members = found(call.github.teams.get(f"{organisation}/{call.params['slug'].lower()}"))
+    return call.page(members, lambda login: accounts.user(call.github, login))
 
 
 @routes.repository("GET /rules/branches/{branch:path}", "metadata")

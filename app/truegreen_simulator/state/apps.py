@@ -21,6 +21,7 @@ PERMISSIONS = {
     "contents": "read",
     "deployments": "write",
     "issues": "read",
+    "members": "read",
     "merge_queues": "read",
     "metadata": "read",
     "pull_requests": "read",

@@ -32,6 +32,7 @@ class World:
         self.oidc = Issuer(self)
         self.grants = Grants(self)
         self.accounts: dict[str, Account] = {}
+        self.teams: dict[str, list[str]] = {}  # the logins in each "org/slug"
         self.installations: dict[int, Installation] = {}
         self.repositories: dict[int, Repository] = {}
         # Every name that a repository has had, so that old ones redirect.

@@ -162,7 +162,8 @@ def _lacking_permissions(granted: Mapping[str, str]) -> list[str]:
     return [
         f"{needed.label} ({needed.level})"
         for needed in PERMISSIONS
-        if _LEVELS.get(granted.get(needed.key, ""), 0) < _LEVELS[needed.level]
+        if not needed.is_optional
+        and _LEVELS.get(granted.get(needed.key, ""), 0) < _LEVELS[needed.level]
     ]
 
 

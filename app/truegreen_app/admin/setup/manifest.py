@@ -17,6 +17,7 @@ class Permission:
     label: str  # as GitHub's settings page names it
     level: str
     reason: str
+    is_optional: bool = False
 
 
 PERMISSIONS = (
@@ -27,6 +28,9 @@ PERMISSIONS = (
     Permission("contents", "Contents", "read", "Read workflows, the policy and what changed."),
     Permission("deployments", "Deployments", "write", "Answer a deployment protection rule."),
     Permission("issues", "Issues", "read", "Hear /truegreen comments on pull requests."),
+    Permission(
+        "members", "Members", "read", "Optional: read the teams under approvers.", is_optional=True
+    ),
     Permission("merge_queues", "Merge queues", "read", "Hear of merge groups."),
     Permission("metadata", "Metadata", "read", "Read a user's role and a branch's rules."),
     Permission("pull_requests", "Pull requests", "read", "Read pull requests and their reviews."),

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from truegreen_app.admin.setup.diagnosis import Result, fault, ok, warning
+from truegreen_app.admin.setup.teams import check_teams
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.replies import RepositoryReply
@@ -33,6 +34,7 @@ def preview(
     definitions = reader.at(client.git.branch_tip(repository.default_branch))
     revision = Revision(definitions, reader.sources)
     policy, results = _read_policy(revision)
+    results += check_teams(client, revision)
     disabled = client.actions.disabled_workflows()
     expected: list[ExpectedName] = []
     for path in revision.workflow_paths:

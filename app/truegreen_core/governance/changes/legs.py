@@ -1,5 +1,6 @@
 """Decides whether an edited matrix still runs every leg that it ran, with the same values."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,8 +15,11 @@ Leg = Mapping[str, object]
 _NAMED = 4
 
 
-def lost_legs(before: dict[str, Any], after: dict[str, Any]) -> list[Leg] | None:
-    """The legs that no longer run as they did, or None if the file alone cannot tell."""
+def lost_legs(before: dict[str, Any], after: dict[str, Any], job: str) -> list[Leg] | None:
+    """The legs that no longer run as they did, or None if the file alone cannot tell.
+
+    `job` is the text of all but the job's strategy.
+    """
     try:
         old, new = _legs(before), _legs(after)
     except MatrixError:
@@ -25,10 +29,12 @@ def lost_legs(before: dict[str, Any], after: dict[str, Any]) -> list[Leg] | None
     remaining, known = set(map(fingerprint, new)), set(map(fingerprint, old))
     added = [leg for leg in new if fingerprint(leg) not in known]
     values = {value for leg in old for value in _scalars(leg)}
+    words = set(re.findall(r"[\w.-]{2,}", job.lower()))
     lost = []
     for leg in old:
         if fingerprint(leg) not in remaining:
-            if successor := next((each for each in added if _moves_on(leg, each, values)), None):
+            later = (each for each in added if _moves_on(leg, each, values))
+            if successor := next((e for e in later if not _tell_apart(words, leg, e)), None):
                 added.remove(successor)
             else:
                 lost.append(leg)
@@ -72,6 +78,12 @@ def _moves_on(old: Any, new: Any, values: set[str]) -> bool:
         return not any(is_later_runner(old, each) for each in values)
     is_patch = len(release(old)) == 2 and release(old) == release(new)
     return same(old, new) or (is_patch and is_later(str(old), str(new)))
+
+
+def _tell_apart(words: set[str], old: Leg, new: Leg) -> bool:
+    """A step under `matrix.os == 'macos-14'` would stop running on the later runner."""
+    was, now = (" ".join(_scalars(leg)).lower() for leg in (old, new))
+    return any((word in was) != (word in now) for word in words)
 
 
 def _scalars(value: Any) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from truegreen_core.documents.yaml import Document
 from truegreen_core.governance.changes.alignment import fingerprint, same
-from truegreen_core.governance.changes.behaviour import workflow_behaviour
+from truegreen_core.governance.changes.behaviour import without, workflow_behaviour
 from truegreen_core.governance.changes.change import DefinitionChange, Lost, whole_file
 from truegreen_core.governance.changes.differences import (
     Difference,
@@ -102,7 +102,7 @@ def _describe(edit: Difference) -> str:
 def _matrix_changes(job: str, before: Any, after: Any) -> Iterator[tuple[str, str]]:
     """A description, and what the job loses."""
     matrix = after["strategy"]["matrix"]
-    lost = lost_legs(before["strategy"]["matrix"], matrix)
+    lost = lost_legs(before["strategy"]["matrix"], matrix, str(without(after, "strategy")))
     if lost is None:
         description = f"changes the matrix of job {job}, whose legs are not known in advance"
         yield description, "may run fewer legs: its matrix changed, and is not known in advance"

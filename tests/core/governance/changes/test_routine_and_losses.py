@@ -118,6 +118,11 @@ def test_a_weakening_that_is_no_loss(old, new):
     assert [change.loss for change in edit(old, new)] == [None]
 
 
+def test_a_later_runner_that_a_condition_tells_apart_is_a_loss():
+    text = WORKFLOW.replace(PYTEST, BESIDE + "if: matrix.os == 'macos-14'")
+    assert losses(edit("macos-14]", "macos-15]", text)) == ["`test` no longer runs on `macos-14`"]
+
+
 def test_a_variable_that_a_command_reads_too_is_more_than_a_version():
     assert edit("NODE: 20", "NODE: 22", WORKFLOW.replace("run: audit", "run: audit $NODE"))
 
