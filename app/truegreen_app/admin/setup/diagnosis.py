@@ -132,15 +132,16 @@ def check_installation(installation: Installation, app: App) -> Result:
 
 def check_enforcement(client: RepositoryClient, branch: str, app_id: int) -> Result:
     required: list[RequiredCheck] = []
-    unreadable = []
+    unreadable, refusal = [], None
     for source, read in (
         ("rulesets", client.access.checks_required_by_rulesets),
         ("branch protection", client.access.checks_required_by_protection),
     ):
         try:
             required += [check for check in read(branch) if check.name == CHECK_NAME]
-        except (ForbiddenError, NotFoundError):
+        except (ForbiddenError, NotFoundError) as error:
             unreadable.append(source)
+            refusal = refusal or (error if isinstance(error, ForbiddenError) else None)
     pin = f"In that rule, choose this App (id {app_id}) as the check's source."
     # Every rule must be met, so one that names another App can never be.
     if other := next((each for each in required if each.app_id not in (None, app_id)), None):
@@ -152,6 +153,12 @@ def check_enforcement(client: RepositoryClient, branch: str, app_id: int) -> Res
     if required:
         found = f"On {branch}, {required[0].source} accepts {CHECK_NAME} from any writer."
         return fault("enforcement", found, pin)
+    if refusal:  # as for a private repository on GitHub Free, which can have no rules at all
+        fix = (
+            "Do as GitHub's message says, and run this again. On GitHub Free, only a public"
+            " repository can require a check: elsewhere it reports, and blocks no merge."
+        )
+        return fault("enforcement", f"The rules of {branch} cannot be read. {refusal}", fix)
     found = f"No rule on {branch} requires {CHECK_NAME}, so it blocks no merge."
     found += f" (The App cannot read the {' or the '.join(unreadable)}.)" if unreadable else ""
     fix = "Download the ruleset from the service's /setup page, and import it in the repository's"

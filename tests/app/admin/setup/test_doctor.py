@@ -1,12 +1,18 @@
 import io
 import json
 import socket
+from contextlib import closing
 
 import pytest
 
+from tests.support.canned_server import canned_server
 from tests.support.gathering import CI, workflow
 from tests.support.private_authority import behind_tls
+from truegreen_app.admin.setup.diagnosis import check_enforcement
 from truegreen_app.cli.main import main
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.session import ApiSession
+from truegreen_app.github.wire import Wire
 
 POLICY = ".github/truegreen.yml"
 MATRIX = """
@@ -172,3 +178,13 @@ def test_a_blocked_host_of_artifacts_is_named(doctor, repo):
 
     repo.github.faults.clear()
     assert doctor("acme/shop")["checks"][-1]["found"] == "The service can download artifacts."
+
+
+def test_rules_that_github_refuses_to_show_give_its_message(repo):
+    upgrade = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+    with canned_server((403, {"message": upgrade})) as github, closing(Wire(github.url)) as wire:
+        client = RepositoryClient(ApiSession(wire), repo.id, repo.full_name, None)
+        result = check_enforcement(client, "main", 1)
+    assert result.status == "fault"
+    assert upgrade in result.found
+    assert "import" not in result.fix
