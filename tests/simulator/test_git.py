@@ -1,5 +1,7 @@
 """The repositories are real git, and the API cuts its answers where GitHub does."""
 
+from base64 import b64decode
+
 import pytest
 
 from truegreen_simulator.errors import ScenarioError
@@ -29,10 +31,6 @@ def test_the_test_merge_and_base_sha_lag_behind_the_base(repo, pr, api):
     after = api.get("/pulls/1").json()
     assert after["merge_commit_sha"] == before["merge_commit_sha"]
     assert after["base"]["sha"] != tip
-    assert (
-        "merge_commit_sha"
-        not in api.get("/pulls/1", headers={"x-github-api-version": "2026-03-10"}).json()
-    )
 
 
 def test_a_conflict_starts_no_run(repo, pr, api):
@@ -73,8 +71,7 @@ def test_only_a_recursive_tree_is_truncated(github, api):
 
 def test_contents_follow_links_and_withhold_large_files(repo, api):
     repo.commit("main", {"link": Special(SYMLINK, "src/cart.py"), "big": "x" * (2**20 + 1)})
-    raw = {"accept": "application/vnd.github.raw+json"}
-    assert api.get("/contents/link", headers=raw).content == repo.read("src/cart.py")
+    assert b64decode(api.get("/contents/link").json()["content"]) == repo.read("src/cart.py")
     assert api.get("/contents/big").json()["encoding"] == "none"
     assert api.get("/contents/src/cart.py/x").status_code == 404
 

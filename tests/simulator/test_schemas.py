@@ -18,7 +18,6 @@ def story(github, repo, pr, api):
     repo.create_branch("next")
     pr.push({"src/cart.py": None, "src/basket.py": "a\nb\nc\nd\ne\n"})
     pr.label("ready")
-    pr.unlabel("ready")
     pr.label("urgent")
     pr.edit_title("Add tax")
     pr.convert_to_draft()

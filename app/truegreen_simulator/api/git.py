@@ -4,8 +4,6 @@ import base64
 import itertools
 import posixpath
 
-from starlette.responses import Response
-
 from truegreen_simulator.errors import ApiError, found
 from truegreen_simulator.git.objects import SUBMODULE, SYMLINK, TREE, Entry, Signature
 from truegreen_simulator.http.call import Call
@@ -18,7 +16,6 @@ MAX_COMPARED_FILES = 300
 MAX_COMPARED_COMMITS = 250
 MAX_DIRECTORY_ENTRIES = 1000
 MAX_INLINE_BYTES = 1024 * 1024
-RAW = "application/vnd.github.raw"
 
 
 def _object(call: Call, kind: str) -> str:
@@ -86,11 +83,9 @@ def get_tree(call: Call) -> Json:
 
 
 @routes.repository("GET /git/blobs/{sha}", "contents")
-def get_blob(call: Call) -> Json | Response:
+def get_blob(call: Call) -> Json:
     sha = _object(call, "blob")
     content = call.repo.objects.read(sha)
-    if call.wants_raw:
-        return Response(content, media_type=RAW)
     return {
         "sha": sha,
         "node_id": f"B_{sha}",
@@ -103,7 +98,7 @@ def get_blob(call: Call) -> Json | Response:
 
 @routes.repository("GET /contents", "contents")
 @routes.repository("GET /contents/{path:path}", "contents")
-def get_contents(call: Call) -> Json | list[Json] | Response:
+def get_contents(call: Call) -> Json | list[Json]:
     objects, path = call.repo.objects, call.params.get("path", "").strip("/")
     commit = call.commit(call.query.get("ref", "HEAD"))
     entry = found(objects.find(commit, path))
@@ -121,8 +116,6 @@ def get_contents(call: Call) -> Json | list[Json] | Response:
     if entry.mode == SUBMODULE:
         return _content(call, path, entry) | {"submodule_git_url": ""}
     content = objects.read(entry.sha)
-    if call.wants_raw:
-        return Response(content, media_type=RAW)
     if len(content) > MAX_INLINE_BYTES:
         return _content(call, path, entry) | {"encoding": "none", "content": ""}
     encoded = base64.encodebytes(content).decode()

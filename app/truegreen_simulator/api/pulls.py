@@ -18,15 +18,12 @@ def _pull(call: Call) -> PullRequest:
     return found(call.repo.pulls.get(call.params["number"]))
 
 
-def _versioned(call: Call, pull: PullRequest, described: Json) -> Json:
-    if call.headers.get("x-github-api-version") == "2026-03-10":
-        del described["assignee"]
-        return described
+def _with_merge_commit(pull: PullRequest, described: Json) -> Json:
     return described | {"merge_commit_sha": pull.merge_commit}
 
 
 def _summaries(call: Call, pulls: list[PullRequest]) -> list[Json]:
-    return call.page(pulls, lambda pull: _versioned(call, pull, payloads.pull_summary(pull)))
+    return call.page(pulls, lambda pull: _with_merge_commit(pull, payloads.pull_summary(pull)))
 
 
 @routes.repository("GET /pulls", "pull_requests")
@@ -54,7 +51,7 @@ def get_pull(call: Call) -> Json:
         mergeable = not pull.conflicted
         state = "clean" if pull.github_allows_merge() else "blocked" if mergeable else "dirty"
         described |= {"mergeable": mergeable, "mergeable_state": state}
-    return _versioned(call, pull, described)
+    return _with_merge_commit(pull, described)
 
 
 @routes.repository("GET /pulls/{number:int}/files", "pull_requests")

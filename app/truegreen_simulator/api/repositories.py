@@ -1,15 +1,12 @@
-"""A repository's settings, branches, releases and deployments."""
-
-from starlette.responses import Response
+"""A repository's settings, branches, tags and deployments."""
 
 from truegreen_simulator.errors import ApiError, found
 from truegreen_simulator.http.access import NOT_ACCESSIBLE, grants
 from truegreen_simulator.http.call import Call
-from truegreen_simulator.http.routing import Routes, created
+from truegreen_simulator.http.routing import Routes
 from truegreen_simulator.payloads import accounts, git, releases
 from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state.branches import HEADS, TAGS
-from truegreen_simulator.state.releases import Release
 
 routes = Routes()
 
@@ -20,11 +17,6 @@ def get_repository(call: Call) -> Json:
     if call.caller.is_person:
         described["permissions"] = accounts.role_permissions(call.repo.role(call.caller.login))
     return described
-
-
-@routes.repository("GET /hash-algorithm", "metadata")
-def get_hash_algorithm(call: Call) -> Json:
-    return {"hash_algorithm": "sha1"}
 
 
 @routes.repository("GET /collaborators/{login}/permission", "metadata", members_only=True)
@@ -63,65 +55,15 @@ def list_rules(call: Call) -> list[Json]:
     return call.page(call.repo.rules.for_branch(call.params["branch"]), dict)
 
 
-def _ruleset(call: Call, ruleset: Json) -> Json:
-    shown = {key: value for key, value in ruleset.items() if key != "bypass_actors"}
-    return shown | {"source_type": "Repository", "source": call.repo.full_name}
-
-
-@routes.repository("GET /rulesets", "metadata")
-def list_rulesets(call: Call) -> list[Json]:
-    def summary(ruleset: Json) -> Json:
-        full = _ruleset(call, ruleset)
-        return {key: value for key, value in full.items() if key not in ("rules", "conditions")}
-
-    return call.page(call.repo.rules.rulesets, summary)
-
-
-@routes.repository("GET /rulesets/{id:int}", "metadata")
-def get_ruleset(call: Call) -> Json:
-    by_id = {ruleset["id"]: ruleset for ruleset in call.repo.rules.rulesets}
-    return _ruleset(call, found(by_id.get(call.params["id"])))
-
-
-@routes.repository("POST /rulesets", "administration:write")
-def create_ruleset(call: Call) -> Response:
-    return created(_ruleset(call, call.repo.rules.add_ruleset(call.json())))
-
-
-@routes.repository("GET /branches/{branch:path}/protection", "administration", members_only=True)
-def get_protection(call: Call) -> Json:
-    required = call.repo.rules.protections.get(call.params["branch"])
-    if required is None:
-        raise ApiError(404, "Branch not protected")
-    return {"required_status_checks": required}
-
-
-def _short_branch(call: Call, name: str) -> Json:
-    rules = call.repo.rules
-    return {
-        "name": name,
-        "commit": git.commit_link(call.repo, found(call.repo.refs.get(HEADS + name))),
-        "protected": name in rules.protections or bool(rules.for_branch(name)),
-    }
-
-
-def _names(call: Call, prefix: str) -> list[str]:
-    return sorted(ref.removeprefix(prefix) for ref in call.repo.refs if ref.startswith(prefix))
-
-
-@routes.repository("GET /branches", "contents")
-def list_branches(call: Call) -> list[Json]:
-    return call.page(_names(call, HEADS), lambda name: _short_branch(call, name))
-
-
 @routes.repository("GET /branches/{branch:path}", "contents")
 def get_branch(call: Call) -> Json:
     repo, name = call.repo, call.params["branch"]
     required = repo.rules.protections.get(name)
     nothing = {"enforcement_level": "off", "contexts": [], "checks": []}
     return {
-        **_short_branch(call, name),
-        "commit": git.commit(repo, repo.refs[HEADS + name]),
+        "name": name,
+        "commit": git.commit(repo, found(repo.refs.get(HEADS + name))),
+        "protected": bool(required or repo.rules.for_branch(name)),
         "protection": {"enabled": bool(required), "required_status_checks": required or nothing},
         "protection_url": f"{repo.url}/branches/{name}/protection",
         "_links": {"self": f"{repo.url}/branches/{name}", "html": f"{repo.html_url}/tree/{name}"},
@@ -135,30 +77,8 @@ def list_tags(call: Call) -> list[Json]:
         archives = accounts.links(call.repo.url, "zipball tarball")
         return {"name": name, "node_id": f"REF_{name}", "commit": commit, **archives}
 
-    return call.page(_names(call, TAGS)[::-1], tag)
-
-
-def _published(call: Call) -> list[Release]:
-    return [release for release in reversed(call.repo.releases) if release.published_at]
-
-
-@routes.repository("GET /releases", "contents")
-def list_releases(call: Call) -> list[Json]:
-    return call.page(_published(call), releases.release)
-
-
-@routes.repository("GET /releases/latest", "contents")
-def get_latest_release(call: Call) -> Json:
-    return releases.release(
-        found(next((each for each in _published(call) if not each.prerelease), None))
-    )
-
-
-@routes.repository("GET /releases/tags/{key:path}", "contents")
-@routes.repository("GET /releases/{key:int}", "contents")
-def get_release(call: Call) -> Json:
-    matching = (each for each in _published(call) if call.params["key"] in (each.id, each.tag))
-    return releases.release(found(next(matching, None)))
+    names = (ref.removeprefix(TAGS) for ref in call.repo.refs if ref.startswith(TAGS))
+    return call.page(sorted(names, reverse=True), tag)
 
 
 @routes.repository("GET /deployments", "deployments")
@@ -170,9 +90,3 @@ def list_deployments(call: Call) -> list[Json]:
         environment=lambda each: each.environment,
     )
     return call.page(matching, releases.deployment)
-
-
-@routes.repository("GET /deployments/{id:int}", "deployments")
-def get_deployment(call: Call) -> Json:
-    by_id = {deployment.id: deployment for deployment in call.repo.deployments}
-    return releases.deployment(found(by_id.get(call.params["id"])))

@@ -34,10 +34,6 @@ class Call:
         self.reply_headers: dict[str, str] = {}
 
     @property
-    def wants_raw(self) -> bool:
-        return ".raw" in self.headers.get("accept", "")
-
-    @property
     def path_by_id(self) -> str:
         """GitHub's redirects and `Link` headers name a repository by its id."""
         if "owner" not in self.params:

@@ -8,27 +8,29 @@ from truegreen_simulator.payloads.accounts import Json, identity, links, user
 from truegreen_simulator.payloads.actions import run_url
 
 if TYPE_CHECKING:
-    from truegreen_simulator.state.releases import Deployment, Release
+    from truegreen_simulator.state.releases import Deployment
+    from truegreen_simulator.state.repository import Repository
 
 
-def release(made: Release) -> Json:
-    url = f"{made.repository.url}/releases/{made.id}"
+def release(repo: Repository, tag: str) -> Json:
+    number, now = repo.github.next_id(), repo.github.clock.stamp()
+    url = f"{repo.url}/releases/{number}"
     return {
-        **identity("RE", made.id),
-        "tag_name": made.tag,
-        "name": made.tag,
-        "target_commitish": made.target,
+        **identity("RE", number),
+        "tag_name": tag,
+        "name": tag,
+        "target_commitish": repo.default_branch,
         "body": None,
-        "draft": made.published_at is None,
-        "prerelease": made.prerelease,
+        "draft": False,
+        "prerelease": False,
         "immutable": False,
-        "author": user(made.github, "maintainer"),
+        "author": user(repo.github, "maintainer"),
         "assets": [],
-        "created_at": made.created_at,
-        "updated_at": made.published_at or made.created_at,
-        "published_at": made.published_at,
+        "created_at": now,
+        "updated_at": now,
+        "published_at": now,
         "url": url,
-        "html_url": f"{made.repository.html_url}/releases/tag/{made.tag}",
+        "html_url": f"{repo.html_url}/releases/tag/{tag}",
         **links(url, "assets upload tarball zipball"),
     }
 

@@ -144,12 +144,8 @@ class PullRequest(Subject):
     @verb
     def label(self, name: str, *, by: str = "maintainer") -> None:
         self.labels.append(name)
-        self._announce_label("labeled", name, by)
-
-    @verb
-    def unlabel(self, name: str, *, by: str = "maintainer") -> None:
-        self.labels.remove(name)
-        self._announce_label("unlabeled", name, by)
+        self.record("labeled", by, label={"name": name, "color": "ededed"})
+        self.announce("labeled", by, label=payloads.label(self.repository, name))
 
     @verb
     def edit_title(self, title: str) -> None:
@@ -267,7 +263,3 @@ class PullRequest(Subject):
         self.updated_at = self.github.clock.stamp()
         body = {"action": action, "number": self.number, "pull_request": payloads.pull(self)}
         self.repository.emit("pull_request", body | extra, by or self.author)
-
-    def _announce_label(self, action: str, name: str, by: str) -> None:
-        self.record(action, by, label={"name": name, "color": "ededed"})
-        self.announce(action, by, label=payloads.label(self.repository, name))

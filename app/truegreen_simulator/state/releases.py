@@ -1,40 +1,13 @@
-"""Releases, and deployments that wait on a protection rule."""
+"""Deployments that wait on a protection rule."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from truegreen_simulator.payloads import releases as payloads
-from truegreen_simulator.state.branches import TAGS
-from truegreen_simulator.state.verbs import verb
 
 if TYPE_CHECKING:
-    from truegreen_simulator.state.repository import Repository
     from truegreen_simulator.state.runs import Run
-
-
-class Release:
-    def __init__(self, repository: Repository, tag: str, target: str, prerelease: bool) -> None:
-        self.github = repository.github
-        self.id = self.github.next_id()
-        self.repository = repository
-        self.tag = tag
-        self.target = target
-        self.prerelease = prerelease
-        self.created_at = self.github.clock.stamp()
-        self.published_at: str | None = None
-
-    @verb
-    def publish(self) -> None:
-        if TAGS + self.tag not in self.repository.refs:
-            self.repository.tag(self.tag, self.target)
-        self.published_at = self.github.clock.stamp()
-        self.announce("published")
-        self.announce("prereleased" if self.prerelease else "released")
-
-    def announce(self, action: str) -> None:
-        body = {"action": action, "release": payloads.release(self)}
-        self.repository.emit("release", body, "maintainer")
 
 
 class Decision(NamedTuple):

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Unpack
 from truegreen_simulator.git.objects import Files
 from truegreen_simulator.payloads import accounts as payloads
 from truegreen_simulator.payloads import git as git_payloads
+from truegreen_simulator.payloads import releases as release_payloads
 from truegreen_simulator.payloads.accounts import Json
 from truegreen_simulator.state import merge_queue
 from truegreen_simulator.state.actions import Actions, RunOptions, Trigger
 from truegreen_simulator.state.apps import Installation
-from truegreen_simulator.state.branches import HEADS, Branches
+from truegreen_simulator.state.branches import HEADS, TAGS, Branches
 from truegreen_simulator.state.checks import CheckRun, Checks
 from truegreen_simulator.state.pulls import PullRequest
-from truegreen_simulator.state.releases import Deployment, Release
+from truegreen_simulator.state.releases import Deployment
 from truegreen_simulator.state.rules import Rules
 from truegreen_simulator.state.runs import Run
 from truegreen_simulator.state.verbs import verb
@@ -44,7 +45,6 @@ class Repository(Branches):
         self.collaborators = {"admin": "admin", "maintainer": "maintain", "author": "write"}
         self.pulls: dict[int, PullRequest] = {}
         self.merge_groups: list[merge_queue.MergeGroup] = []
-        self.releases: list[Release] = []
         self.deployments: list[Deployment] = []
         self.actions = Actions(self)
         self.checks = Checks(self)
@@ -118,15 +118,14 @@ class Repository(Branches):
         self.emit("repository", {"action": "renamed", "changes": changes}, "admin")
 
     @verb
-    def transfer(self, owner: str, *, installed: bool = True) -> None:
+    def transfer(self, owner: str) -> None:
         """Move to another owner, whose own installation then covers the repository."""
         previous = payloads.user(self.github, self.owner)
         if self.installation:
             self.installation.remove(self)
         self.owner = self.github.account(owner, "Organization").login
         self.github.repository_ids[self.full_name.lower()] = self.id
-        if installed:
-            self.install()
+        self.install()
         changes = {"owner": {"from": {"user": previous}}}
         self.emit("repository", {"action": "transferred", "changes": changes}, "admin")
 
@@ -231,15 +230,13 @@ class Repository(Branches):
             ]
 
     @verb
-    def release(
-        self, tag: str, target: str | None = None, *, prerelease: bool = False, draft: bool = False
-    ) -> Release:
-        release = Release(self, tag, target or self.default_branch, prerelease)
-        self.releases.append(release)
-        release.announce("created")
-        if not draft:
-            release.publish()
-        return release
+    def release(self, tag: str) -> None:
+        """Publish a release. A tag that does not exist is made on the default branch."""
+        if TAGS + tag not in self.refs:
+            self.tag(tag)
+        release = release_payloads.release(self, tag)
+        for action in ("created", "published", "released"):
+            self.emit("release", {"action": action, "release": release}, "maintainer")
 
     def pull_requests_from_here(self) -> list[PullRequest]:
         targets = [self, self.parent] if self.parent else [self]

@@ -39,17 +39,12 @@ class Rules:
         return self.rulesets[-1]
 
     def require(
-        self,
-        *names: str,
-        app_id: int | None = None,
-        branch: str = "~DEFAULT_BRANCH",
-        strict: bool = False,
-        enforcement: str = "active",
+        self, *names: str, app_id: int | None = None, branch: str = "~DEFAULT_BRANCH"
     ) -> Json:
         """Require checks through a ruleset, pinned to an App if one is given."""
         pin = {"integration_id": app_id} if app_id else {}
         parameters = {
-            "strict_required_status_checks_policy": strict,
+            "strict_required_status_checks_policy": False,
             "required_status_checks": [{"context": name, **pin} for name in names],
         }
         pattern = branch if branch.startswith("~") else f"refs/heads/{branch}"
@@ -57,19 +52,17 @@ class Rules:
             {
                 "name": "required checks",
                 "target": "branch",
-                "enforcement": enforcement,
+                "enforcement": "active",
                 "conditions": {"ref_name": {"include": [pattern], "exclude": []}},
                 "rules": [{"type": "required_status_checks", "parameters": parameters}],
             }
         )
 
     @verb
-    def protect(
-        self, branch: str, *names: str, app_id: int | None = None, strict: bool = False
-    ) -> None:
+    def protect(self, branch: str, *names: str, app_id: int | None = None) -> None:
         """Require checks through classic branch protection."""
         self.protections[branch] = {
-            "strict": strict,
+            "strict": False,
             "enforcement_level": "non_admins",
             "contexts": list(names),
             "checks": [{"context": name, "app_id": app_id} for name in names],
@@ -87,16 +80,12 @@ class Rules:
     def satisfied(self, branch: str, head: str, names: Iterable[str] | None) -> bool:
         if names is not None:
             return all(self._passes(head, name, None) for name in names)
-        classic = self.protections.get(branch, {"strict": False, "checks": []})
-        strict = classic["strict"]
+        classic = self.protections.get(branch, {"checks": []})
         required = [(check["context"], check["app_id"]) for check in classic["checks"]]
         for rule in self.for_branch(branch):
             if rule["type"] == "required_status_checks":
-                strict |= rule["parameters"]["strict_required_status_checks_policy"]
                 checks = rule["parameters"]["required_status_checks"]
                 required += [(check["context"], check.get("integration_id")) for check in checks]
-        if strict and self.repository.tip(branch) not in self.repository.history.log(head):
-            return False
         return all(self._passes(head, name, app_id) for name, app_id in required)
 
     def _covers(self, ruleset: Json, branch: str) -> bool:

@@ -152,18 +152,12 @@ class Run:
                 del actions.jobs[job.id]
 
     @verb
-    def upload_artifact(
-        self, name: str, content: Mapping[str, str | bytes] | bytes, *, overwrite: bool = False
-    ) -> Artifact:
+    def upload_artifact(self, name: str, content: Mapping[str, str | bytes] | bytes) -> Artifact:
         """Files are zipped; bytes are stored as they are, as with `archive: false`."""
-        artifacts = self.repository.actions.artifacts
-        for other in self.artifacts:
-            if other.name == name and overwrite:
-                del artifacts[other.id]
-            elif other.name == name and other.attempt == self.attempt.number:
-                raise ScenarioError(f"An artifact named {name!r} already exists in this attempt")
+        if any((each.name, each.attempt) == (name, self.attempt.number) for each in self.artifacts):
+            raise ScenarioError(f"An artifact named {name!r} already exists in this attempt")
         artifact = Artifact(self, name, content)
-        artifacts[artifact.id] = artifact
+        self.repository.actions.artifacts[artifact.id] = artifact
         return artifact
 
     @verb
