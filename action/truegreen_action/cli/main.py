@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from truegreen_action import exit_codes
 from truegreen_action.cli import commands
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer, print_json, print_text
 from truegreen_core.errors import InvalidFileError, TruegreenError
 
 _DESCRIPTION = "Run checks, and keep receipts of what really ran on which tree."
@@ -110,10 +110,7 @@ def _run_without_command(words: list[str]) -> int:
     if not arguments.version:
         parser.error(f"name a command: {', '.join(_command_modules())}")
     version = import_module("importlib.metadata").version("truegreen")
-    if arguments.json:
-        print_json({"version": version})
-    else:
-        print_text(f"truegreen {version}")
+    print_answer({"version": version}, f"truegreen {version}", as_json=arguments.json)
     return exit_codes.GREEN
 
 

@@ -8,6 +8,13 @@ from typing import TextIO
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def print_answer(value: object, text: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        print_text(text)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
 

@@ -100,12 +100,36 @@ class Ledger:
         Raises DamagedLedgerError, so that nobody acts on an edited entry or misses a removed one.
         """
         with self._explained():
-            yield from self._verified_backwards()
+            size, recorded = self._extent()
+            expected: ChainHead | None = None
+            for line in self._lines(size, backwards=True):
+                entry = _parse(line)
+                if entry is None:
+                    raise BrokenChainError((expected or recorded).sequence, "it cannot be read")
+                if expected is None:
+                    _refuse_if_shortened(entry.head, recorded)
+                elif entry.head != expected:
+                    raise BrokenChainError(expected.sequence, "it was removed, moved or replaced")
+                expected = ChainHead(sequence=entry.sequence - 1, hash=entry.previous)
+                verify_chain([entry], after=expected)
+                _refuse_if_replaced(entry, recorded)
+                yield entry
+            if (expected or recorded) != ChainHead():
+                raise BrokenChainError(1, "it was removed")
 
     def verify(self) -> ChainHead:
         """Check the whole chain in constant memory. Raises DamagedLedgerError."""
         with self._explained():
-            return self._verified_head()
+            size, recorded = self._extent()
+            head = ChainHead()
+            for entry in self._entries(size):
+                head = verify_chain([entry], after=head)
+                _refuse_if_replaced(entry, recorded)
+            _refuse_if_shortened(head, recorded)
+            # Only a crash during the very first append leaves an entry with no head.
+            if head.sequence > 1 and recorded.sequence == 0:
+                raise BrokenChainError(head.sequence, "the record of the chain's head is gone")
+            return head
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -113,36 +137,6 @@ class Ledger:
             yield
         except BrokenChainError as broken:
             raise DamagedLedgerError(broken, self.folder) from None
-
-    def _verified_backwards(self) -> Iterator[Entry]:
-        size, recorded = self._extent()
-        expected: ChainHead | None = None
-        for line in self._lines(size, backwards=True):
-            entry = _parse(line)
-            if entry is None:
-                raise BrokenChainError((expected or recorded).sequence, "it cannot be read")
-            if expected is None:
-                _refuse_if_shortened(entry.head, recorded)
-            elif entry.head != expected:
-                raise BrokenChainError(expected.sequence, "it was removed, moved or replaced")
-            expected = ChainHead(sequence=entry.sequence - 1, hash=entry.previous)
-            verify_chain([entry], after=expected)
-            _refuse_if_replaced(entry, recorded)
-            yield entry
-        if (expected or recorded) != ChainHead():
-            raise BrokenChainError(1, "it was removed")
-
-    def _verified_head(self) -> ChainHead:
-        size, recorded = self._extent()
-        head = ChainHead()
-        for entry in self._entries(size):
-            head = verify_chain([entry], after=head)
-            _refuse_if_replaced(entry, recorded)
-        _refuse_if_shortened(head, recorded)
-        # Only a crash during the very first append leaves an entry with no head.
-        if head.sequence > 1 and recorded.sequence == 0:
-            raise BrokenChainError(head.sequence, "the record of the chain's head is gone")
-        return head
 
     def _entries(self, size: int) -> Iterator[Entry]:
         for number, line in enumerate(self._lines(size, backwards=False), start=1):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from truegreen_action import exit_codes
 from truegreen_action.agents.admit import admit_command
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.cli.plan_options import add_base_option
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.work import WorkLabels
@@ -43,10 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     admission = Admission(workspace, "admit", work, base_ref=arguments.base)
     ruling = admit_command(admission, _shell_text(arguments.command), Path.cwd().resolve())
-    if arguments.json:
-        print_json(ruling.json())
-    else:
-        print_text(ruling.text)
+    print_answer(ruling.json(), ruling.text, as_json=arguments.json)
     return exit_codes.DENIED if ruling.deciding.answer is Answer.DENY else exit_codes.GREEN
 
 

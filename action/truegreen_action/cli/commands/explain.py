@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.cli.plan_options import STAGES, add_app_options, add_base_option, planner_from
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.published import objection
@@ -29,10 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     planner = planner_from(arguments)
     named_requests(planner.policy, [arguments.check])  # refuses an unknown name
     explanation = _explanation(planner, arguments.check, arguments.stage)
-    if arguments.json:
-        print_json(explanation)
-    else:
-        print_text(_text(explanation))
+    print_answer(explanation, _text(explanation), as_json=arguments.json)
     return exit_codes.GREEN
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import DamagedLedgerError, Ledger
 from truegreen_action.remote.connection import connect
@@ -94,10 +94,7 @@ def _verify(file: Path, anchor: ChainHead | None, *, as_json: bool) -> int:
         if anchor is None:
             text += "\nOnly --head can show that it was cut short, or rewritten as a whole."
         answer = {"intact": True, "entries": head.sequence, "head": head.hash}
-    if as_json:
-        print_json(answer)
-    else:
-        print_text(text)
+    print_answer(answer, text, as_json=as_json)
     return exit_codes.GREEN if answer["intact"] else exit_codes.NOT_GREEN
 
 

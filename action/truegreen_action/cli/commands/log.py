@@ -5,7 +5,7 @@ from collections import deque
 from pathlib import Path
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer, print_json, print_text
 from truegreen_action.cli.run_options import whole_number
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.events import event_of
@@ -65,10 +65,7 @@ def _verify(ledger: Ledger, *, as_json: bool) -> int:
     else:
         text = f"The ledger is intact. Entries: {head.sequence}. Head: {head.hash}"
         answer, code = {"entries": head.sequence, "head": head.hash}, exit_codes.GREEN
-    if as_json:
-        print_json({"intact": code == exit_codes.GREEN, **answer})
-    else:
-        print_text(text)
+    print_answer({"intact": code == exit_codes.GREEN, **answer}, text, as_json=as_json)
     return code
 
 

@@ -4,7 +4,7 @@ import argparse
 from difflib import get_close_matches
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.cli.plan_options import add_app_options, add_base_option, planner_from
 from truegreen_action.planning.requests import add_request, pulls_reached, withdraw_request
 from truegreen_core.facts.decisions import Request
@@ -36,11 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
         text += f" The App has it, on {', '.join(f'#{number}' for number in pulls)}."
     elif planner.available.bundle and not request.withdrawn:
         text += " The App knows no pull request for this, so it holds in this clone alone."
-    if arguments.json:
-        made = request.model_dump(mode="json")
-        print_json({"request": made, "check": check, "pulls": pulls, "summary": text})
-    else:
-        print_text(text)
+    made = request.model_dump(mode="json")
+    answer = {"request": made, "check": check, "pulls": pulls, "summary": text}
+    print_answer(answer, text, as_json=arguments.json)
     return exit_codes.GREEN
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.cli.standing_output import (
     exit_code,
     standing_here,
@@ -19,8 +19,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _, standing = standing_here()
-    if arguments.json:
-        print_json(standing_json(standing))
-    else:
-        print_text(standing_text(standing))
+    print_answer(standing_json(standing), standing_text(standing), as_json=arguments.json)
     return exit_code(standing)

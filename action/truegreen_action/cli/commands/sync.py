@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from truegreen_action import exit_codes
-from truegreen_action.cli.output import print_json, print_text
+from truegreen_action.cli.output import print_answer
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.remote.clone import clone_id
@@ -33,12 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.new_chain:
         clone_id(ledger, renew=True)
     synced = sync_ledger(ledger, connection)
-    if arguments.json:
-        held = synced.held and synced.held.model_dump()
-        remarks = [remark.model_dump() for remark in synced.remarks]
-        print_json(vars(synced) | {"held": held, "remarks": remarks})
-    else:
-        print_text("\n".join(_lines(synced, connection.repository)))
+    held = synced.held and synced.held.model_dump()
+    answer = vars(synced) | {"held": held, "remarks": [r.model_dump() for r in synced.remarks]}
+    print_answer(answer, "\n".join(_lines(synced, connection.repository)), as_json=arguments.json)
     return exit_codes.NOT_GREEN if synced.held else exit_codes.GREEN
 
 
