@@ -1,18 +1,20 @@
 """Records what asks for a release or deployment verdict, and what could change one."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import timedelta
+
+from sqlmodel import col
 
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.gates.deployments import DeploymentRow
+from truegreen_app.store.gates.needs import StageNeedRow, gates_that_need
 from truegreen_app.store.gates.stage_gates import (
     StageGateRow,
     Target,
     lock_stage_gate,
     stage_gates_on,
     stage_gates_since,
-    targets_that_need,
 )
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.facts.stages import LateGate
@@ -69,9 +71,11 @@ def enqueue_stages_on(transaction: Transaction, repository_id: int, *commits: st
 
 
 def enqueue_stages_for(
-    transaction: Transaction, repository_id: int, new_evidence: Iterable[Evidence]
+    transaction: Transaction, repository_id: int, new_evidence: Sequence[Evidence]
 ) -> None:
-    keys: set[str] = set()
+    keys = gates_that_need(
+        transaction.session, col(StageNeedRow.target), repository_id, new_evidence
+    )
     for each in new_evidence:
         if each.head_sha and each.deployment:
             ask(
@@ -81,9 +85,6 @@ def enqueue_stages_for(
             )
         gates = stage_gates_on(transaction.session, repository_id, [each.head_sha or ""])
         keys |= {gate.target for gate in gates}
-        if each.receipt.check and each.inputs_digest:
-            identity = (each.receipt.check, each.inputs_digest)
-            keys |= targets_that_need(transaction.session, repository_id, identity)
     for key in sorted(keys):
         transaction.enqueue(stage_evaluation(repository_id, key))
 

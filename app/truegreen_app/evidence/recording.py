@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sqlmodel import col
+
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import Transaction
 from truegreen_app.background.stage_triggers import enqueue_stages_for
@@ -12,10 +14,9 @@ from truegreen_app.gather.receipts.binding import Bound
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.artifacts import save_artifact
-from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence, identities_on
+from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
 from truegreen_app.store.evidence.reuses import add_reuse
-from truegreen_app.store.gates.needs import heads_that_need
-from truegreen_app.store.ledger.ledger import append_event
+from truegreen_app.store.gates.needs import NeedRow, gates_that_need
 from truegreen_app.store.subjects.subjects import open_heads, pulls_that_had_head
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.chain import Event
@@ -74,18 +75,11 @@ def enqueue_affected(
     transaction: Transaction, repository_id: int, recorded: Bound, *, skip_head: str | None = None
 ) -> None:
     """`skip_head` is a commit whose evaluation imported these, and so is not queued again."""
-    heads = {each.head_sha for each in recorded.evidence} | {
-        each.head_sha for each in recorded.reuses
-    }
-    identities = set()
-    for each in recorded.evidence:
-        if each.receipt.check and each.inputs_digest:
-            identities.add((each.receipt.check, each.inputs_digest))
-        elif each.producer and each.head_sha and not each.receipt.is_green:
-            # It can bar the reuse of what other legs proved on its commit.
-            identities |= identities_on(transaction.session, repository_id, each.head_sha)
-    for identity in identities:
-        heads |= heads_that_need(transaction.session, repository_id, identity)
+    heads = {each.head_sha for each in recorded.evidence}
+    heads.update(each.head_sha for each in recorded.reuses)
+    heads |= gates_that_need(
+        transaction.session, col(NeedRow.head_sha), repository_id, recorded.evidence
+    )
     for head_sha in sorted(open_heads(transaction.session, repository_id) & heads - {skip_head}):
         # An incremental run rereads the evidence too, and can only give the verdict `waiting`.
         transaction.enqueue(evaluation(repository_id, head_sha), partial=True)
@@ -96,15 +90,7 @@ def append(
     transaction: Transaction, repository_id: int, head_sha: str | None, event: Event
 ) -> None:
     numbers = pulls_that_had_head(transaction.session, repository_id, head_sha) if head_sha else {}
-    first = min(numbers, default=None)
-    append_event(
-        transaction.session,
-        repository_id,
-        event,
-        transaction.now,
-        pull_request=first,
-        commit_sha=head_sha,
-    )
+    transaction.append_event(repository_id, event, head_sha, min(numbers, default=None))
 
 
 def _accepted(evidence: Evidence, via: str, content_digest: str) -> ReceiptAccepted:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy.exc import DBAPIError
@@ -84,9 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
 @contextmanager
 def _opened(settings: Settings) -> Iterator[Database]:
     with closing(Database(settings.database_url)) as database:
-        url = database.engine.url
-        shown = url.render_as_string(hide_password=True)
-        if database.is_sqlite and not Path(url.database or "").is_file():
+        shown = database.shown
+        if database.is_sqlite and not database.file.is_file():
             raise DatabaseError(f"There is no database at {shown}. Set TRUEGREEN_DATABASE_URL.")
         try:
             yield database

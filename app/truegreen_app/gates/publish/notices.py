@@ -32,46 +32,34 @@ def cannot_evaluate(error: Exception) -> Verdict:
             remedy="Ask the App's admin to run `truegreen-app doctor` and grant what it lists.",
         )
     if isinstance(error, RateLimitedError):
-        return _waiting(
-            "github-unavailable",
-            "Truegreen cannot read the evidence from GitHub",
-            found="The App's hourly rate limit is nearly spent, and this commit may have changed.",
-            remedy=_RETRIES,
+        return _unavailable(
+            "The App's hourly rate limit is nearly spent, and this commit may have changed."
         )
     if isinstance(error, NotFoundError):
-        return _waiting(
-            "github-unavailable",
-            "Truegreen cannot read the evidence from GitHub",
-            found=quote(error),
-            remedy=(
-                "Truegreen tries again by itself. If this stays, give that line to the App's"
-                " admin, who can check its access with `truegreen-app doctor`."
-            ),
+        return _unavailable(
+            quote(error),
+            "Truegreen tries again by itself. If this stays, give that line to the App's"
+            " admin, who can check its access with `truegreen-app doctor`.",
         )
     if isinstance(error, UnreachableError):
-        return _waiting(
-            "github-unavailable",
-            "Truegreen cannot read the evidence from GitHub",
-            found=quote(error),
-            remedy=(
-                "Truegreen tries again by itself. If this stays, tell the App's admin:"
-                f" {error.remedy}"
-            ),
+        return _unavailable(
+            quote(error),
+            f"Truegreen tries again by itself. If this stays, tell the App's admin: {error.remedy}",
         )
     if isinstance(error, GitHubError) and not isinstance(error, RejectedError):
         # The cause stays out of the text: each variation of an outage would cost a write.
-        return _waiting(
-            "github-unavailable",
-            "Truegreen cannot read the evidence from GitHub",
-            found="Several attempts in a row failed.",
-            remedy=_RETRIES,
-        )
+        return _unavailable("Several attempts in a row failed.")
     return _waiting(
         "evaluation-failed",
         "Truegreen failed while judging this commit",
         found=f"It met an internal error ({quote(type(error).__name__)}), and will try again.",
         remedy="If this stays, ask the App's admin to look for this commit's id in its log.",
     )
+
+
+def _unavailable(found: str, remedy: str = _RETRIES) -> Verdict:
+    headline = "Truegreen cannot read the evidence from GitHub"
+    return _waiting("github-unavailable", headline, found=found, remedy=remedy)
 
 
 def _waiting(code: str, headline: str, *, found: str, remedy: str) -> Verdict:

@@ -12,11 +12,11 @@ from truegreen_app.gates.stages import protection
 from truegreen_app.gates.stages.gather import Gathered, evidence_query, gather_stage, run_mark
 from truegreen_app.gather.receipts.artifacts import LIST_AGAIN_AFTER, next_listing
 from truegreen_app.github.errors import RateLimitedError
+from truegreen_app.store.gates.needs import StageNeedRow, replace_needs
 from truegreen_app.store.gates.stage_gates import (
     StageGateRow,
     Target,
     lock_stage_gate,
-    save_stage_needs,
 )
 from truegreen_app.store.gates.stage_verdicts import record_stage_verdict
 from truegreen_app.store.subjects.run_progress import announcements_on
@@ -81,7 +81,9 @@ class _StageEvaluation(Evaluation[StageGateRow, _Judgement]):
     ) -> bool:
         session, facts, repository_id = transaction.session, judged.gathered.facts, self.client.id
         query = evidence_query(facts)
-        save_stage_needs(session, repository_id, self._target, query.identities)
+        replace_needs(
+            session, StageNeedRow, repository_id, query.identities, target=self._target.key
+        )
         is_incomplete = misses_evidence(session, repository_id, query, facts)
         announced = announcements_on(session, repository_id, facts.head_sha)
         if judged.is_final and (is_incomplete or announced != judged.gathered.announcements):

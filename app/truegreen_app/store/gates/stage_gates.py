@@ -1,18 +1,16 @@
 """The release and deployment gates of each commit, apart from its merge gate."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 from sqlalchemy import JSON, BigInteger, Index, bindparam
-from sqlmodel import Field, Session, SQLModel, col, delete, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
-from truegreen_app.gather.receipts.source import Identity
 from truegreen_app.store.columns import UserText
-from truegreen_app.store.database import add_if_absent, lock_or_add
+from truegreen_app.store.database import lock_or_add
 from truegreen_app.store.gates.gates import Gate
-from truegreen_app.store.ledger.ledger import lock_ledger
 from truegreen_core.facts.stages import LateGate
 
 
@@ -47,20 +45,6 @@ class StageGateRow(Gate, table=True):
     tags: list[str] = Field(default_factory=list, sa_type=JSON)  # oldest first
     waiters: list[int] = Field(default_factory=list, sa_type=JSON)
     seen_runs: list[str] = Field(default_factory=list, sa_type=JSON)
-
-
-class StageNeedRow(SQLModel, table=True):
-    """An identity on which a verdict rests, so that a new receipt for it finds the gate."""
-
-    __tablename__ = "stage_needs"
-    __table_args__ = (
-        Index("ix_stage_needs_identity", "repository_id", "check_name", "inputs_digest"),
-    )
-
-    repository_id: int = Field(primary_key=True, sa_type=BigInteger)
-    target: str = Field(primary_key=True, sa_type=UserText)
-    check_name: str = Field(primary_key=True, sa_type=UserText)
-    inputs_digest: str
 
 
 class TagListRow(SQLModel, table=True):
@@ -102,24 +86,3 @@ def stage_gates_since(session: Session, repository_id: int, since: datetime) -> 
     query = select(StageGateRow).filter_by(repository_id=repository_id)
     query = query.where(StageGateRow.asked_at >= since)
     return list(session.exec(query.order_by(col(StageGateRow.target))))
-
-
-def save_stage_needs(
-    session: Session, repository_id: int, target: Target, needs: Iterable[Identity]
-) -> None:
-    """As `save_needs`."""
-    lock_ledger(session, repository_id)
-    session.exec(delete(StageNeedRow).filter_by(repository_id=repository_id, target=target.key))
-    for check, digest in needs:
-        need = StageNeedRow(
-            repository_id=repository_id, target=target.key, check_name=check, inputs_digest=digest
-        )
-        add_if_absent(session, need)
-
-
-def targets_that_need(session: Session, repository_id: int, identity: Identity) -> set[str]:
-    check, digest = identity
-    query = select(StageNeedRow.target).filter_by(
-        repository_id=repository_id, check_name=check, inputs_digest=digest
-    )
-    return set(session.exec(query))

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from cryptography.fernet import Fernet, InvalidToken
+from sqlmodel import col, delete
 from starlette.requests import Request
 
 from truegreen_app.background.context import Context
-from truegreen_app.store.sessions import BrowserSessionRow, forget_expired_sessions, forget_session
+from truegreen_app.store.sessions import BrowserSessionRow
 from truegreen_app.web.auth.cookies import Cookie
 
 LIFETIME = timedelta(hours=8)  # as long as GitHub's token, so that no refresh token is kept
@@ -44,7 +45,7 @@ def begin_session(context: Context, token: str) -> BrowserSession:
         id=_derive(secret, "id"), sealed_token=sealed, expires_at=now + LIFETIME
     )
     with context.database.writing() as session:
-        forget_expired_sessions(session, now)
+        session.exec(delete(BrowserSessionRow).where(col(BrowserSessionRow.expires_at) <= now))
         session.add(row)
     return BrowserSession(secret, token)
 
@@ -66,7 +67,7 @@ def find_session(context: Context, request: Request) -> BrowserSession | None:
 
 def end_session(context: Context, ended: BrowserSession) -> None:
     with context.database.writing() as session:
-        forget_session(session, _derive(ended.secret, "id"))
+        session.exec(delete(BrowserSessionRow).filter_by(id=_derive(ended.secret, "id")))
 
 
 def _derive(secret: str, purpose: str) -> str:

@@ -1,8 +1,11 @@
 """The tables of release 0.1.0. Its databases carry this revision id, so it never changes."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy import Column, Index
+from sqlalchemy.schema import SchemaItem
 
 revision = "0010"
 down_revision = None
@@ -10,10 +13,14 @@ down_revision = None
 TIME = sa.DateTime(timezone=True)
 
 
+def _create_per_repository(name: str, *parts: SchemaItem, **options: Any) -> None:
+    repository = Column("repository_id", sa.BigInteger, primary_key=True)
+    op.create_table(name, repository, *parts, **options)
+
+
 def upgrade() -> None:
-    op.create_table(
+    _create_per_repository(
         "announcements",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("run_id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, nullable=False),
         Column("attempt", sa.Integer, nullable=False),
@@ -23,9 +30,8 @@ def upgrade() -> None:
         Index("ix_announcements_announced_at", "announced_at"),
         Index("ix_announcements_commit", "repository_id", "head_sha"),
     )
-    op.create_table(
+    _create_per_repository(
         "artifacts",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("run_id", sa.BigInteger, primary_key=True),
         Column("id", sa.BigInteger, primary_key=True),
         Column("size", sa.BigInteger, nullable=False),
@@ -38,9 +44,8 @@ def upgrade() -> None:
         Column("installation_id", sa.BigInteger, primary_key=True, autoincrement=False),
         Column("until", TIME, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "branch_moves",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("branch", sa.Text, primary_key=True),
         Column("before", sa.String, primary_key=True),
         Column("after", sa.String, primary_key=True),
@@ -58,9 +63,8 @@ def upgrade() -> None:
         Column("expires_at", TIME, nullable=False),
         Index("ix_browser_sessions_expires_at", "expires_at"),
     )
-    op.create_table(
+    _create_per_repository(
         "commands",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("source", sa.String, primary_key=True),
         Column("via", sa.String, nullable=False),
         Column("name", sa.Text, nullable=False),
@@ -71,16 +75,14 @@ def upgrade() -> None:
         Column("head_sha", sa.String),
         Column("handled", sa.Boolean, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "daily_figures",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("day", sa.Date, primary_key=True),
         Column("figure", sa.String, primary_key=True),
         Column("amount", sa.BigInteger, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "decisions",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("source", sa.String, primary_key=True),
         Column("number", sa.BigInteger, primary_key=True),
         Column("kind", sa.String, nullable=False),
@@ -97,9 +99,8 @@ def upgrade() -> None:
         Column("received_at", TIME, nullable=False),
         Index("ix_deliveries_received_at", "received_at"),
     )
-    op.create_table(
+    _create_per_repository(
         "deployments",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("run_id", sa.BigInteger, primary_key=True),
         Column("environment", sa.Text, primary_key=True),
         Column("id", sa.BigInteger, primary_key=True),
@@ -111,9 +112,8 @@ def upgrade() -> None:
         Column("is_open", sa.Boolean, nullable=False),
         Index("ix_deployments_commit", "repository_id", "head_sha"),
     )
-    op.create_table(
+    _create_per_repository(
         "evidence",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("id", sa.String, primary_key=True),
         Column("content", sa.LargeBinary, nullable=False),
         Column("head_repository_id", sa.BigInteger),
@@ -140,9 +140,8 @@ def upgrade() -> None:
         Column("requests", sa.Integer, nullable=False),
         Column("due_at", TIME),
     )
-    op.create_table(
+    _create_per_repository(
         "gates",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, primary_key=True),
         Column("generation", sa.BigInteger, nullable=False),
         Column("evaluated_at", TIME),
@@ -153,16 +152,14 @@ def upgrade() -> None:
         Column("shown_digest", sa.String),
         Column("in_doubt", sa.Boolean, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "guarded_branches",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("branch", sa.Text, primary_key=True),
         Column("tip", sa.String),
         Column("seen_at", TIME, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "history_marks",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("key", sa.Text, primary_key=True),
         sqlite_with_rowid=False,
     )
@@ -199,9 +196,8 @@ def upgrade() -> None:
         Column("broken_at", sa.BigInteger),
         Column("cause", sa.Text),
     )
-    op.create_table(
+    _create_per_repository(
         "ledger_entries",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("sequence", sa.BigInteger, primary_key=True),
         Column("previous", sa.String, nullable=False),
         Column("recorded_at", sa.String, nullable=False),
@@ -222,18 +218,16 @@ def upgrade() -> None:
         Column("sequence", sa.BigInteger, nullable=False),
         Column("hash", sa.String, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "ledger_labels",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("label", sa.String, primary_key=True),
         Column("value", sa.Text, primary_key=True),
         Column("sequence", sa.BigInteger, primary_key=True),
         Index("ix_ledger_labels_entry", "repository_id", "sequence"),
         sqlite_with_rowid=False,
     )
-    op.create_table(
+    _create_per_repository(
         "live_processes",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("reporter", sa.String, primary_key=True),
         Column("process_id", sa.String, primary_key=True),
         Column("user", sa.Text),
@@ -242,9 +236,8 @@ def upgrade() -> None:
         Column("report", sa.String, nullable=False),
         Index("ix_live_processes_seen_at", "seen_at"),
     )
-    op.create_table(
+    _create_per_repository(
         "merge_groups",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, primary_key=True),
         Column("head_ref", sa.Text, nullable=False),
         Column("base_ref", sa.Text, nullable=False),
@@ -252,34 +245,30 @@ def upgrade() -> None:
         Column("is_open", sa.Boolean, nullable=False),
         Index("ix_merge_groups_open", "repository_id", "is_open", "head_sha"),
     )
-    op.create_table(
+    _create_per_repository(
         "needs",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, primary_key=True),
         Column("check_name", sa.Text, primary_key=True),
         Column("inputs_digest", sa.String, primary_key=True),
         Index("ix_needs_identity", "repository_id", "check_name", "inputs_digest"),
     )
-    op.create_table(
+    _create_per_repository(
         "pull_request_heads",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, primary_key=True),
         Column("number", sa.BigInteger, primary_key=True),
         Column("seen_at", TIME, nullable=False),
         Index("ix_heads_number", "repository_id", "number", "head_sha"),
     )
-    op.create_table(
+    _create_per_repository(
         "pull_request_origins",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("number", sa.BigInteger, primary_key=True),
         Column("head_repository_id", sa.BigInteger),
         Column("head_ref", sa.Text, nullable=False),
         Column("merged", sa.Boolean, nullable=False),
         Column("closed_as_of", TIME),
     )
-    op.create_table(
+    _create_per_repository(
         "pull_requests",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("number", sa.BigInteger, primary_key=True),
         Column("is_open", sa.Boolean, nullable=False),
         Column("head_sha", sa.String, nullable=False),
@@ -311,9 +300,8 @@ def upgrade() -> None:
         Index("ix_repositories_full_name", "full_name"),
         Index("ix_repositories_installation_id", "installation_id"),
     )
-    op.create_table(
+    _create_per_repository(
         "reuses",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("id", sa.String, primary_key=True),
         Column("content", sa.String, nullable=False),
         Column("head_sha", sa.String, nullable=False),
@@ -323,9 +311,8 @@ def upgrade() -> None:
         Index("ix_reuses_run", "repository_id", "run_id"),
         Index("ix_reuses_original", "repository_id", "original"),
     )
-    op.create_table(
+    _create_per_repository(
         "runs",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("id", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, nullable=False),
         Column("pushed_branch", sa.Text),
@@ -342,9 +329,8 @@ def upgrade() -> None:
         Column("name", sa.String, primary_key=True),
         Column("started_at", sa.Double, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "sources",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("blob_id", sa.String, primary_key=True),
         Column("content", sa.LargeBinary, nullable=False),
     )
@@ -355,9 +341,8 @@ def upgrade() -> None:
         Column("expires_at", TIME, nullable=False),
         Index("ix_spent_tokens_expires_at", "expires_at"),
     )
-    op.create_table(
+    _create_per_repository(
         "stage_gates",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("target", sa.Text, primary_key=True),
         Column("head_sha", sa.String, nullable=False),
         Column("asked_at", TIME, nullable=False),
@@ -375,17 +360,15 @@ def upgrade() -> None:
         Index("ix_stage_gates_commit", "repository_id", "head_sha"),
         Index("ix_stage_gates_asked", "repository_id", "asked_at"),
     )
-    op.create_table(
+    _create_per_repository(
         "stage_needs",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("target", sa.Text, primary_key=True),
         Column("check_name", sa.Text, primary_key=True),
         Column("inputs_digest", sa.String, nullable=False),
         Index("ix_stage_needs_identity", "repository_id", "check_name", "inputs_digest"),
     )
-    op.create_table(
+    _create_per_repository(
         "stage_verdicts",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("sequence", sa.BigInteger, primary_key=True),
         Column("target", sa.Text, nullable=False),
         Column("head_sha", sa.String, nullable=False),
@@ -396,9 +379,8 @@ def upgrade() -> None:
         Column("facts", sa.LargeBinary),
         Index("ix_stage_verdicts_target", "repository_id", "target", "sequence"),
     )
-    op.create_table(
+    _create_per_repository(
         "synced_chains",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("user_id", sa.BigInteger, primary_key=True),
         Column("clone", sa.String, primary_key=True),
         Column("login", sa.Text, nullable=False),
@@ -406,9 +388,8 @@ def upgrade() -> None:
         Column("hash", sa.String, nullable=False),
         Column("synced_at", TIME, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "synced_entries",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("user_id", sa.BigInteger, primary_key=True),
         Column("clone", sa.String, primary_key=True),
         Column("sequence", sa.BigInteger, primary_key=True),
@@ -421,9 +402,8 @@ def upgrade() -> None:
         Column("repository_id", sa.BigInteger, primary_key=True, autoincrement=False),
         Column("commits", sa.JSON, nullable=False),
     )
-    op.create_table(
+    _create_per_repository(
         "verdicts",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("sequence", sa.BigInteger, primary_key=True),
         Column("head_sha", sa.String, nullable=False),
         Column("state", sa.String, nullable=False),
@@ -433,9 +413,8 @@ def upgrade() -> None:
         Column("facts", sa.LargeBinary),
         Index("ix_verdicts_commit", "repository_id", "head_sha", "sequence"),
     )
-    op.create_table(
+    _create_per_repository(
         "waiting_receipts",
-        Column("repository_id", sa.BigInteger, primary_key=True),
         Column("history_sequence", sa.BigInteger, primary_key=True),
         Column("user", sa.Text, nullable=False),
         Column("commit_sha", sa.String),
