@@ -11,7 +11,7 @@ def test_the_check_names_the_host_of_artifacts_that_a_firewall_blocks(gate, open
     pull = open_pull(FILES, {"src/app.py": "a = 2"})
     gate.github.faults.inject(403, times=None, path="/_services/storage/")
     run_check(pull)
-    see.waiting(pull, "localhost (GitHub's storage)", "HTTP 403", "firewall")
+    see.waiting(pull, "Waiting", "localhost (GitHub's storage)", "HTTP 403", "firewall")
     gate.github.faults.clear()
     assert gate.check(pull).state == "success"
 
