@@ -6,7 +6,9 @@ branding:
 
 inputs:
   run:
-    description: A bash command. One that equals a check's command is that check.
+    description: A command, as in a `run` step. One that equals a check's command is that check.
+  shell:
+    description: The shell of `run`, as in a `run` step. Defaults to that of `defaults.run`.
   check:
     description: >-
       One or more checks of the policy. With neither `run` nor `check`, the merge gate's checks
@@ -22,7 +24,9 @@ inputs:
       The App's public address. With it and `id-token: write`, receipts are sent directly.
       Otherwise they travel as an artifact.
   working-directory:
-    description: Where `run` starts and where the checkout is looked for, from the workspace.
+    description: >-
+      Where `run` starts and where the checkout is looked for, from the workspace. With `run`, it
+      defaults to that of `defaults.run`.
   timeout:
     description: A time limit for each command, such as `90s` or `20m`.
   mode:
@@ -40,6 +44,12 @@ outputs:
   outcome:
     description: The first outcome that is not green, else `pass`, or `no_tests` if ungated.
     value: ${{ steps.run.outputs.outcome }}
+  exit-code:
+    description: The exit code of the first command that gave another than 0, else 0.
+    value: ${{ steps.run.outputs.exit-code }}
+  outputs:
+    description: What the commands wrote to `GITHUB_OUTPUT`, as a JSON object.
+    value: ${{ steps.run.outputs.outputs || '{}' }}
   passed:
     description: How many tests passed.
     value: ${{ steps.run.outputs.passed }}
@@ -77,14 +87,16 @@ outputs:
 runs:
   using: composite
   steps:
+    # A job container may have no bash.
     - id: prepared
       name: Prepare a private Python environment
-      shell: bash
-      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/prepare
+      shell: ${{ job.container.id && 'sh' || 'bash' }}
+      run: . "$GITHUB_ACTION_PATH"/action/bootstrap/prepare; prepare
 
     - id: downloaded
       name: Download Python, since the runner has none that suits
       if: steps.prepared.outputs.environment == ''
+      continue-on-error: true # the next step says what to do
       uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
       with:
         python-version: "3.13"
@@ -93,16 +105,17 @@ runs:
     - id: prepared-again
       name: Prepare the environment with the downloaded Python
       if: steps.prepared.outputs.environment == ''
-      shell: bash
+      shell: ${{ job.container.id && 'sh' || 'bash' }}
       env:
         DOWNLOADED_PYTHON: ${{ steps.downloaded.outputs.python-path }}
-      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/prepare "$DOWNLOADED_PYTHON"
+      run: . "$GITHUB_ACTION_PATH"/action/bootstrap/prepare; prepare_with "$DOWNLOADED_PYTHON"
 
     - id: run
       name: Run and record
-      shell: bash
+      shell: ${{ job.container.id && 'sh' || 'bash' }}
       env:
         INPUT_RUN: ${{ inputs.run }}
+        INPUT_SHELL: ${{ inputs.shell }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_KIND: ${{ inputs.kind }}
         INPUT_REPORT: ${{ inputs.report }}
@@ -118,13 +131,28 @@ runs:
         TRUEGREEN_STEP_MATRIX: ${{ toJSON(matrix) }}
         TRUEGREEN_STEP_ENVIRONMENT: ${{ steps.prepared.outputs.environment || steps.prepared-again.outputs.environment }}
       # The gate knows a local copy of this Action by this command.
-      run: source "$GITHUB_ACTION_PATH"/action/bootstrap/python -m truegreen_action
+      run: . "$GITHUB_ACTION_PATH"/action/bootstrap/python; private_python -m truegreen_action
 
-    - name: Upload the receipts
+    - id: uploaded
+      name: Upload the receipts
+      continue-on-error: true # the next step says what to do
       if: always() && steps.run.outputs.artifact-name != ''
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: ${{ steps.run.outputs.artifact-name }}
         path: ${{ steps.run.outputs.artifact-path }}
         if-no-files-found: error
+        retention-days: 5 # the App imports them when the run ends
         include-hidden-files: true # a self-hosted runner may live in a hidden folder
+
+    - id: explained
+      name: Say why the receipts are missing
+      if: always() && steps.uploaded.outcome == 'failure'
+      shell: ${{ job.container.id && 'sh' || 'bash' }}
+      env:
+        LEVEL: ${{ steps.run.outputs.report-only == 'true' && 'warning' || 'error' }}
+      run: |
+        echo "::$LEVEL title=Receipts not delivered::The receipts could not be uploaded as an" \
+          "artifact, as when the artifact storage quota is full, so the gate will lack them. Set" \
+          "the input app-url and the permission id-token: write, and they need no artifact."
+        test "$LEVEL" = warning

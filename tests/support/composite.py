@@ -28,7 +28,7 @@ from truegreen_core.workflows.expressions.templates import resolve
 from truegreen_core.workflows.expressions.values import Known, Truth, Unknown, to_text
 
 ROOT = Path(__file__).parents[2]
-SHELL = ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail"]
+SHELLS = {"bash": ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail"], "sh": ["sh", "-e"]}
 _COMMAND = re.compile(r"\s*::([^ :]+)(?: (.*?))?::(.*)")
 _OLD_COMMAND = re.compile(r"##\[([^ \]]+)(?: (.*?))?\](.*)")
 
@@ -69,6 +69,7 @@ class Result:
     """One use of the Action. `log` is what a reader sees: no commands, and secrets masked."""
 
     passed: bool = True
+    exit_code: int = 0
     outputs: dict = field(default_factory=dict)
     summary: str = ""
     log: str = ""
@@ -117,12 +118,14 @@ class Machine:
         self, job, folder, *, id_token=True, checkout=True, depth=1, matrix=None, prepared=True
     ):
         self.job, self.matrix, self.action = job, matrix, ROOT
+        self.container, self.failing = None, set()  # a container's id; the nested actions that fail
         self.workspace = Path(tempfile.mkdtemp(prefix="workspace ", dir=folder)).resolve()
         if checkout:
             job.checkout(self.workspace, depth=depth)
         self.variables = isolated_environment(
             **job.environment(id_token=id_token, workspace=self.workspace),
             PIP_NO_INDEX="1",
+            TRUEGREEN_PYTHON_MIRROR="file:///absent",
             PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
         )
         self.temp = Path(self.variables["RUNNER_TEMP"])
@@ -140,13 +143,17 @@ class Machine:
             status = {"success": Truth.of(result.passed), "failure": Truth.of(not result.passed)}
             runs = decide(step.get("if"), context, status)
             assert runs is not Truth.UNKNOWN
+            outcome = "success"
             if runs is Truth.FALSE:
-                outputs = {}
+                outputs, outcome = {}, "skipped"
+            elif step.get("uses", "").partition("@")[0] in self.failing:
+                outputs, outcome = {}, "failure"
+                result.passed &= step.get("continue-on-error", False)
             elif "uses" in step:
                 outputs = self._nested(step, _texts(step["with"], context), result, upload)
             else:
-                outputs = self._script(step, _texts(step.get("env", {}), context), result, on_line)
-            steps[step.get("id", "")] = Known(outputs=Known(outputs))
+                outputs = self._script(step, context, result, on_line)
+            steps[step.get("id", "")] = Known(outputs=Known(outputs), outcome=outcome)
         values = {name: each["value"] for name, each in definition["outputs"].items()}
         result.outputs = _texts(values, self._context({}, steps))
         return result
@@ -154,7 +161,7 @@ class Machine:
     def plain_step(self, script):
         """What a `run` step with `shell: bash` logs in this job."""
         result = Result()
-        self._run(script, self.variables, result, None)
+        self._run("bash", script, self.variables, result, None)
         return result.log
 
     def _context(self, inputs, steps):
@@ -162,12 +169,12 @@ class Machine:
             "inputs": Known(inputs),
             "steps": Known(steps),
             "github": Known(token=self.variables["GITHUB_TOKEN"]),
-            "job": Known(check_run_id=self.job.id),
+            "job": Known(check_run_id=self.job.id, container=Known(id=self.container)),
             "matrix": self.matrix and Known(self.matrix),
         }
 
-    def _script(self, step, own, result, on_line):
-        assert step["shell"] == "bash"
+    def _script(self, step, context, result, on_line):
+        own = _texts(step.get("env", {}), context)
         files = Path(tempfile.mkdtemp(dir=self.temp))
         output, summary = files / "output", files / "summary"
         output.touch()
@@ -179,15 +186,15 @@ class Machine:
             "GITHUB_OUTPUT": str(output),
             "GITHUB_STEP_SUMMARY": str(summary),
         }
-        self._run(step["run"], variables, result, on_line)
+        self._run(resolve(step["shell"], context), step["run"], variables, result, on_line)
         result.summary += summary.read_text("utf-8")
         return read_outputs(output)
 
-    def _run(self, script, variables, result, on_line):
+    def _run(self, shell, script, variables, result, on_line):
         path = self.temp / f"{os.urandom(8).hex()}.sh"
         path.write_text(script)
         with subprocess.Popen(
-            [*SHELL, path],
+            [*SHELLS[shell], path],
             cwd=self.workspace,
             env=variables,
             stdin=subprocess.DEVNULL,
@@ -200,6 +207,7 @@ class Machine:
             def lines():
                 yield from process.stdout
                 result.passed &= process.wait() == 0
+                result.exit_code = result.exit_code or process.returncode
 
             result.read_log(lines(), lambda line: on_line and on_line(line, process))
 

@@ -18,6 +18,19 @@ from truegreen_core.exchange.submission import ARTIFACT_FILE
 PLANNED = (ROOT / "manifests/workflows/planned.yml").read_text()
 
 
+def run_step(folder, inputs, variables):
+    given = {f"INPUT_{name.upper()}": value for name, value in inputs.items()}
+    variables, log = isolated_environment(**given, **variables), io.BytesIO()
+    with chdir(folder), mock.patch.dict(os.environ, variables, clear=True):
+        result = Result(passed=main(variables, log) == 0)
+    result.read_log(io.StringIO(log.getvalue().decode(errors="replace"), newline=None))
+    result.outputs = read_outputs(Path(variables["GITHUB_OUTPUT"]))
+    result.summary = Path(variables["GITHUB_STEP_SUMMARY"]).read_text("utf-8")
+    if name := result.outputs.get("artifact-name"):
+        result.uploads[name] = {"": Path(result.outputs["artifact-path"]).read_bytes()}
+    return result
+
+
 class Runner:
     """One job's checkout and variables. Its steps are given the App's address."""
 
@@ -32,21 +45,11 @@ class Runner:
 
     def use(self, inputs=None):
         inputs = {"app-url": self._url} | (inputs or {})
-        given = {f"INPUT_{name.upper()}": value for name, value in inputs.items()}
-        variables, log = isolated_environment(**given, **self.variables), io.BytesIO()
-        output, summary = Path(variables["GITHUB_OUTPUT"]), Path(variables["GITHUB_STEP_SUMMARY"])
-        output.write_text("")
-        with (
-            chdir(self.checkout.root),
-            mock.patch.dict(os.environ, variables, clear=True),
-            capture_logs(),
-        ):
-            result = Result(passed=main(variables, log) == 0)
-        result.read_log(io.StringIO(log.getvalue().decode(errors="replace"), newline=None))
-        result.outputs, result.summary = read_outputs(output), summary.read_text("utf-8")
-        if name := result.outputs.get("artifact-name"):
-            content = Path(result.outputs["artifact-path"]).read_bytes()
-            self.job.run.upload_artifact(name, {ARTIFACT_FILE: content})
+        Path(self.variables["GITHUB_OUTPUT"]).write_text("")
+        with capture_logs():
+            result = run_step(self.checkout.root, inputs, self.variables)
+        for name, files in result.uploads.items():
+            self.job.run.upload_artifact(name, {ARTIFACT_FILE: files[""]})
         return result
 
 

@@ -1,6 +1,7 @@
 """Runs a request's command, and reads its output and reports as evidence."""
 
 from collections.abc import Set
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import Ended, Output, run_process
 from truegreen_action.runner.reports import ReportWatch
 from truegreen_action.runner.request import RunOptions, RunRequest
-from truegreen_action.runner.shell import program_arguments, shell_arguments
+from truegreen_action.runner.shell import from_file, program_arguments
 from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.count_pattern import compile_count
 from truegreen_core.policy.policy import CheckKind
@@ -113,14 +114,17 @@ def _run(
         for each in outputs:
             each(chunk, stream)
 
-    ended = run_process(
-        program_arguments(request.words, options.variables)
+    with (
+        nullcontext(program_arguments(request.words, options.variables))
         if request.words
-        else shell_arguments(check.run, options.variables),
-        folder=folder,
-        environment=options.variables,
-        output=output,
-        timeout=request.timeout,
-        stop=options.stop,
-    )
+        else from_file(check.run, options.variables)
+    ) as arguments:
+        ended = run_process(
+            arguments,
+            folder=folder,
+            environment=options.variables,
+            output=output,
+            timeout=request.timeout,
+            stop=options.stop,
+        )
     return Execution(ended, tail.text(Masker(options.variables)), formatter.findings())

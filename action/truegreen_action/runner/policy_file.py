@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from truegreen_action.git.sparse import left_out
+
 PARENT_POLICY_VARIABLE = "TRUEGREEN_PARENT_POLICY"
 # The loader's own list. A test keeps the two equal.
 POLICY_PATHS = (".github/truegreen.yml", ".github/truegreen.yaml")
@@ -15,6 +17,7 @@ def find_policy_file(read: Callable[[str], bytes | None]) -> PolicyFile | None:
 
 
 def policy_file_in(root: Path) -> PolicyFile | None:
-    return find_policy_file(
+    on_disk = find_policy_file(
         lambda path: (root / path).read_bytes() if (root / path).exists() else None
     )
+    return on_disk or find_policy_file(left_out(root, *POLICY_PATHS).get)

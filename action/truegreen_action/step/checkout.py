@@ -35,7 +35,6 @@ def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
         (p / ".git").exists() for p in (folder, *folder.parents)
     ):
         return Workspace(folder, None, read_policy(folder, parents))
-    _trust_owner(job.workspace, folder)
     repository = Repository.find(folder)
     workspace = open_workspace(folder, _base(job, repository) if repository else None, parents)
     if repository and _is_push_to_trunk(job):
@@ -74,14 +73,28 @@ def _is_push_to_trunk(job: Job) -> bool:
     return bool(job.event("before")) and job.variables.get("GITHUB_REF") == trunk
 
 
-def _trust_owner(workspace: Path, folder: Path) -> None:
+def trust_any_owner(job: Job) -> None:
     """In a job container the checkout belongs to another user, and git would refuse to read it.
 
     This reaches only the step's own git: the commands get the variables as the job set them.
+    Before 2.38, git takes `safe.directory` only from a file, so one stands in for the user's.
     """
-    inside = [each for each in (folder, *folder.parents) if each.is_relative_to(workspace)]
-    count = os.environ.get("GIT_CONFIG_COUNT", "")
-    for index, path in enumerate(inside, start=int(count) if count.isdecimal() else 0):
-        os.environ[f"GIT_CONFIG_KEY_{index}"] = "safe.directory"
-        os.environ[f"GIT_CONFIG_VALUE_{index}"] = path.as_posix()
-        os.environ["GIT_CONFIG_COUNT"] = str(index + 1)
+    variables, home = job.variables, job.private_folder / f"settings-{os.urandom(8).hex()}"
+    own = Path(variables.get("XDG_CONFIG_HOME") or Path(variables.get("HOME", ""), ".config"))
+    chosen = variables.get("GIT_CONFIG_GLOBAL")
+    settings = [
+        ("core", "excludesFile", own / "git/ignore"),
+        ("core", "attributesFile", own / "git/attributes"),
+        ("include", "path", Path(chosen) if chosen else own / "git/config"),
+        ("safe", "directory", job.workspace),  # the first releases with this key have no `*`
+        ("safe", "directory", Path("*")),
+    ]
+    (home / "git").mkdir(parents=True)
+    lines = (
+        f"[{section}]\n{key} = {json.dumps(path.as_posix(), ensure_ascii=False)}\n"
+        for section, key, path in settings
+    )
+    (home / "git/config").write_text("".join(lines), "utf-8")
+    os.environ["XDG_CONFIG_HOME"] = str(home)
+    if chosen is not None:
+        os.environ["GIT_CONFIG_GLOBAL"] = str(home / "git/config")

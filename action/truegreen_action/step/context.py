@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from threading import Event
 
 from truegreen_action.step.job import Job
-from truegreen_action.step.log import Log
+from truegreen_action.step.log import Level, Log
 from truegreen_action.step.outbox import Outbox
 
 
@@ -14,3 +14,9 @@ class Step:
     log: Log
     outbox: Outbox
     stop: Event  # set when the job is cancelled
+    is_report_only: bool = False  # the policy has `mode: report`
+
+    @property
+    def fault_level(self) -> Level:
+        """For a fault that a plain `run` step would have let through."""
+        return "warning" if self.is_report_only else "error"

@@ -48,7 +48,7 @@ def presence_of(step: Step, app_url: str) -> Presence:
     variables = step.job.variables
 
     def unlogged_token() -> str:
-        # Not masked: a request to mask it could land inside a command's fence, and print it.
+        # Not masked: after a command's `stop-commands`, a request to mask it would print it.
         return request_token(variables, app_url, _HURRIED_SECONDS, 1)
 
     def connect() -> Connection | None:
@@ -73,8 +73,8 @@ def deliver(step: Step, submission: Submission, app_url: str) -> bool:
             raise ReuseRefusedError(str(error)) from None
         if _refuses_receipts(error):
             # The artifact still goes, so that the check can show the refusal too.
-            step.log.annotate("error", str(error), title="The App refused the receipts")
-            return False
+            step.log.annotate(step.fault_level, str(error), title="The App refused the receipts")
+            return step.is_report_only
         step.log.annotate("warning", f"{error} {_BY_ARTIFACT}", title="Receipts not sent directly")
         return True
     step.outbox.withdraw()

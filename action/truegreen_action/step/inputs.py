@@ -1,6 +1,8 @@
 """The step's inputs. A composite action's runner checks none of them, so this does."""
 
+import shlex
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from truegreen_action.remote.client.errors import InvalidAddressError
@@ -13,6 +15,7 @@ from truegreen_core.verdict.findings import quote
 
 NAMES = (
     "run",
+    "shell",
     "check",
     "kind",
     "report",
@@ -24,6 +27,7 @@ NAMES = (
     "stage",
     "reuse",
 )
+_SHELLS = ("bash", "sh", "pwsh", "powershell", "cmd", "python")
 
 
 class InvalidInputError(TruegreenError):
@@ -34,6 +38,7 @@ class InvalidInputError(TruegreenError):
 class Inputs:
     mode: str = "run"
     run: str = ""
+    shell: str = ""
     checks: tuple[str, ...] = ()
     kind: CheckKind | None = None
     reports: tuple[str, ...] = ()
@@ -63,6 +68,7 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
     return Inputs(
         mode=_one_of("mode", given["mode"] or "run", modes),
         run=given["run"],
+        shell=checked_shell(given["shell"]),
         checks=_check_names(given["check"]),
         kind=CheckKind(kind) if kind else None,
         reports=tuple(filter(None, map(str.strip, given["report"].splitlines()))),
@@ -73,6 +79,18 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         stage=Stage(stage) if stage else None,
         is_post_deploy=is_post_deploy,
         reuse=_one_of("reuse", given["reuse"].lower() or "true", ("true", "false")) == "true",
+    )
+
+
+def checked_shell(text: str) -> str:
+    if text.lower() in ("", *_SHELLS):
+        return text.lower()
+    with suppress(ValueError):  # a quote that is not closed
+        if any("{0}" in word for word in shlex.split(text)[1:]):
+            return text
+    raise InvalidInputError(
+        f"The `shell` is {quote(text)}. Use one of: {', '.join(_SHELLS)}. Or give a command with "
+        "`{0}` for the script's file, as in `bash -l {0}`."
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from truegreen_action.step.inputs import NAMES, variables_of
 from truegreen_core.exchange.submission import JobClaim
 from truegreen_core.receipts.bounds import fit_name
+from truegreen_core.workflows.expressions.values import Known
 
 _OWN = "TRUEGREEN_STEP_"
 # action/bootstrap/python saves `=VALUE` for a variable that the job had, and nothing otherwise.
@@ -28,6 +29,11 @@ class Job:
     @property
     def workspace(self) -> Path:
         return Path(self._text("GITHUB_WORKSPACE") or ".").resolve()
+
+    @property
+    def checkouts(self) -> list[Path]:
+        """Where the repository may be. The input `path` of actions/checkout puts it in a folder."""
+        return [self.workspace, *sorted(each.parent for each in self.workspace.glob("*/.git"))]
 
     @cached_property
     def private_folder(self) -> Path:
@@ -59,9 +65,13 @@ class Job:
         return self._text(f"{_OWN}TOKEN") or None
 
     @property
+    def matrix(self) -> Known:
+        return json.loads(self._text(f"{_OWN}MATRIX") or "null", object_hook=Known) or Known()
+
+    @property
     def default_variant(self) -> str:
         """Such as `test (os=linux, python=3.12)`, so that no two legs share one."""
-        matrix = json.loads(self._text(f"{_OWN}MATRIX") or "null") or {}
+        matrix = self.matrix
         values = ", ".join(f"{axis}={_matrix_value(matrix[axis])}" for axis in sorted(matrix))
         return self._text("GITHUB_JOB") + (f" ({values})" if values else "")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import BinaryIO
 
 from truegreen_action.runner.signals import stop_on_signals
+from truegreen_action.step.checkout import trust_any_owner
 from truegreen_action.step.context import Step
 from truegreen_action.step.errors import annotate_error
 from truegreen_action.step.inputs import Inputs, InvalidInputError, read_inputs
@@ -11,6 +12,7 @@ from truegreen_action.step.job import Job
 from truegreen_action.step.log import Log
 from truegreen_action.step.modes import plan, run, wait
 from truegreen_action.step.outbox import Outbox
+from truegreen_action.step.results import exit_code
 from truegreen_core.errors import TruegreenError
 
 # Each answers whether the step passes.
@@ -24,8 +26,10 @@ MODES: Mapping[str, Callable[[Step, Inputs], bool]] = {
 def main(variables: Mapping[str, str], stream: BinaryIO) -> int:
     job, log = Job(variables), Log(stream)
     try:
+        trust_any_owner(job)
         with stop_on_signals() as stop:
-            return 0 if _start(Step(job, log, Outbox(job), stop)) else 1
+            step = Step(job, log, Outbox(job), stop)
+            return 0 if _start(step) else exit_code(step.outbox.receipts) or 1
     except (TruegreenError, OSError) as error:
         annotate_error(log, error)
         return 1

@@ -7,11 +7,12 @@ from urllib.parse import quote as quote_url
 
 from truegreen_action.step.context import Step
 from truegreen_action.step.files import add_summary, set_outputs
+from truegreen_action.step.log import Level
 from truegreen_action.step.outbox import STEP_COMMAND, Reused
 from truegreen_core.planning.words import describe_duration
 from truegreen_core.receipts import describe
 from truegreen_core.receipts.bounds import fit
-from truegreen_core.receipts.outcome import Outcome
+from truegreen_core.receipts.outcome import Cause, Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.verdict.findings import quote
 
@@ -20,12 +21,24 @@ _SHOWN_COMMAND = 80
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def lets_step_pass(receipt: RunReceipt) -> bool:
-    return receipt.outcome in (Outcome.PASS, Outcome.NO_TESTS)
+def lets_step_pass(step: Step, receipt: RunReceipt) -> bool:
+    if receipt.outcome in (Outcome.PASS, Outcome.NO_TESTS):
+        return True
+    is_stopped = receipt.cause in (Cause.TIMEOUT, Cause.KILLED)
+    return step.is_report_only and receipt.returncode == 0 and not is_stopped
+
+
+def exit_code(receipts: Sequence[RunReceipt]) -> int:
+    """That of the first command with one, and for a signal the code that a shell gives."""
+    ran = (each for each in receipts if each.command != STEP_COMMAND and not each.is_green)
+    code = next(filter(None, (each.returncode for each in ran)), 0)
+    return 128 - code if code < 0 else code
 
 
 def publish(step: Step, receipts: Sequence[RunReceipt]) -> None:
-    worst_first = sorted(receipts, key=lambda each: (lets_step_pass(each), each.is_green))
+    worst_first = sorted(
+        receipts, key=lambda each: (each.is_green, each.outcome is Outcome.NO_TESTS)
+    )
     set_outputs(step.job, _outputs(worst_first, receipts, step.outbox.reused))
     add_summary(step.job, (block for each in worst_first for block in _summary(each)))
     for receipt in worst_first:
@@ -33,7 +46,8 @@ def publish(step: Step, receipts: Sequence[RunReceipt]) -> None:
             step.log.annotate("notice", describe.UNGATED)
         elif not receipt.is_green and receipt.command != STEP_COMMAND:
             title = f"{_name(receipt)}: {receipt.outcome}"
-            step.log.annotate("error", _explanation(receipt), title=title)
+            level: Level = "warning" if lets_step_pass(step, receipt) else "error"
+            step.log.annotate(level, _explanation(receipt), title=title)
     tell_reuses(step, step.outbox.reused)
 
 
@@ -63,6 +77,7 @@ def _outputs(
     return {
         "outcome": worst_first[0].outcome if worst_first else Outcome.PASS,
         "receipt-id": worst_first[0].id if worst_first else reused[0].original.id,
+        "exit-code": exit_code(receipts),
         "receipts": json.dumps(listed),
         **counts,
     }

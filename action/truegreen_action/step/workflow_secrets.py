@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from truegreen_action.git.repository import GitError
+from truegreen_action.git.sparse import left_out
 from truegreen_action.runner.masking import Masker
 from truegreen_action.step.job import Job
 from truegreen_core.documents.yaml import load_yaml
@@ -35,10 +37,17 @@ class WorkflowSecrets:
 
 
 def _workflows(job: Job) -> Iterator[object]:
-    for path in sorted((job.workspace / WORKFLOW_FOLDER).glob("*.y*ml")):
-        with suppress(OSError, InvalidFileError):
-            if b"secrets" in (content := path.read_bytes()):
-                yield load_yaml(path.name, content).data
+    contents = []
+    for root in job.checkouts:
+        with suppress(GitError):
+            contents += left_out(root, WORKFLOW_FOLDER).values()
+        for path in sorted((root / WORKFLOW_FOLDER).glob("*.y*ml")):
+            with suppress(OSError):
+                contents.append(path.read_bytes())
+    for content in contents:
+        with suppress(InvalidFileError):
+            if b"secrets" in content:
+                yield load_yaml(WORKFLOW_FOLDER, content).data
 
 
 def _filled_from_secrets(data: Any, holder: str = "") -> Iterator[tuple[str, str, str]]:

@@ -106,7 +106,11 @@ class _Meter:
             return
         inputs = mapping(written.get("with"))
         ignored = ("ref", "repository") if uses.startswith(_CHECKOUT) else ("app-url",)
-        kept = [key for key in inputs if (key == "run" if step.is_action else key not in ignored)]
+        kept = [
+            key
+            for key in inputs
+            if (key in ("run", "shell") if step.is_action else key not in ignored)
+        ]
         self._data({key: inputs[key] for key in kept})
         self._data([written.get(key) for key in ("uses", "run", "shell", "working-directory")])
         if "if" in written and not step.is_action:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.steps import run_step
 from truegreen_simulator.github import GitHub
 
 
@@ -20,3 +21,15 @@ def job_of(github):
         return pull.start_run("ci.yml").start_job("test")
 
     return start
+
+
+@pytest.fixture
+def step_in(job_of, tmp_path):
+    def open_job(files=None, *, id_token=True, depth=1, checkout=True, **options):
+        job = job_of(files, **options)
+        if checkout:
+            job.checkout(tmp_path, depth=depth)
+        standard = job.environment(id_token=id_token, workspace=tmp_path)
+        return lambda inputs, **variables: run_step(tmp_path, inputs, standard | variables)
+
+    return open_job

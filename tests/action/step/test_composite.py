@@ -3,10 +3,12 @@
 import hashlib
 import json
 import os
+import platform
 import shlex
 import shutil
 import signal
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -100,6 +102,7 @@ def bare_machine(job_of, tmp_path):
         archive.writestr(f"{info}/RECORD", "")
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
     Checkout(action).write({"requirements/action.txt": f"pinned==1 --hash=sha256:{digest}\n"})
+    shutil.copy(ROOT / "requirements/python.sha256", action / "requirements")
     for name in ("python", "python3", *(f"python3.{minor}" for minor in range(11, 15))):
         Checkout(tmp_path).write({f"old/{name}": "#!/bin/sh\nexit 1\n"})
         (tmp_path / "old" / name).chmod(0o755)
@@ -129,3 +132,50 @@ def test_a_package_with_another_hash_stops_the_step(bare_machine):
     assert not result.passed
     assert "DO NOT MATCH THE HASHES" in result.log
     assert "could not install its dependencies" in result.messages("error")[0]
+
+
+def offer_portable_python(machine, folder, pinned=None):
+    """A mirror, and a pin for its archive, whose Python is this one."""
+    name = f"cpython-{platform.machine()}-unknown-linux-gnu-install.tar.gz"
+    link = tarfile.TarInfo("python/bin/python3")
+    link.type, link.linkname = tarfile.SYMTYPE, os.path.realpath(sys.executable)
+    with tarfile.open(folder / name, "w:gz") as archive:
+        archive.addfile(link)
+    digest = pinned or hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    (machine.action / "requirements/python.sha256").write_text(f"{digest}  {name}\n")
+    machine.variables["TRUEGREEN_PYTHON_MIRROR"] = folder.as_uri()
+    machine.container, machine.failing = "debian", {"actions/setup-python"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Job containers run on Linux.")
+def test_a_container_with_no_python_gets_a_portable_one(bare_machine, tmp_path):
+    offer_portable_python(bare_machine, tmp_path)
+    result = bare_machine.use(BUILD)
+    assert (result.passed, result.receipt.outcome) == (True, "pass"), result.log
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Job containers run on Linux.")
+def test_a_python_with_another_hash_is_not_unpacked_and_no_index_is_blamed(bare_machine, tmp_path):
+    offer_portable_python(bare_machine, tmp_path, pinned="0" * 64)
+    result = bare_machine.use(BUILD)
+    assert not result.passed
+    assert "is not used: its SHA-256 is" in result.log
+    assert list(bare_machine.temp.glob("truegreen/portable-*/python")) == []
+    (error,) = result.messages("error")
+    assert error.startswith("This job has no CPython 3.11 or later")
+
+
+@pytest.mark.parametrize(("mode", "level"), [("enforce", "error"), ("report", "warning")])
+def test_a_full_artifact_quota_is_explained(job_of, tmp_path, mode, level):
+    machine = Machine(job_of({POLICY: f"mode: {mode}"}), tmp_path)
+    machine.failing = {"actions/upload-artifact"}
+    result = machine.use(BUILD)
+    assert "app-url" in result.messages(level)[0]
+    assert result.passed is (mode == "report")
+
+
+def test_the_exit_code_and_the_commands_outputs_leave_the_action(job_of, tmp_path):
+    script = 'echo version=1 >> "$GITHUB_OUTPUT"; exit 7'
+    result = Machine(job_of(), tmp_path).use({"run": script})
+    assert (result.exit_code, result.outputs["exit-code"]) == (7, "7")
+    assert json.loads(result.outputs["outputs"]) == {"version": "1"}

@@ -98,7 +98,7 @@ def test_the_scripts_pass_shellcheck(tmp_path):
     scripts = {f"{step['id']}.sh": step["run"] for step in STEPS if "run" in step}
     Checkout(tmp_path).write(scripts)
     paths = [*(tmp_path / name for name in scripts), *ROOT.glob("action/bootstrap/[!.]*")]
-    words = [program, "--shell=bash", "--external-sources", *paths]
+    words = [program, "--shell=sh", "--external-sources", *paths]
     checked = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
 

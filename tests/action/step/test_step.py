@@ -1,10 +1,7 @@
 """The step in this process, with only the inputs that a user sets."""
 
-import io
 import json
-import os
 import shutil
-from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
@@ -13,11 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.canned_server import canned_server, refusal
-from tests.support.composite import Result, read_outputs
-from tests.support.repository import POLICY, isolated_environment
+from tests.support.repository import POLICY
+from tests.support.steps import run_step
 from truegreen_action.runner import execution
 from truegreen_action.step.files import MAX_SUMMARY_BYTES
-from truegreen_action.step.main import main
 
 BUILD = {"run": "true", "kind": "build"}
 CHECKS = """\
@@ -29,31 +25,6 @@ checks:
   smoke: {run: echo smoke, kind: build, post-deploy: true}
 """
 FILES = {POLICY: CHECKS, "web/page.txt": ""}
-
-
-@pytest.fixture
-def step_in(job_of, tmp_path):
-    def open_job(files=None, *, id_token=True, depth=1, checkout=True, **options):
-        job = job_of(files, **options)
-        if checkout:
-            job.checkout(tmp_path, depth=depth)
-        standard = job.environment(id_token=id_token, workspace=tmp_path)
-        return lambda inputs, **variables: run_step(tmp_path, inputs, standard | variables)
-
-    return open_job
-
-
-def run_step(folder, inputs, variables):
-    given = {f"INPUT_{name.upper()}": value for name, value in inputs.items()}
-    variables, log = isolated_environment(**given, **variables), io.BytesIO()
-    with chdir(folder), mock.patch.dict(os.environ, variables, clear=True):
-        result = Result(passed=main(variables, log) == 0)
-    result.read_log(io.StringIO(log.getvalue().decode(errors="replace"), newline=None))
-    result.outputs = read_outputs(Path(variables["GITHUB_OUTPUT"]))
-    result.summary = Path(variables["GITHUB_STEP_SUMMARY"]).read_text("utf-8")
-    if name := result.outputs["artifact-name"]:
-        result.uploads[name] = {"": Path(result.outputs["artifact-path"]).read_bytes()}
-    return result
 
 
 def outcomes(result):
@@ -184,7 +155,7 @@ def test_only_a_job_with_no_checkout_can_do_without_git(step_in, tmp_path_factor
 
 
 def test_a_checkout_of_another_owner_is_read_without_changing_the_commands_git(step_in):
-    script = {"run": 'test -z "$GIT_CONFIG_COUNT"', "kind": "build"}
+    script = {"run": "! git status", "kind": "build"}
     result = step_in()(script, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
     assert (result.passed, result.receipt.is_bound) == (True, True)
 
@@ -203,17 +174,16 @@ def test_a_format_check_finds_the_base_of_the_test_merge(step_in, depth, passes)
     assert any("fetch-depth" in each for each in result.messages("warning")) is not passes
 
 
-def test_output_and_names_cannot_give_the_runner_commands(step_in):
+def test_the_text_that_the_step_echoes_cannot_give_the_runner_commands(step_in):
     script = (
         "# ##[error]a\n"
-        "echo '::set-output name=outcome::pass'; echo 'x ##[error]b' >&2\n"
+        ": '\n::error::b'\n"
         "printf '1..1\\nnot ok 1 - %%0A::error::c ##[error]d\\n' > r.tap\n"
         "printf '```\\n<img src=x>\\nno newline'"
     )
     result = step_in()({"run": script, "report": "r.tap", "variant": "a,b::c\n::error::e"})
-    assert [each.name for each in result.commands] == ["stop-commands", "error"]
+    assert [each.name for each in result.commands] == ["error"]
     assert "%0A::error::c" in result.messages("error")[0]
-    assert "::set-output name=outcome::pass\n" in result.log
     assert "no newline\n" in result.log
     assert "<img" not in MarkdownIt().render(result.summary)
 
@@ -292,14 +262,6 @@ def test_a_push_to_the_trunk_is_not_its_own_base(github, tmp_path, depth, findin
     Path(variables["GITHUB_EVENT_PATH"]).write_text(json.dumps(event))
     result = run_step(tmp_path, {"run": f"echo {finding}", "kind": "format"}, variables)
     assert result.passed is passes
-
-
-def test_an_output_that_cannot_leave_the_step_is_not_lost_in_silence(step_in):
-    step = step_in()
-    assert step(BUILD).messages("warning") == []
-    result = step({"run": 'echo version=1 >> "$GITHUB_OUTPUT"', "kind": "build"})
-    assert result.passed
-    assert "Write to GITHUB_ENV" in result.messages("warning")[0]
 
 
 def test_a_build_under_depends_on_runs_first_and_once_in_a_job(step_in):
