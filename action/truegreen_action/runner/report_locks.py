@@ -14,7 +14,7 @@ from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.globs import expand_glob
 
 # The locks of the runs that started this one, which would otherwise wait for it for ever.
-_HELD = "TRUEGREEN_REPORT_TURNS"
+_HELD = "TRUEGREEN_HELD_REPORT_LOCKS"
 _RETRY_SECONDS = 0.1
 
 # The literal start and end of each pattern, as an absolute path.

@@ -74,7 +74,7 @@ def _is_of_variant(evidence: Evidence, need: Need) -> bool:
 def _ended_steps(evidence: Sequence[Evidence], asker: Asker) -> list[Evidence]:
     """What steps left that were killed or could not start. Such a receipt names no check."""
     if asker.stage in (Stage.RELEASE, Stage.DEPLOYMENT):
-        return []  # these gates read from the workflows which check each failed job owed
+        return []  # these gates read from the workflows which check each failed job runs
     unbound = (each for each in evidence if each.receipt.tree_before is None)
     return [each for each in unbound if each.receipt.outcome is Outcome.ERROR]
 

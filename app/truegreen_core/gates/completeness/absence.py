@@ -29,7 +29,7 @@ def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
         return Report(tuple(_perhaps_to_come(expectation)))
     earlier = _earlier_push_run(expectation)
     if earlier is None:
-        return Report((_still_owed(expectation, had_stale_runs=had_stale_runs),))
+        return Report((_not_yet_run(expectation, had_stale_runs=had_stale_runs),))
     workflow = expectation.workflows[0][1]
     assert workflow is not None  # it is required
     changed = workflow.triggers["push"].matching_path(earlier.changed_since.paths)
@@ -37,7 +37,7 @@ def judge_absence(expectation: Expectation, *, had_stale_runs: bool) -> Report:
         stands = words.earlier_run_stands(expectation.file, earlier.run)
         return judge_runs(expectation, [earlier.run]) + Report((stands,))
     stale = words.stale_push_run(expectation.file, earlier.run, changed)
-    return Report((_still_owed(expectation, had_stale_runs=False), stale))
+    return Report((_not_yet_run(expectation, had_stale_runs=False), stale))
 
 
 def judge_shared_runs(expectation: Expectation, runs: int) -> Report:
@@ -96,7 +96,7 @@ def _earlier_push_run(expectation: Expectation) -> EarlierPushRun | None:
     return next((e for e in pull.earlier_push_runs if e.run.path == expectation.path), None)
 
 
-def _still_owed(expectation: Expectation, *, had_stale_runs: bool) -> Finding:
+def _not_yet_run(expectation: Expectation, *, had_stale_runs: bool) -> Finding:
     scope, file = expectation.scope, expectation.file
     since = scope.subject.seen_at
     changed_at = scope.pull.base_changed_at if scope.pull else None

@@ -111,10 +111,10 @@ class Expectation:
     def starts_on(self, activity: str) -> bool:
         return activity in self.activities
 
-    def owes(self, keys: Keys) -> bool:
+    def expects(self, keys: Keys) -> bool:
         """With a job, it must run the calls that lead to it and the jobs that it calls."""
         return self.only is None or any(
-            keys[: len(owed)] == owed[: len(keys)] for owed in self.only
+            keys[: len(wanted)] == wanted[: len(keys)] for wanted in self.only
         )
 
     @cached_property

@@ -12,9 +12,9 @@ from truegreen_core.verdict.findings import Finding
 
 
 def judge_external(
-    scope: Scope, wanted: External, *, is_owed: bool, runs_are_over: bool
+    scope: Scope, wanted: External, *, is_required: bool, runs_are_over: bool
 ) -> Finding:
-    """`is_owed` is false when no workflow is required, so that perhaps nothing reports."""
+    """`is_required` is false when no workflow is required, so that perhaps nothing reports."""
     if exempted := next((each for each in wanted.except_ if _is(each, scope)), None):
         return words.excepted(wanted, exempted)
     if wanted.status and scope.facts.statuses_forbidden:
@@ -31,7 +31,7 @@ def judge_external(
     until = scope.grace_ends(_last_activity(scope))
     if scope.facts.now < until:
         return words.awaited(wanted, until)
-    if not (is_owed or wanted.always):
+    if not (is_required or wanted.always):
         return words.not_required(wanted)
     situations: tuple[Exempted, ...] = ("fork", "queue", "dependabot")
     situation = next((each for each in situations if _is(each, scope)), None)

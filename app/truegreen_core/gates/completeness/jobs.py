@@ -56,7 +56,7 @@ class JobJudge:
         for job in jobs:
             told, ran = len(self.findings), len(self.executed)
             results[job.keys[-1]] = self._judge_job(job, results)
-            if not self.expectation.owes(job.keys):
+            if not self.expectation.expects(job.keys):
                 del self.findings[told:], self.executed[ran:]
         return list(results.values())
 

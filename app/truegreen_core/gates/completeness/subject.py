@@ -30,7 +30,7 @@ def judge_completeness(scope: Scope) -> Report:
     is_exempt = _is_filtered_out([each for each in expectations if not _is_idle_bot(each, report)])
     runs_are_over = not report.waits
     external = tuple(
-        judge_external(scope, wanted, is_owed=not is_exempt, runs_are_over=runs_are_over)
+        judge_external(scope, wanted, is_required=not is_exempt, runs_are_over=runs_are_over)
         for wanted in scope.policy.external
     )
     report += Report((*external, *unmatched_must_run(scope)))

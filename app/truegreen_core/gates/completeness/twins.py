@@ -63,7 +63,7 @@ def was_cancelled_by_twin(
     return outlasted and bool(_concurrency_groups(own) & _concurrency_groups(twin))
 
 
-def ran_all_that_was_owed(own: Expectation, done: Report) -> bool:
+def ran_all_that_was_expected(own: Expectation, done: Report) -> bool:
     ran = {job.leg.identity for job in done.executed if job.leg}
     return all(leg.identity in ran for leg in own.legs_that_may_run if leg.required)
 

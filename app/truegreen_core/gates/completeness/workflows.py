@@ -120,7 +120,7 @@ def _judge_with_twin(own: Expectation) -> Report:
         return report
     seen = _judge_principal(twin)
     if twins.was_cancelled_by_twin(own, _counted_runs(own), report, twin, _counted_runs(twin)):
-        if not seen.blocks and (seen.waits or twins.ran_all_that_was_owed(own, seen)):
+        if not seen.blocks and (seen.waits or twins.ran_all_that_was_expected(own, seen)):
             return seen + Report((words.twin_stands_in(own.file),), report.executed)
         return report
     if left := twins.left_to_twin(own, report, twin, seen):
@@ -150,7 +150,7 @@ def _of_side(side: Expectation, found: Report, runs: Sequence[WorkflowRun], own:
         kept += (*_UNDER_WAY, "job-unfinished")
     elif not own.waits and not twins.only_repeats(side, own if side.event == "push" else Report()):
         kept += _UNDER_WAY
-        # A job that timed out is cancelled too. What a twin owes is judged with the expected run.
+        # A job that timed out is cancelled too. A twin's jobs are judged with the expected run.
         if side.event == "pull_request_target" and not twins.only_repeats(side, own):
             kept += ("job-unfinished",)
     return Report(tuple(finding for finding in found.findings if finding.code in kept))

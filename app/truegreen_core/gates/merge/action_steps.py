@@ -34,7 +34,7 @@ class ActionStep:
         return self.inputs.get("mode") or "run"
 
 
-def receipts_owed(leg: PlannedLeg, revision: Revision) -> int:
+def receipts_expected(leg: PlannedLeg, revision: Revision) -> int:
     """Counts only steps that certainly ran, in every version of the workflow."""
     return min(
         sum(step.is_certain and step.mode == "run" for step in action_steps(version, revision))

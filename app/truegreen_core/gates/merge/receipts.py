@@ -7,7 +7,7 @@ from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.completeness.jobs import ExecutedJob
 from truegreen_core.gates.completeness.remedies import for_workflow
-from truegreen_core.gates.merge.action_steps import receipts_owed
+from truegreen_core.gates.merge.action_steps import receipts_expected
 from truegreen_core.gates.merge.words import receipts as words
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.verdict.findings import Finding, JobRerun
@@ -73,7 +73,7 @@ def _if_too_few(scope: Scope, job: ExecutedJob, refusal: RefusedReceipt | None) 
     senders = [each.producer for each in sent_by(job, scope.facts.evidence)]
     senders += [each.producer for each in sent_by(job, scope.facts.reuses)]
     found = len({sender.step for sender in senders if sender})
-    run, expected = job.observed_job.run, receipts_owed(job.leg, scope.revisions.head)
+    run, expected = job.observed_job.run, receipts_expected(job.leg, scope.revisions.head)
     if found >= expected:
         return None
     missing = words.missing(job.label, run, expected, found, refusal)

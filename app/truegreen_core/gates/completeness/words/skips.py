@@ -85,7 +85,7 @@ def in_part(finding: Finding, label: JobLabel) -> Finding:
     """The finding for a skip, for a job that passed without some of its work."""
     if finding.effect is Effect.WAITS:
         return finding
-    headline = f"{label} passed without steps or legs that it owes"
+    headline = f"{label} passed without steps or legs that it must run"
     if finding.code == "stale-draft-skip":
         headline = f"{label} is stale: it ran otherwise while this was a draft"
     return finding.model_copy(update={"headline": headline})

@@ -62,7 +62,7 @@ def running(
         code="required-jobs-running" if may_settle_sooner else "workflow-running",
         effect=Effect.WAITS,
         headline=f"{quote(file)} is running{again}" if again else f"{quote(file)} has not finished",
-        found=_owed(jobs),
+        found=_expected_jobs(jobs),
         url=run.url if again else "",
     )
 
@@ -73,7 +73,7 @@ def awaited(file: str, jobs: Sequence[str], until: datetime) -> Finding:
         code="workflow-awaited",
         effect=Effect.WAITS,
         headline=f"{quote(file)} has not finished",
-        found=_owed(jobs),
+        found=_expected_jobs(jobs),
         until=until,
     )
 
@@ -295,5 +295,5 @@ def nothing_verified(*, has_workflows: bool, is_draft: bool) -> Finding:
     )
 
 
-def _owed(jobs: Sequence[str]) -> str:
+def _expected_jobs(jobs: Sequence[str]) -> str:
     return f"It has {counted(len(jobs), 'job')}: {quote_some(jobs, 12)}." if jobs else ""
