@@ -154,6 +154,8 @@ class _Project:
                 pending += sorted(more)
                 seen |= more
                 lines = re.sub(r"(?m)^[ \t]*[@+-]*", "", _expanded(recipe, variables))
+                # To a shell, `$<` would be a redirection that takes the next word.
+                lines = re.sub(r"(?<!\$)\$<", "_", lines)
                 yield f"the make rule `{target}`", lines.replace("$$", "$"), self._directory
 
 

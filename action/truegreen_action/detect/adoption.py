@@ -11,7 +11,8 @@ from truegreen_action.counting.command import find_invocation
 from truegreen_action.counting.scripts import possible_commands
 from truegreen_action.detect.candidate import Candidate
 from truegreen_action.detect.countable import FORMATTERS, LINTERS
-from truegreen_action.detect.own_ci import CHOOSES_PACKAGES, CiCommand, OwnCi
+from truegreen_action.detect.ecosystems.node import DELEGATES
+from truegreen_action.detect.own_ci import CHOOSES_PACKAGES, STARTS_SCRIPTS, CiCommand, OwnCi
 from truegreen_action.detect.rewriting import rewrites, without_fixing
 from truegreen_action.manifests.project import Project
 from truegreen_action.manifests.workspaces import Member, PackageWorkspace
@@ -20,7 +21,6 @@ from truegreen_core.policy.policy import CheckKind
 NOT_IN_CI = "the project's own CI does not run it"
 UNTRIED_TESTS = "No workflow was seen to run the tests, so they are required without having passed."
 
-_STARTS_SCRIPTS = re.compile(r"p?npm|yarn|bun|nr|vp|turbo|nx|lerna|run-[sp]|npm-run-all2?")
 # What these check depends on their arguments, so CI's are taken.
 _FOLLOWED = ("ruff check", "ruff format", "mypy", "black", "go vet")
 _PLAIN = re.compile(r"[\w ./=:,@+-]+")
@@ -90,14 +90,15 @@ def _runs(command: CiCommand, check: Candidate, workspaces: Sequence[PackageWork
     if command.directory == home:
         return True
     for workspace in workspaces:
-        if check.member in workspace.members and command.directory == workspace.root.directory:
-            return _chooses(command, workspace.members[check.member])
+        member = None if check.member is None else workspace.members.get(check.member)
+        if member and command.directory == workspace.root.directory:
+            return _chooses(command, member)
     return home != "." and bool(re.search(rf"(?<![\w-]){re.escape(home)}(?![\w-])", command.step))
 
 
 def _does_the_same(command: CiCommand, check: Candidate) -> bool:
     program, *rest = command.words
-    if check.script and _STARTS_SCRIPTS.fullmatch(program):
+    if check.script and STARTS_SCRIPTS.fullmatch(program):
         names = [name for word in rest for name in word.removeprefix("--target=").split(",")]
         if any(name != "*" and fnmatch(check.script, name) for name in names):
             return True
@@ -113,6 +114,10 @@ def _does_the_same(command: CiCommand, check: Candidate) -> bool:
 
 def _chooses(command: CiCommand, member: Member) -> bool:
     """Whether a command at a workspace's root takes in this package."""
+    line = " ".join(command.words)
+    is_roots_script = STARTS_SCRIPTS.fullmatch(command.words[0]) and not DELEGATES.search(line)
+    if is_roots_script and not find_invocation(command.written, {}):
+        return False
     words = [part for word in command.words for part in word.split("=", 1)]
     names = (member.name, member.name.rpartition("/")[2], member.folder.directory)
 

@@ -115,8 +115,8 @@ def _from_manifests(
     found += _outermost(alone("python", python.MANIFESTS), partial(python.detect, ci=ci))
     if not any(each.is_test for each in found) and not root.has(*python.MANIFESTS):
         found += python.detect(root, ci)  # test files with no manifest beside them
-    found += in_workspaces("node", node.detect_members)
-    found += _outermost(alone("node", node.MANIFESTS), node.detect)
+    found += in_workspaces("node", partial(node.detect_members, ci=ci))
+    found += _outermost(alone("node", node.MANIFESTS), partial(node.detect, ci=ci))
     modules = in_workspaces("go", go.detect_members)
     # `./...` stops at a module inside another, so each needs checks of its own.
     others = [each for module in alone("go", go.MANIFESTS) for each in go.detect(module)]

@@ -21,6 +21,7 @@ _FOLDERS = ("docs/", "doc/", ".github/ISSUE_TEMPLATE/")
 # These name documents without reading them: packaging, editors, bots and other documents.
 _READS_NONE = re.compile(
     r"(?i)\.(?:md|mdx|rst|adoc|lock|svg|html)$|(?:^|/)(?:MANIFEST\.in|CODEOWNERS|LICEN[CS]E[^/]*)$"
+    r"|(?:^|/)\.?(?:eslint|prettier|lint-?staged|release)(?:rc|\.config)\.\w+$"
 )
 _SETTINGS = re.compile(r"(?:^|/)\.[^/]+(?:/|$)|\.(?:json[c5]?|ya?ml|toml|cfg|ini|txt)$")
 _TESTS = re.compile(r"(?i)test|spec|fixture|\.(?:mocharc|taprc)")
@@ -30,9 +31,10 @@ _COMMENT = re.compile(r"\s*(?://|/?\*|#(?![\[!]))")
 _ADDRESS = re.compile(r"\w+://\S+")
 # Linters and formatters that read prose too.
 _CHECKS_PROSE = re.compile(
-    r"\b(?:prettier|dprint|oxfmt|markdownlint\S*|remark|cspell|codespell|typos|deno fmt|mdformat)\b"
+    r"\b(?:prettier|dprint|oxfmt|markdownlint\S*|remark|cspell|codespell|typos|deno fmt|mdformat"
+    r"|ruff format)\b"
 )
-_ESLINT_PROSE = re.compile(r"markdown|mdx|@antfu|unjs")
+_ESLINT_PROSE = re.compile(r"markdown|\.mdx?\b|@antfu|unjs")
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def _mentions(
         if _READS_NONE.search(path) or _COMMENT.match(line) or path.startswith(".github/"):
             continue
         # The project's chores read documents too, and matter only if a check starts them.
-        is_chore = path.startswith((*folders, "scripts/")) or basename(path) == "Makefile"
+        is_chore = path.startswith((*folders, "scripts/", "tools/")) or basename(path) == "Makefile"
         if is_chore and not _TESTS.search(path) and path not in named:
             continue
         # The option may stand on another line than its value.

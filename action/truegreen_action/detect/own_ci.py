@@ -19,6 +19,7 @@ from truegreen_core.workflows.matrix import MatrixError, combinations
 from truegreen_core.workflows.workflow import Workflow
 from truegreen_core.workflows.wrappers import Words, unwrap
 
+STARTS_SCRIPTS = re.compile(r"p?npm|yarn|bun|nr|vp|turbo|nx|lerna|run-[sp]|npm-run-all2?")
 CHOOSES_PACKAGES = (
     "--filter",
     "-F",
@@ -66,6 +67,9 @@ class OwnCi:
 
     def makes(self, target: str) -> bool:
         return any(each.words[0] == "make" and target in each.words for each in self.commands)
+
+    def runs_script(self, name: str) -> bool:
+        return any(STARTS_SCRIPTS.fullmatch(e.words[0]) and name in e.words for e in self.commands)
 
     def direct(self, program: str, directory: str) -> Iterator[Words]:
         """Each start of a program in this folder."""

@@ -63,10 +63,10 @@ class _Scoping:
         self, workspace: PackageWorkspace, checks: dict[str, Candidate], documents: Documents
     ) -> None:
         self._workspace, self._checks, self._documents = workspace, checks, documents
-        members = workspace.members
+        members, family = workspace.members, workspace.format.family
         self._own: dict[str, list[str]] = {prefix: [] for prefix in members}
         for name, check in checks.items():
-            if check.member in members and check.family == workspace.format.family:
+            if check.member is not None and check.member in members and check.family == family:
                 self._own[check.member].append(name)
         self._inputs = {
             prefix: _joined(list(self._globs(each))) for prefix, each in members.items()

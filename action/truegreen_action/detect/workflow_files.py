@@ -28,7 +28,8 @@ class WorkflowFiles:
     def unexpandable(self) -> list[Problem]:
         """What the gate would find when it derives their jobs, such as a call without end."""
         by_path = {workflow.path: workflow for workflow, _ in self.parsed}
-        known, found = {*by_path, *(each.path for each in self.problems)}, []
+        known = {*by_path, *(each.path for each in self.problems)}
+        found: list[Problem] = []
         for workflow in by_path.values():
             try:
                 expand(workflow, {}, lambda path, uses: by_path.get(parse_call(path, uses)))

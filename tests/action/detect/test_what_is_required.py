@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -64,6 +65,12 @@ def test_the_way_in_which_ci_runs_the_tests_is_followed(tmp_path, files, command
     assert "warning" not in said
 
 
+@pytest.mark.parametrize("command", ["npm test", "npm run test:unit"])
+def test_the_test_script_is_the_one_that_ci_runs(tmp_path, command):
+    files = scripts(test="jest && playwright test", **{"test:unit": "jest"}) | workflow(command)
+    assert initialised(tmp_path, files)[1].checks["test"].run == command
+
+
 def test_a_trial_requires_what_passes_and_records_nothing(tmp_path):
     checkout, policy, said = initialised(tmp_path, MAKE, "--try", "--workflow")
     assert set(policy.gate("merge")) == set(policy.gate("task")) == {"build", "test"}
@@ -85,7 +92,7 @@ def test_a_trial_learns_what_a_run_leaves_and_how_it_counts(tmp_path):
 
 def test_a_count_is_read_from_the_runners_source(tmp_path):
     files = {
-        "Makefile": "test: unit\nunit:\n\t$(CC) test.c -o $@\n\t./$@\n",
+        "Makefile": "test: unit\nunit: test.c\n\t$(CC) $< -o $@\n\t./$@\n",
         "test.c": 'int main() { printf("\\nPASSED: %d\\nFAILED: %d\\n", 2, 0); }',
     }
     _, policy, _ = initialised(tmp_path, files)
@@ -128,7 +135,7 @@ def test_a_command_that_fixes_is_neither_tried_nor_required(tmp_path, files):
     ci = workflow("make lint" if "Makefile" in files else "npm run lint")
     _checkout, policy, said = initialised(tmp_path, files | PYTEST | ci, "--try")
     assert not [name for name in policy.gate("task") if "lint" in policy.checks[name].run.split()]
-    assert "==> lint" not in said
+    assert not re.search(r"==> .*(make|run) lint", said)
 
 
 def test_the_report_is_never_committed(tmp_path):

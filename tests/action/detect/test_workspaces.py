@@ -149,6 +149,13 @@ def test_the_roots_runner_is_started_for_each_package(tmp_path):
     assert [(each.run, each.inputs) for each in policy.checks.values()] == [("npm test", ())]
 
 
+@pytest.mark.parametrize(("root", "is_run"), [("eslint .", False), ("pnpm -r lint", True)])
+def test_the_roots_script_runs_a_packages_only_if_it_says_so(tmp_path, root, is_run):
+    files = PNPM | package(scripts={"lint": root}) | workflow("pnpm lint")
+    _, policy, _ = initialised(tmp_path, files | with_fields(PNPM, "app", scripts={"lint": "tsc"}))
+    assert ("packages-app-lint" in policy.gate("task")) == is_run
+
+
 def test_a_package_that_ci_filters_out_is_not_required(tmp_path):
     _, policy, _ = initialised(tmp_path, PNPM | workflow("pnpm --filter=!@acme/other run -r test"))
     assert packages_needed(policy, "package.json") == {"core", "app"}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from truegreen_action.counting.scripts import possible_commands
 from truegreen_action.detect.candidate import Candidate, Step, of_member, placed, run_step
 from truegreen_action.detect.countable import UNREADABLE, invocations_behind
+from truegreen_action.detect.own_ci import OwnCi
 from truegreen_action.detect.rewriting import rewrites
 from truegreen_action.manifests.project import Project, table
 from truegreen_action.manifests.workspaces import PackageWorkspace
@@ -29,9 +30,11 @@ _SCRIPTS = (
     ("test", CheckKind.TEST, ("test:ci", "test", "test:unit")),
     ("format", CheckKind.FORMAT, ("format:check", "check-format", "prettier:check", "fmt:check")),
 )
+# These serve only where CI runs them.
+_OTHER_TEST_SCRIPTS = ("test:run", "unit", "tests-only", "test:coverage", "test:cov", "coverage")
 _UNFIT = re.compile(r"no test specified|--watch(?:All)?(?![\w=-])|^(?:echo [^&|;]*|exit 0|true)$")
 # These run a script in each package of a workspace.
-_DELEGATES = re.compile(
+DELEGATES = re.compile(
     r"\b(?:turbo|lerna|nx|wsrun|moon)\b|\byarn workspaces?\b"
     r"|\b(?:p?npm|vp)\b[^&|;]* (?:-r|--recursive|--filter|-F|--workspaces?|-ws?)\b"
 )
@@ -49,17 +52,15 @@ _BUILD_OUTPUT = ["**/dist/**", "**/build/**", "**/.next/**", "**/*.tsbuildinfo"]
 _PNPM_VERSIONS = {"5": "7", "6": "8", "9": "10"}
 
 
-def detect_members(workspace: PackageWorkspace) -> list[Candidate]:
+def detect_members(workspace: PackageWorkspace, ci: OwnCi) -> list[Candidate]:
     """Each package's scripts, and those of the root that do not merely start them."""
     root = workspace.root
     folders = [each.folder for each in workspace.members.values() if each.folder.is_own]
-    found = [each for folder in folders for each in of_member(detect(folder, root), folder)]
+    found = [each for folder in folders for each in of_member(detect(folder, ci, root), folder)]
     is_built_at_root = any(_loads_output(f) and "build" not in _scripts(f) for f in folders)
     names = {each.name for each in found}
-    for check in detect(root):
-        if check.name in names and (
-            not check.script or _DELEGATES.search(_behind(check.run, root))
-        ):
+    for check in detect(root, ci):
+        if check.name in names and (not check.script or DELEGATES.search(_behind(check.run, root))):
             continue
         if check.is_test and check.name not in names:
             found += _split(check, workspace, folders)
@@ -87,13 +88,15 @@ def _split(check: Candidate, workspace: PackageWorkspace, own: list[Project]) ->
     ] or [check]
 
 
-def detect(project: Project, home: Project | None = None) -> list[Candidate]:
+def detect(project: Project, ci: OwnCi, home: Project | None = None) -> list[Candidate]:
     """`home` is the root of its workspace, where the dependencies are installed."""
     home, scripts = home or project, _scripts(project)
     manager, install = _installation(home)
     checks = []
     for name, kind, choices in _SCRIPTS:
-        script = next((s for s in choices if s in scripts and not _UNFIT.search(scripts[s])), "")
+        known = (*choices, *(_OTHER_TEST_SCRIPTS if kind is CheckKind.TEST else ()))
+        best = (*(each for each in known if ci.runs_script(each)), *choices)
+        script = next((s for s in best if s in scripts and not _UNFIT.search(scripts[s])), "")
         run = f"{manager} test" if script == "test" else f"{manager} run {script}"
         if script and kind is CheckKind.TEST:
             checks.append(_test_script(project, run, script))

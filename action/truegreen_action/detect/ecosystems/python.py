@@ -34,8 +34,8 @@ def detect_members(workspace: PackageWorkspace, ci: OwnCi) -> list[Candidate]:
     whole = next((each for each in shared if each.is_test), None)
     homes: dict[str | None, list[str]] = {}
     for path in root.files(TEST_FILES):
-        member = workspace.member_of(root.prefix + path)
-        homes.setdefault(member and member.folder.prefix, []).append(path)
+        home = workspace.member_of(root.prefix + path)
+        homes.setdefault(home.folder.prefix if home else None, []).append(path)
     if whole is None or not homes:
         return shared
     found = [each for each in shared if each is not whole]
