@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from truegreen_action.git.abandoned import remove_abandoned
 from truegreen_core.errors import TruegreenError
 from truegreen_core.policy.inputs.listing import TreeFile, path_text
 
@@ -94,7 +95,9 @@ class Repository:
         if b"not a git repository (or any" in found.stderr:
             raise NoCheckoutError(f"{folder} is not in a git checkout. Run this command in one.")
         lines = os.fsdecode(output_of(found)).removesuffix("\n").split("\n")
-        return cls(*((folder / line).resolve() for line in lines))
+        repository = cls(*((folder / line).resolve() for line in lines))
+        remove_abandoned(repository.common_directory)
+        return repository
 
     @classmethod
     def find(cls, folder: Path) -> Self | None:
@@ -118,6 +121,9 @@ class Repository:
     def head(self) -> str | None:
         """None before the first commit."""
         return self.commit("HEAD")
+
+    def is_shallow(self) -> bool:
+        return (self.common_directory / "shallow").exists()
 
     def tree_of(self, commit: str | None) -> str:
         """The empty tree stands for no commit."""

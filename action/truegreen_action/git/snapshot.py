@@ -16,6 +16,7 @@ from truegreen_action.git.repository import (
     parse_changes,
     run_git,
 )
+from truegreen_action.git.tool_outputs import is_tool_output
 from truegreen_core.policy.inputs.links import INDIRECT_MODES, SUBMODULE_MODE
 from truegreen_core.policy.inputs.listing import Listing, path_bytes, path_text
 
@@ -33,9 +34,6 @@ _SETTINGS = (
 _SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 1[26]0000)(.) (\d+) \w+ \d\t([^\0]+)")
 # For each kind of record in `status --porcelain=v2`: the places of its working mode and its path.
 _STATUS_FIELDS = {"1": (5, 8), "u": (6, 10)}
-
-# Python writes these from tracked files whenever it imports or installs them.
-_PYTHONS_OWN = re.compile(r"(?:^|/)(?:__pycache__/[^/]+\.pyc(?:\.\d+)?|[^/]+\.egg-info/[^/]+)\Z")
 
 IsScratch = Callable[[str], bool]
 
@@ -137,9 +135,7 @@ class _PrivateIndex:
         """Bring the index up to the working files. False if they are exactly the commit's."""
         tracked, untracked = self._status()
         wanted = {
-            path
-            for path in untracked
-            if not (_PYTHONS_OWN.search(path) or is_scratch(path.rstrip("/")))
+            path for path in untracked if not (is_tool_output(path) or is_scratch(path.rstrip("/")))
         }
         wanted |= untracked & tracked.keys()  # in the commit, and dropped from the index alone
         # Git names a folder only when it holds a repository of its own.

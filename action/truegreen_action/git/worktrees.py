@@ -1,10 +1,10 @@
 """Detached worktrees, in which another commit can be run without disturbing the checkout."""
 
-import tempfile
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
+from truegreen_action.git.abandoned import recorded_folder
 from truegreen_action.git.repository import Repository, output_of, run_git
 from truegreen_core.policy.inputs.listing import path_text
 
@@ -20,15 +20,12 @@ _MERGE_OPTIONS = ("--no-ff", "--no-edit", "--no-gpg-sign", "--no-verify-signatur
 
 @contextmanager
 def detached_worktree(repository: Repository, commit: str) -> Iterator[Repository]:
-    with tempfile.TemporaryDirectory(prefix="truegreen-", ignore_cleanup_errors=True) as parent:
+    with recorded_folder(repository.common_directory) as parent:
         # Some tools take the project's name from its folder.
-        folder = Path(parent) / (repository.root.name or "checkout")
+        folder = parent / (repository.root.name or "checkout")
         whole = ("-c", "core.sparseCheckout=false")
         repository.git(*whole, "worktree", "add", "--detach", "--quiet", str(folder), commit)
-        try:
-            yield Repository.open(folder)
-        finally:
-            run_git(repository.root, "worktree", "remove", "--force", "--force", str(folder))
+        yield Repository.open(folder)
 
 
 def merge_into(worktree: Repository, commit: str) -> list[str]:
@@ -54,3 +51,16 @@ def copy_submodules(source: Repository, worktree: Repository) -> None:
             copy = Repository.open(folder)
             copy.git("checkout", "--quiet", "--detach", commit)
             copy_submodules(original, copy)
+
+
+def copy_packages(source: Repository, worktree: Repository) -> None:
+    """Give the worktree the Node packages that are installed in the source.
+
+    In a copy, a workspace's relative links lead to the worktree's packages and not the source's.
+    """
+    untracked = path_text(source.git("ls-files", "-z", "--others", "--directory")).split("\0")
+    for path in untracked:
+        there = worktree.root / path
+        if f"/{path}".endswith("/node_modules/") and there.parent.is_dir() and not there.exists():
+            caches = shutil.ignore_patterns(".cache", ".vite")
+            shutil.copytree(source.root / path, there, symlinks=True, ignore=caches)

@@ -18,7 +18,10 @@ class Change:
 def find_change(workspace: Workspace, repository: Repository) -> Change:
     branch, trunk = current_branch(repository), workspace.trunk
     if trunk is None or workspace.base is None:
-        return Change(branch, None, "No base was found")
+        shallow = " in this shallow clone, which `git fetch --unshallow` deepens"
+        return Change(
+            branch, None, f"No base was found{shallow if repository.is_shallow() else ''}"
+        )
     if is_on_trunk(repository, branch, trunk, workspace.base):
         return Change(branch, None, "This is the trunk itself")
     return Change(branch, workspace.base)

@@ -49,6 +49,12 @@ def _by_files(planner: Planner, name: str, receipt: RunReceipt) -> Invalidation 
         touched = [path for path in reasons if _is_touched(repository.root / path, receipt)]
         files = certain or touched or list(reasons)
         is_exact = bool(certain) or len(files) == 1
+    # A pass on another branch differs by that branch's files too, which this change did not touch.
+    if (
+        receipt.commit
+        and repository.ask("merge-base", "--is-ancestor", receipt.commit, "HEAD") is None
+    ):
+        files = [path for path in files if path in planner.changed_inputs(name)] or files
     if not files:
         return None
     listed = FileList.of(files)

@@ -37,9 +37,16 @@ def select(plan: Plan, variant: str, confinement: str) -> Selection:
     is_enough = (
         len(runnable) == len(wanted)
         and not plan.uncovered
+        and not any(awaits_commit(each) for check in plan.checks for each in check.standings)
         and all(each.need.name in is_any_variant for each in plan.lacking)
     )
     return Selection(tuple(runnable), is_enough)
+
+
+def awaits_commit(standing: Standing) -> bool:
+    """Its pass meets the task gate, but was not green when it ran and is not green now."""
+    evidence = standing.evidence if standing.reason is Reason.EXECUTED else None
+    return standing.reason is Reason.UNCOMMITTED or bool(evidence and evidence.receipt.is_dirty)
 
 
 def can_serve(check: Check, stage: Stage) -> bool:

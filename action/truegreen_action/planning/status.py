@@ -12,13 +12,13 @@ from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.unrecorded import still_standing
 from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.selection import awaits_commit
 from truegreen_action.planning.sources import recent_entries
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.selection import default_checks
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.history.admission_events import VerificationPlanned
-from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.standing import CheckState
 from truegreen_core.planning.standing import Standing as Planned
 from truegreen_core.planning.words import explain
@@ -137,7 +137,7 @@ def _still_settled(workspace: Workspace, recorded: VerificationPlanned) -> dict[
         for each in check.standings
         if (key := (check.name, each.need.variant)) in were_met
         and each.is_met
-        and each.reason is not Reason.UNCOMMITTED
+        and not awaits_commit(each)
     }
 
 

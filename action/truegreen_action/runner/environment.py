@@ -14,7 +14,7 @@ from truegreen_action.git.repository import GitError, Repository
 from truegreen_action.installed.unpinned import unpinned_packages
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import run_process
-from truegreen_action.runner.shell import shell_arguments
+from truegreen_action.runner.shell import COMMAND_VARIABLE, from_variable
 from truegreen_action.runner.started import whole_command
 from truegreen_action.runner.tail import Tail
 from truegreen_core.policy.policy import Check
@@ -90,9 +90,9 @@ def _ask(command: str, folder: Path, variables: Mapping[str, str], stop: Event) 
     tail = Tail()
     ended = run_process(
         # One stream keeps the lines in the same order on every run.
-        shell_arguments(f"exec 2>&1\n{command}", variables),
+        from_variable(command, variables),
         folder=folder,
-        environment=variables,
+        environment={**variables, COMMAND_VARIABLE: command},
         output=tail.feed,
         timeout=_TOOLCHAIN_SECONDS,
         stop=stop,

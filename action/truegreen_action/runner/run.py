@@ -13,6 +13,7 @@ from truegreen_action.runner.environment import detect_confinement, measure_envi
 from truegreen_action.runner.execution import Execution, execute
 from truegreen_action.runner.formatting import Findings
 from truegreen_action.runner.git_trace import GitTrace
+from truegreen_action.runner.leftovers import leftovers
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
 from truegreen_action.runner.process import STDERR, Ended
@@ -27,7 +28,7 @@ from truegreen_core.receipts.baseline import unmeasured
 from truegreen_core.receipts.bounds import MAX_COMMAND, MAX_NOTE, MAX_PATH, FileList, fit, fit_name
 from truegreen_core.receipts.describe import describe_files
 from truegreen_core.receipts.outcome import Cause, Observation, Outcome, decide_outcome
-from truegreen_core.receipts.receipt import HOSTED_RUNNER, RunReceipt, Setup
+from truegreen_core.receipts.receipt import HOSTED_RUNNER, Leftovers, RunReceipt, Setup
 from truegreen_core.verdict.findings import quote_some
 
 _NOT_STARTED = 126  # as a shell says of a command that it cannot start
@@ -99,6 +100,7 @@ def _run_between_snapshots(
         baseline=unmeasured(ran.tests) if outcome is Outcome.FAIL else None,
         tree_after=after.tree,
         changed=FileList.of(after.changed),
+        leftovers=_leftovers(workspace, options, before, after, outcome),
         environment=environment,
     )
 
@@ -199,6 +201,21 @@ def _aftermath(
         return _Aftermath(after.tree, frozenset(changed))
     except (GitError, OSError) as error:
         return _Aftermath(note=f"The tree could not be read after the run. {error}")
+
+
+def _leftovers(
+    workspace: Workspace,
+    options: RunOptions,
+    before: Snapshot | None,
+    after: _Aftermath,
+    outcome: Outcome,
+) -> Leftovers | None:
+    is_at_fault = outcome in (Outcome.PASS_DIRTY, Outcome.TREE_CHANGED) and not after.note
+    if not (is_at_fault and workspace.repository and before and before.commit):
+        return None
+    in_job = options.variables.get("GITHUB_ACTIONS") == "true"
+    paths = after.changed | set(before.changes if in_job or not after.changed else ())
+    return leftovers(workspace.repository, before.commit, paths, in_job=in_job)
 
 
 def _observation(

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+COMMAND_VARIABLE = "TRUEGREEN_COMMAND"
+
 
 @contextmanager
 def from_file(text: str, environment: Mapping[str, str]) -> Iterator[list[str]]:
@@ -22,8 +24,9 @@ def script_arguments(path: str, text: str, environment: Mapping[str, str]) -> li
     return [*_shell_for(text, environment), path]
 
 
-def shell_arguments(text: str, environment: Mapping[str, str]) -> list[str]:
-    return [*_shell_for(text, environment), "-c", text]
+def from_variable(text: str, environment: Mapping[str, str]) -> list[str]:
+    """Runs COMMAND_VARIABLE with one stream. Its errors name no file, so they stay the same."""
+    return [*_shell_for(text, environment), "-c", f'exec 2>&1\neval "${COMMAND_VARIABLE}"']
 
 
 def _shell_for(text: str, environment: Mapping[str, str]) -> list[str]:

@@ -3,9 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from truegreen_action.git.base import Trunk
+from truegreen_action.git.base import Trunk, find_base
 from truegreen_action.git.repository import GitError, Repository
-from truegreen_action.git.worktrees import copy_submodules, detached_worktree, merge_into
+from truegreen_action.git.worktrees import (
+    copy_packages,
+    copy_submodules,
+    detached_worktree,
+    merge_into,
+)
 from truegreen_action.runner.batch import Announce, run_requests
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import variables_for
@@ -13,6 +18,7 @@ from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace, read_policy
 from truegreen_core.history.run_events import UnionVerdict, UnionVerified
 from truegreen_core.receipts.bounds import FileList, fit_name
+from truegreen_core.receipts.outcome import Cause
 from truegreen_core.receipts.receipt import RunReceipt
 
 
@@ -27,6 +33,11 @@ def run_union(
     head = repository.head()
     if head is None:
         raise GitError("This branch has no commit to merge yet. Commit first.")
+    if repository.is_shallow() and find_base(repository, trunk) is None:
+        raise GitError(
+            f"This shallow clone does not reach the commit at which the branch left {trunk.name}. "
+            "Deepen it with `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+        )
     pair = UnionVerified(
         head_sha=head,
         trunk_sha=trunk.commit,
@@ -37,6 +48,7 @@ def run_union(
         if conflicts := merge_into(worktree, head):
             return pair.model_copy(update={"conflicts": FileList.of(conflicts)})
         copy_submodules(repository, worktree)
+        copy_packages(repository, worktree)
         variables = variables_for(worktree.root, repository.root, options.variables)
         options = replace(options, variables=variables)
         tree = worktree.tree_of("HEAD")
@@ -49,6 +61,11 @@ def run_union(
 
 
 def _verdict(merged: Workspace, wanted: int, receipts: Sequence[RunReceipt]) -> UnionVerdict:
+    unrun = (Cause.UNRUNNABLE, Cause.NOT_BUILT)
+    if (others := [e for e in receipts if not e.is_green]) and all(
+        e.cause in unrun for e in others
+    ):
+        return UnionVerdict.NOT_RUN
     if sum(receipt.is_green for receipt in receipts) < wanted:
         return UnionVerdict.NOT_GREEN
     if merged.policy.tests == "none" or not receipts:

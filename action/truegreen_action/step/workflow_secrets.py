@@ -37,7 +37,7 @@ class WorkflowSecrets:
 
 
 def _workflows(job: Job) -> Iterator[object]:
-    contents = []
+    contents: list[bytes] = []
     for root in job.checkouts:
         with suppress(GitError):
             contents += left_out(root, WORKFLOW_FOLDER).values()

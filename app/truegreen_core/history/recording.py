@@ -35,6 +35,7 @@ def work_event(fields: Mapping[str, Any]) -> Event:
     shape = recordable_shape(fields.get("type"))
     # Tools write null for what they do not have. An unknown field is refused even so.
     values = {k: v for k, v in fields.items() if v is not None or k not in shape.model_fields}
+    values = _with_whole_numbers(values)
     for name in PROSE_FIELDS:
         if isinstance(text := values.get(name), str):
             values[name] = cut(fit(text, len(text)))
@@ -47,6 +48,15 @@ def work_event(fields: Mapping[str, Any]) -> Event:
     except ValidationError as error:
         faults = " ".join(_describe(fault, shape) for fault in error.errors()[:10])
         raise UnrecordableError(f"`{values['type']}` was not recorded. {faults}") from None
+
+
+def _with_whole_numbers(value: Any, depth: int = 4) -> Any:
+    """JSON has one kind of number, and many tools write 12000 as 12000.0."""
+    if isinstance(value, dict) and depth:
+        return {key: _with_whole_numbers(each, depth - 1) for key, each in value.items()}
+    if isinstance(value, list) and depth:
+        return [_with_whole_numbers(each, depth - 1) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _describe(fault: Mapping[str, Any], shape: type[Event]) -> str:

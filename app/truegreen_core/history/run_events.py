@@ -20,6 +20,7 @@ class VerificationExecuted(Event):
 class UnionVerdict(StrEnum):
     GREEN = "green"
     NOT_GREEN = "not_green"
+    NOT_RUN = "not_run"  # a command could not be started there, which says nothing of the merge
     CONFLICT = "conflict"
     UNGATED = "ungated"
 

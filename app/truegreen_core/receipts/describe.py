@@ -3,11 +3,22 @@
 Whatever a user wrote goes through `quote`, so these texts can be used in a finding as they are.
 """
 
+import json
+import re
+from collections.abc import Iterator
+
 from truegreen_core.policy.policy import CheckKind
 from truegreen_core.receipts.bounds import FileList
 from truegreen_core.receipts.outcome import Cause, Outcome
-from truegreen_core.receipts.receipt import CONTAINER, HOSTED_RUNNER, UNCONFINED, Label, RunReceipt
-from truegreen_core.verdict.findings import counted, quote, quote_some
+from truegreen_core.receipts.receipt import (
+    CONTAINER,
+    HOSTED_RUNNER,
+    UNCONFINED,
+    Label,
+    Leftovers,
+    RunReceipt,
+)
+from truegreen_core.verdict.findings import MAX_QUOTED_LENGTH, counted, quote, quote_some
 
 UNGATED = "ungated: no tests were executed"
 _SHOWN_FILES = 5
@@ -28,13 +39,11 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
     Outcome.PASS: ("It passed.", ""),
     Outcome.PASS_DIRTY: (
         "It passed, but over uncommitted changes, and green is a claim about a commit.",
-        "Commit the changes. If a tool or an earlier step made them, list new files in "
-        "`.gitignore` or under `scratch`, and keep it from editing tracked ones.",
+        "Commit the changes: the pass then counts, and it need not run again.",
     ),
     Outcome.TREE_CHANGED: (
         "The files changed while it ran, so it proves nothing about either tree.",
-        "Commit what it generates, or run it in a mode that only checks. List untracked output in "
-        "`.gitignore` or under `scratch`, and keep reports out of git.",
+        "Commit what it generates, or run it in a mode that only checks. Keep reports out of git.",
     ),
     Outcome.FAIL: ("It failed.", "Fix the failure, then run it again."),
     Outcome.ERROR: ("It did not finish.", "Read its output, then run it again."),
@@ -117,6 +126,8 @@ def describe_reference(receipt: RunReceipt) -> str:
     parts = [f"commit {short(receipt.commit)}", tree]
     if receipt.dirty.count:
         parts.append(f"with {counted(receipt.dirty.count, 'uncommitted file')}")
+    if receipt.rewritten.count:
+        parts.append(f"with {describe_files(receipt.rewritten)} rewritten")
     if receipt.sparse_checkout:
         parts.append("in a sparse checkout")
     if receipt.base and receipt.base != receipt.commit:
@@ -158,7 +169,40 @@ def remedy(receipt: RunReceipt) -> str:
     """What to do next; empty for a pass."""
     if receipt.outcome is Outcome.FAIL and receipt.findings.count:
         return "Format those files, then run it again."
-    return " ".join(_WORDS[key][1] for key in _keys(receipt))
+    steps = [_WORDS[key][1] for key in _keys(receipt)]
+    return " ".join([*steps, *(_mend(receipt.leftovers) if receipt.leftovers else ())])
+
+
+def _mend(files: Leftovers) -> Iterator[str]:
+    if files.unnormalized.count:
+        yield (
+            f"{describe_files(files.unnormalized)} was committed with CRLF before its `text` "
+            "attribute, so it differs in every clone: run `git add --renormalize .` and commit."
+        )
+    if files.untracked.count:
+        yield (
+            "If a tool leaves the new files, list them in `.gitignore`, or add to the policy: "
+            f"{_policy_line('scratch', files.untracked)}."
+        )
+    if files.edited.count:
+        yield (
+            "If a step edits tracked files, keep it from that, as `npm ci` does for a lock file, "
+            f"or allow it in the policy: {_policy_line('rewritten', files.edited)}."
+        )
+
+
+def _policy_line(key: str, files: FileList) -> str:
+    """Short enough for `quote`: of many files in a folder, it names the folder."""
+    paths = [re.sub(r"[][*?{},!\\]", r"\\\g<0>", path) for path in files.paths]
+    if key == "scratch" and len(paths) > _SHOWN_FILES:
+        folders = {path.rpartition("/")[0] for path in paths} - {""}
+        tops = [a for a in folders if not any(a.startswith(f"{b}/") for b in folders)]
+        paths = [*(path for path in paths if "/" not in path), *(f"{e}/**" for e in sorted(tops))]
+    while len(line := f"{key}: {json.dumps(paths, ensure_ascii=False)}") > MAX_QUOTED_LENGTH:
+        if len(paths) == 1:
+            break
+        paths.pop()
+    return quote(line)
 
 
 def _keys(receipt: RunReceipt) -> list[Outcome | Cause]:

@@ -64,6 +64,14 @@ class Setup(Frozen):
     reads_history: bool = False  # the command was seen to read the checkout's history
 
 
+class Leftovers(Frozen):
+    """A run's `dirty` and `changed` files, by what would mend them."""
+
+    untracked: FileList = Field(default_factory=FileList)
+    edited: FileList = Field(default_factory=FileList)  # tracked, and edited in a job
+    unnormalized: FileList = Field(default_factory=FileList)  # committed with CRLF, now `text`
+
+
 class RunReceipt(Frozen):
     version: Literal[1] = 1
     id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
@@ -102,6 +110,9 @@ class RunReceipt(Frozen):
     inputs_digest: Sha256 | None = None
     dirty: FileList = Field(default_factory=FileList)  # uncommitted when the run began
     changed: FileList = Field(default_factory=FileList)  # changed while it ran
+    leftovers: Leftovers | None = Field(None, exclude_if=lambda found: found is None)
+    # Tracked files that were not the commit's, as the policy's `rewritten` allows.
+    rewritten: FileList = Field(default_factory=FileList, exclude_if=lambda files: not files.count)
     sparse_checkout: bool = False
 
     # The confinement.

@@ -103,7 +103,7 @@ def test_uncommitted_work_meets_only_the_task_gate_until_it_is_committed(repo):
     repo.write({"api/a": "1"})
     assert repo.ran() == (10, ["api"])
     assert (repo.gate("task"), repo.gate("review")) == ((0, "green"), (10, "not_green"))
-    assert repo.ran() == (0, [])
+    assert repo.ran() == (10, [])
     assert repo.truegreen("status").code == 10
     assert repo.ran("--stage", "review") == (10, [])
     assert repo.plan("--stage", "review")["api"]["next"] == "Commit the changes."

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -98,8 +99,8 @@ def _value(field: str, texts: list[str]) -> Any:
         return texts
     if len(texts) > 1:
         raise TruegreenError(f"Give --{_flag(field)} only once.")
-    is_number = field in _NUMBERS and texts[0].isdecimal() and len(texts[0]) < 20
-    return int(texts[0]) if is_number else texts[0]
+    whole = field in _NUMBERS and re.fullmatch(r"(\d{1,19})(?:\.0+)?", texts[0])
+    return int(whole[1]) if whole else texts[0]
 
 
 def _object(text: str | bytes, source: str) -> dict[str, Any]:

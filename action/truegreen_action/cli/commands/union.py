@@ -53,6 +53,8 @@ def _verdict_text(union: UnionVerified) -> str:
         UnionVerdict.GREEN: "green.",
         UnionVerdict.UNGATED: f"{UNGATED}.",
         UnionVerdict.NOT_GREEN: f"not green. {next_step} to work on it.",
+        UnionVerdict.NOT_RUN: "it could not run, which says nothing of the merge. Its worktree has "
+        "no untracked file but `node_modules`: put the tool on PATH, or let the check install it.",
         UnionVerdict.CONFLICT: f"conflict in {describe_files(union.conflicts)}. {next_step}.",
     }
     pair = f"commit {short(union.head_sha)} and {union.trunk} at {short(union.trunk_sha)}"

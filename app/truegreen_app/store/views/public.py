@@ -27,6 +27,7 @@ def public_evidence(evidence: Evidence) -> Evidence:
     if evidence.trust is Trust.LOCAL:
         hidden |= dict.fromkeys((*Task.model_fields, "session_id", "reason"))
         hidden["dirty"] = FileList(count=receipt.dirty.count)
+        hidden["leftovers"] = None
         hidden["changed"] = FileList(count=receipt.changed.count)
         if receipt.check is None:  # a check's command stands in the repository's policy
             hidden["command"] = "(not shown)"

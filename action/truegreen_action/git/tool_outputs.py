@@ -1,0 +1,33 @@
+"""The untracked files that tools are known to leave, and which are scratch in any repository."""
+
+import re
+
+# Python writes these from tracked files whenever it imports or installs them.
+_PYTHONS_OWN = r"__pycache__/[^/]+\.pyc(?:\.\d+)?|[^/]+\.egg-info/[^/]+"
+_FILES = r"""
+    \.coverage(?:\.[^/]+\.\d+\.[^/]+)? | coverage\.(?:xml|json|lcov|out|txt|html|cobertura\.xml)
+    | lcov\.info | cover\.out | [^/]+\.(?:coverprofile|gcda|gcov|profraw) | cobertura\.xml
+    | (?:junit|nosetests|test-results)\.xml | tarpaulin-report\.(?:html|json)
+    | \.phpunit\.result\.cache | \.eslintcache | \.rspec_status
+"""
+# `coverage` and `test-results` may hold source too, so there only the reports' own names count.
+_FOLDERS = r"""
+    (?:htmlcov|\.nyc_output|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.phpunit\.cache
+      |playwright-report|coverage/(?:lcov-report|\.?tmp))/.+
+    | coverage/(?:.+\.(?:html|png)|(?:base|prettify)\.css|(?:block-navigation|prettify|sorter)\.js
+      |coverage-(?:final|summary)\.json|(?:clover|cobertura-coverage)\.xml|\.(?:last_run|resultset)\.json)
+    | test-results/(?:\.last-run\.json|[^/]+\.xml) | TestResults/.+\.(?:trx|coverage)
+"""
+_OF_PYTHON = re.compile(rf"(?:^|/)(?:{_PYTHONS_OWN})\Z")
+_OF_TEST_TOOLS = re.compile(rf"(?:^|/)(?:{_FILES}|{_FOLDERS})\Z", re.VERBOSE)
+# There, a report can be a sample that tests read, and that its author has yet to commit.
+_AMONG_TESTS = re.compile(
+    r"(?:^|/)_*(?:tests?|specs?|fixtures?|test_?data|data|samples?|resources|snapshots)_*/", re.I
+)
+
+
+def is_tool_output(path: str) -> bool:
+    if found := _OF_TEST_TOOLS.search(path):
+        is_hidden = found[0].lstrip("/").startswith(".")
+        return is_hidden or not _AMONG_TESTS.search(path)
+    return bool(_OF_PYTHON.search(path))
