@@ -27,6 +27,24 @@ for name in ("truegreen_core", "truegreen_app", "truegreen_simulator", "truegree
         if not module.name.endswith((".__main__", ".migrations.env")):
             importlib.import_module(module.name)
 """
+# The installed commands, with a person's token, against the installed simulator.
+CHECK_AND_BACKTEST = """
+import os, pathlib, subprocess, sys
+from truegreen_app.cli.demo.history import NAME, write_history
+from truegreen_simulator.github import GitHub
+with GitHub() as github:
+    write_history(github)
+    os.environ.update(
+        GH_TOKEN=github.user_token("maintainer", personal=True),
+        TRUEGREEN_GITHUB_API_URL=github.api_url,
+        XDG_CACHE_HOME=os.path.abspath("cache"),
+    )
+    for number, code in ((1, 0), (4, 10)):
+        assert subprocess.call([sys.argv[1], "check", f"{NAME}#{number}"]) == code
+    subprocess.check_call([sys.argv[1], "backtest", NAME, "--html", "page.html"])
+    assert "3 of 12 merges" in pathlib.Path("page.html").read_text("utf-8")
+    assert {call.method for call in github.calls} == {"GET"}
+"""
 LIST_FILES = "import importlib.metadata as m; print(*m.files('truegreen'), sep='\\n')"
 
 
@@ -92,6 +110,8 @@ def install_and_run(source, folder):
     step("truegreen --help", [scripts / "truegreen", "--help"], folder)
     step("truegreen-app --help", [scripts / "truegreen-app", "--help"], folder)
     step("truegreen-app demo", [scripts / "truegreen-app", "demo"], folder)
+    command = [python, "-c", CHECK_AND_BACKTEST, scripts / "truegreen-app"]
+    step("truegreen-app check and backtest", command, folder)
 
 
 def main():

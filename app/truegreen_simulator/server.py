@@ -40,6 +40,7 @@ class Server:
             log_config=None,
             access_log=False,
             proxy_headers=False,
+            date_header=False,  # each reply has the simulated time
             timeout_keep_alive=3600,
         )
         self._uvicorn = uvicorn.Server(config)

@@ -220,6 +220,8 @@ class DefinitionReader:
         return {path: entry} if entry else {}
 
     def _file_at(self, root: str, path: str) -> TreeEntry | None:
+        if path in self._git.stand_ins:
+            return self._git.stand_ins[path]
         found = lookup(self._git, root, path)
         return found[1] if found and found[0] == path and found[1].type == "blob" else None
 

@@ -35,6 +35,8 @@ def start_of(
 def _before_copies(client: RepositoryClient, tip: str, own: Sequence[ListedCommit]) -> str:
     """By their messages. Counting would not do: a rebase drops commits that have become empty."""
     left = Counter(commit.message for commit in own if len(commit.parents) == 1)
+    if not left[client.git.commit(tip).message.strip()]:  # a squash, which needs no further call
+        return tip
     for commit in client.landings.log(tip):
         if commit.sha != tip or len(commit.parents) != 1 or not left[commit.message]:
             break

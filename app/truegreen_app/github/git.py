@@ -85,6 +85,8 @@ class Git:
         self._session = session
         self._root = root
         self._memo = memo
+        # Definition files, by path, to take in place of any commit's own. None hides one.
+        self.stand_ins: dict[str, TreeEntry | None] = {}
 
     def branch_tip(self, branch: str) -> str:
         return self._session.get(f"{self._root}/git/ref/heads/{quoted(branch)}", Ref).object.sha

@@ -53,6 +53,7 @@ class TimelineEvent(Reply):
     event: str = ""
     actor: User | None = None
     commit_id: str | None = None
+    body: str | None = None  # of a comment
     created_at: datetime | None = None
 
 

@@ -67,6 +67,8 @@ def list_runs(call: Call) -> Json:
     )
     if status := call.query.get("status"):
         runs = [run for run in runs if status in (run.status, run.conclusion)]
+    if latest := call.query.get("created"):  # of GitHub's search syntax, only `<=TIME`
+        runs = [run for run in runs if run.created_at <= latest.removeprefix("<=")]
     searched = call.query.keys() - {"page", "per_page", "exclude_pull_requests"}
     hidden: Json = (
         {"pull_requests": []} if call.query.get("exclude_pull_requests") == "true" else {}
@@ -79,6 +81,13 @@ def list_runs(call: Call) -> Json:
 @routes.repository("GET /actions/runs/{id:int}", "actions")
 def get_run(call: Call) -> Json:
     return payloads.run(_run(call), _run(call).attempt)
+
+
+@routes.repository("GET /actions/runs/{id:int}/attempts/{attempt:int}", "actions")
+def get_attempt(call: Call) -> Json:
+    run = _run(call)
+    attempt = found({each.number: each for each in run.attempts}.get(call.params["attempt"]))
+    return payloads.run(run, attempt) | {"created_at": attempt.started_at}
 
 
 @routes.repository("GET /actions/runs/{id:int}/jobs", "actions")

@@ -142,6 +142,38 @@ def get_user(call: Call) -> Json:
     return payloads.profile(call.github, call.caller.login)
 
 
+def _owned(call: Call, login: str, *, with_private: bool) -> list[Json]:
+    def is_listed(repo: Repository) -> bool:
+        may_see = with_private and repo.role(call.caller.login) != "none"
+        return repo.owner.lower() == login.lower() and (may_see or not repo.private)
+
+    listed = filter(is_listed, call.github.repositories.values())
+    return call.page(list(listed), payloads.minimal_repository)
+
+
+def _kind_of(call: Call) -> str:
+    kinds = {login.lower(): each.type for login, each in call.github.accounts.items()}
+    return found(kinds.get(call.params["login"].lower()))
+
+
+@routes.api("GET /orgs/{login}/repos", "metadata")
+def list_organisation_repositories(call: Call) -> list[Json]:
+    found(_kind_of(call) == "Organization" or None)
+    return _owned(call, call.params["login"], with_private=True)
+
+
+@routes.api("GET /users/{login}/repos", "metadata")
+def list_public_repositories(call: Call) -> list[Json]:
+    _kind_of(call)
+    return _owned(call, call.params["login"], with_private=False)
+
+
+@routes.api("GET /user/repos", "user")
+def list_own_repositories(call: Call) -> list[Json]:
+    """As with `affiliation=owner`."""
+    return _owned(call, call.caller.login, with_private=True)
+
+
 def _granted_to_user(call: Call, installation: Installation) -> list[Repository]:
     """Being public is not enough to be listed: the user needs a grant of their own."""
     if call.caller.kind != "user":

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import format_datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -68,6 +69,7 @@ class Endpoint:
             body = {"message": error.message, "status": str(error.status)}
             response = JSONResponse(body, error.status, error.headers)
         response.headers.update(call.reply_headers)
+        response.headers["date"] = format_datetime(call.github.clock.now(), usegmt=True)
         return response if self.needs is None else _charge(call, _revalidate(call, response))
 
     def _admit(self, call: Call, needs: str) -> None:

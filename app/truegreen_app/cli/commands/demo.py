@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         narrator.introduce()
     with own_environment():
         # Imported here because DBOS reads its variables on import, and `--help` need not wait.
+        from truegreen_app.cli.demo.history import NAME, show_backtest
         from truegreen_app.cli.demo.play import play
         from truegreen_app.cli.demo.showcase.serving import serve_showcase
         from truegreen_app.cli.demo.stage import open_stage
@@ -42,4 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         with open_stage(port=arguments.port) as stage:
             as_expected = play(STORIES, stage, narrator)
+        narrator.introduce_backtest(NAME)
+        show_backtest()
+        narrator.send_off()
     return 0 if as_expected else EXIT_UNEXPECTED

@@ -70,7 +70,15 @@ class Narrator:
             self._paragraph(f"{failed} of {played} stories did not go as expected.")
         else:
             self._paragraph(f"All {played} stories went as expected.")
-            self._paragraph("To guard your own repositories, start with `truegreen-app serve`.")
+
+    def introduce_backtest(self, name: str) -> None:
+        self._write("\n" + self._paint(f"$ truegreen-app backtest {name}", BOLD))
+        self._paragraph("This repository has no App. A token is all that the backtest uses.")
+        self._write("")
+
+    def send_off(self) -> None:
+        self._write("")
+        self._paragraph("Try it on your own repository: `truegreen-app backtest OWNER/REPO`.")
 
     def _row(self, label: str, text: str, answer: str = "", colour: str = PLAIN) -> None:
         lead = f"{INDENT}  {label:<{LABEL_WIDTH}}{answer:<6}  "

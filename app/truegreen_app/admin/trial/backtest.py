@@ -1,0 +1,99 @@
+"""Judges the recent merges of a repository, or of all that an owner has."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from truegreen_app.admin.trial.judge import Trial
+from truegreen_app.admin.trial.judgement import Judgement
+from truegreen_app.admin.trial.outcomes import Merge, merge_of
+from truegreen_app.admin.trial.proposal import Proposal, propose
+from truegreen_app.admin.trial.reader import Reader
+from truegreen_app.github.client import RepositoryClient
+from truegreen_app.github.errors import ForbiddenError, GitHubError, NotFoundError
+from truegreen_app.github.landings import EndedPull
+from truegreen_app.github.replies import RepositoryReply
+from truegreen_app.github.session import quoted
+from truegreen_app.github.users import UserClient
+from truegreen_core.policy.load import POLICY_PATHS
+
+# More would meet GitHub's limit of 900 calls a minute.
+WORKERS = 4
+
+
+@dataclass(frozen=True)
+class Backtest:
+    name: str
+    merges: Sequence[Merge] = ()  # newest first
+    proposal: Proposal = field(default_factory=lambda: propose((), None))
+    wanted: int = 0  # how many merges there were to judge
+    stopped_by: GitHubError | None = None
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "repository": self.name,
+            "complete": self.stopped_by is None,
+            "pulls": [each.as_json() for each in self.merges],
+            "proposed_policy": self.proposal.text,
+        }
+
+
+def repositories_of(reader: Reader, owner: str) -> list[RepositoryReply]:
+    """The lately pushed first."""
+    session = reader.session
+    with suppress(NotFoundError):
+        return list(session.pages(f"orgs/{quoted(owner)}/repos", RepositoryReply, sort="pushed"))
+    # Only a person's own list has their private ones. A workflow's token is no person.
+    with suppress(ForbiddenError):
+        if UserClient(session).account().login.casefold() == owner.casefold():
+            own = session.pages("user/repos", RepositoryReply, affiliation="owner", sort="pushed")
+            return list(own)
+    return list(session.pages(f"users/{quoted(owner)}/repos", RepositoryReply, sort="pushed"))
+
+
+def backtest(trial: Trial, last: int, tell: Callable[[str], None]) -> Backtest:
+    """An error of GitHub's ends it with the merges that were judged by then."""
+    name, judged = trial.repository.full_name, list[Judgement]()
+    pulls, current, stopped_by = list[EndedPull](), trial.policy, None
+    try:
+        tell(f"{name}: listing merges")
+        pulls = _last_merged(trial.client, last)
+        if pulls and current is None:
+            current = _policy_file(trial.client)
+            trial.has_app = trial.published_on(pulls[0].head.sha)
+        for judgement in _judged(trial, pulls):
+            judged.append(judgement)
+            tell(f"{name}: judged {len(judged)} of {len(pulls)} merges")
+    except GitHubError as error:
+        stopped_by = error
+    merges = [merge_of(each) for each in judged]
+    return Backtest(name, merges, propose(judged, current), len(pulls), stopped_by)
+
+
+def _judged(trial: Trial, pulls: Sequence[EndedPull]) -> Iterator[Judgement]:
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        yield from pool.map(trial.judge, pulls)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _last_merged(client: RepositoryClient, last: int) -> list[EndedPull]:
+    """GitHub sorts only by the last update, which is never before the merge."""
+    merged: list[tuple[datetime, int, EndedPull]] = []
+    for pull in client.landings.recent_pulls("closed"):
+        if len(merged) == last and pull.updated_at and pull.updated_at < merged[-1][0]:
+            break
+        # One that is updated meanwhile pushes another onto the next page again.
+        if pull.merged_at and all(pull.number != number for _, number, _ in merged):
+            merged = sorted([*merged, (pull.merged_at, pull.number, pull)], reverse=True)[:last]
+    return [pull for _, _, pull in merged]
+
+
+def _policy_file(client: RepositoryClient) -> bytes | None:
+    for path in POLICY_PATHS:
+        with suppress(NotFoundError):
+            return client.git.foreign_file(client.full_name, path, None)[1]
+    return None

@@ -1,0 +1,1 @@
+"""What `check` and `backtest` show: lines for a terminal, and one page."""

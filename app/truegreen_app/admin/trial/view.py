@@ -1,0 +1,158 @@
+"""GitHub as the gathering sees it: now, or as it stood at a merge.
+
+Replies are rewound before anything parses them, so the gathering knows nothing of the past.
+"""
+
+import hashlib
+import json
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from truegreen_app.admin.trial.reader import Page, PageSession, Reader
+from truegreen_app.github.actions import Actions
+from truegreen_app.github.cache import Memo, SizedCache
+from truegreen_app.github.client import GIT_CACHE_BYTES, RepositoryClient
+from truegreen_app.github.errors import BadCredentialsError, ForbiddenError
+from truegreen_app.github.git import TreeEntry
+from truegreen_app.github.landings import EndedPull
+from truegreen_app.github.replies import RepositoryReply
+from truegreen_app.github.session import quoted
+from truegreen_core.policy.load import POLICY_PATHS
+
+Json = dict[str, Any]
+
+# GitHub's lists can lag behind a merge. After this, they hold all that came before it.
+SETTLED_AFTER = timedelta(minutes=5)
+# A later page names the repository by its id.
+_IN_REPOSITORY = re.compile(r"(?:repos/[^/]+/[^/]+|repositories/\d+)/([^?]*)")
+# What a person's token may be refused although it can read the rest, and what stands for it.
+_OPTIONAL: dict[str, tuple[str, Any]] = {
+    "permission": (r"collaborators/.+/permission", {"permission": "none"}),
+    "checks": (r"commits/\w+/check-runs", {"check_runs": []}),
+    "statuses": (r"commits/\w+/statuses", []),
+}
+
+
+@dataclass(frozen=True)
+class Moment:
+    """Just before a merge."""
+
+    at: datetime
+    pull: EndedPull
+
+
+class View:
+    """Serves one pull request. `refused` says afterwards which optional reads were denied."""
+
+    def __init__(self, reader: Reader, repository: RepositoryReply, moment: Moment | None) -> None:
+        self.refused: set[str] = set()
+        self._reader, self._moment = reader, moment
+        self._root = f"repos/{quoted(repository.full_name)}"
+        self._given: dict[str, Any] = {}
+        self._attempts: dict[int, int] = {}
+        memo = Memo(SizedCache(GIT_CACHE_BYTES), repository.id)
+        session = PageSession(reader, self._page)
+        self.client = RepositoryClient(session, repository.id, repository.full_name, memo)
+        if moment:
+            still_open = {"state": "open", "mergeable": True, "closed_at": None, "merged_at": None}
+            pull = moment.pull.model_dump(mode="json", by_alias=True)
+            self._given[f"pulls/{moment.pull.number}"] = pull | still_open
+
+    def set_tip(self, branch: str, sha: str) -> None:
+        ref = {"ref": f"refs/heads/{branch}", "object": {"sha": sha}}
+        self._given[f"git/ref/heads/{quoted(branch)}"] = ref
+
+    def set_policy(self, content: bytes) -> None:
+        """As if every commit had this policy."""
+        sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+        self._given[f"git/blobs/{sha}"] = {"content": b64encode(content).decode()}
+        entry = TreeEntry(path=POLICY_PATHS[0], mode="100644", type="blob", sha=sha)
+        self.client.git.stand_ins = dict.fromkeys(POLICY_PATHS) | {entry.path: entry}
+
+    def _page(self, url: str) -> Page:
+        found = _IN_REPOSITORY.search(url)
+        path = found[1] if found else ""
+        if path in self._given:
+            return Page.of(self._given[path])
+        try:
+            return self._rewound(url, path) if self._moment else self._reader.page(url)
+        except ForbiddenError as error:
+            for name, (pattern, nothing) in _OPTIONAL.items():
+                if re.fullmatch(pattern, path) and not isinstance(error, BadCredentialsError):
+                    self.refused.add(name)
+                    return Page.of(nothing)
+            raise
+
+    def _rewound(self, url: str, path: str) -> Page:
+        if path.startswith("git/matching-refs/"):  # today's merge queue
+            return Page.of([])
+        lists: dict[str, tuple[str | None, Callable[[Json], Json | None]]] = {
+            r"actions/runs": ("workflow_runs", self._run),
+            r"actions/runs/\d+/jobs": ("jobs", self._job),
+            r"actions/runs/\d+/artifacts": ("artifacts", self._entry),
+            r"commits/\w+/check-runs": ("check_runs", self._entry),
+            r"commits/\w+/statuses|issues/\d+/timeline|pulls(/\d+/commits)?": (None, self._entry),
+            r"pulls/\d+/reviews": (None, self._review),
+        }
+        for pattern, (key, rewind) in lists.items():
+            if re.fullmatch(pattern, path):
+                page = self._history(url)
+                body = json.loads(page.content)
+                entries = list(filter(None, map(rewind, body[key] if key else body)))
+                return Page.of(body | {key: entries} if key else entries, page.link)
+        return self._reader.page(url)
+
+    def _history(self, url: str) -> Page:
+        assert self._moment is not None
+        is_settled = self._reader.now() - self._moment.at > SETTLED_AFTER
+        return self._reader.page(url, self._moment.pull.head.sha if is_settled else None)
+
+    def _is_later(self, stamp: str | None) -> bool:
+        return bool(self._moment and stamp and datetime.fromisoformat(stamp) > self._moment.at)
+
+    def _entry(self, entry: Json) -> Json | None:
+        """None if it did not exist yet, and unfinished if it ended later."""
+        if self._is_later(
+            entry.get("created_at") or entry.get("submitted_at") or entry.get("started_at")
+        ):
+            return None
+        if self._is_later(entry.get("completed_at")):
+            return entry | {"status": "in_progress", "conclusion": None, "completed_at": None}
+        if self._is_later(entry.get("closed_at")):
+            return entry | {"state": "open", "closed_at": None, "merged_at": None}
+        return entry
+
+    def _job(self, job: Json) -> Json | None:
+        # A job that a later attempt carried over keeps its old times.
+        attempt = job.get("run_attempt", 1)
+        return self._entry(job) if attempt <= self._attempts.get(job["run_id"], attempt) else None
+
+    def _review(self, review: Json) -> Json | None:
+        if review.get("state") == "DISMISSED" and self._moment:
+            url = f"{self._root}/issues/{self._moment.pull.number}/timeline?per_page=100"
+            for event in json.loads(self._history(url).content):
+                was = event.get("dismissed_review") or {}
+                if was.get("review_id") == review["id"] and self._is_later(event["created_at"]):
+                    review = review | {"state": was["state"].upper()}
+        return self._entry(review)
+
+    def _run(self, run: Json) -> Json | None:
+        if self._is_later(run["created_at"]):
+            return None
+        while self._is_later(run.get("run_started_at")) and run.get("run_attempt", 1) > 1:
+            url = f"{self._root}/actions/runs/{run['id']}/attempts/{run['run_attempt'] - 1}"
+            run = json.loads(self._history(url).content) | {"created_at": run["created_at"]}
+        self._attempts[run["id"]] = run.get("run_attempt", 1)
+        if self._is_later(run.get("updated_at")) and self._had_jobs_left(run):
+            return run | {"status": "in_progress", "conclusion": None}
+        return run
+
+    def _had_jobs_left(self, run: Json) -> bool:
+        """A run has no time of its end, and `updated_at` also moves when its logs are removed."""
+        jobs = Actions(PageSession(self._reader, self._history), self._root).jobs(run["id"])
+        ends = (job.completed_at for job in jobs if job.run_attempt == self._attempts[run["id"]])
+        return any(end is None or self._is_later(end.isoformat()) for end in ends)

@@ -1,0 +1,3 @@
+from tests.support.trial import person
+
+__all__ = ["person"]
