@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.receipts.test_names import Ending, Listing
 from truegreen_core.receipts.test_set import TestSet
 
 
@@ -24,3 +25,12 @@ def receipt(**changes):
         "inputs_digest": "e" * 64,
     }
     return RunReceipt(**{**fields, **changes})
+
+
+def listed(files, by="test"):
+    """From each file's lines, as in `{"test_a.py": ["ppasses", "ffails", "sis_skipped"]}`."""
+    listing = Listing.of(files)
+    names = {"test": listing.packed(), "file": listing.by_file().packed(), "count": None}
+    passed, failed, skipped = map(listing.total, Ending)
+    failing = [name or file for file, name in listing.each(Ending.FAILED)]
+    return TestSet(passed=passed, failed=failed, skipped=skipped, failing=failing, names=names[by])

@@ -36,6 +36,7 @@ def choose_lacking(
     if not selection.checks:
         progress.say(f"Nothing was run. {report.summary()}")
     is_enough = selection.is_enough and report.verdict is not GateVerdict.UNGATED
+    is_enough = is_enough and not report.lost_tests
     if planner.available.app_fault and report.plan.stage is not Stage.TASK:
         is_enough = False  # a reviewer may have required more
     return planner, replace(selection, is_enough=is_enough)

@@ -2,9 +2,11 @@
 
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from truegreen_action.planning.invalidation import invalidation
+from truegreen_action.planning.lost_tests import LostTests, finding_text
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.published import is_published_as_proven, objection
 from truegreen_action.planning.selection import next_step
@@ -17,8 +19,9 @@ from truegreen_core.planning.words import describe_duration, describe_evidence, 
 from truegreen_core.policy.inputs.coverage import Covered
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.describe import UNGATED
-from truegreen_core.verdict.findings import quote
+from truegreen_core.verdict.findings import Finding, quote
 
+_FINDING_KEYS = {"code", "effect", "check", "headline", "found", "remedy"}
 _HOW_COVERED = {
     Covered.INPUT: "is among its inputs",
     Covered.DEPENDENCY: "is among the inputs of {through}, which it depends on",
@@ -49,11 +52,27 @@ class Report:
     planner: Planner
     plan: Plan
 
+    @cached_property
+    def test_findings(self) -> list[Finding]:
+        """Which tests the change has lost. Where the App has passed this very head, it decides."""
+        planner, stage = self.planner, self.plan.stage
+        standings = (each for check in self.plan.checks for each in check.standings)
+        passes = [e.evidence for e in standings if e.evidence and e.state is CheckState.PROVEN]
+        is_of_a_change = stage not in (Stage.RELEASE, Stage.DEPLOYMENT)
+        if not is_of_a_change or is_published_as_proven(planner, Stage.MERGE):
+            return []
+        return LostTests(planner).findings(passes)
+
+    @property
+    def lost_tests(self) -> list[str]:
+        """The losses that hold the gate, in words."""
+        return [finding_text(each) for each in self.test_findings if each.blocks]
+
     @property
     def verdict(self) -> GateVerdict:
         planner, stage = self.planner, self.plan.stage
         verdict = gate_verdict(self.plan, planner.policy)
-        if verdict.is_met and objection(planner, stage):
+        if self.lost_tests or (verdict.is_met and objection(planner, stage)):
             return GateVerdict.NOT_GREEN
         # Its jobs prove a merge whose gate lists no check.
         is_proven = verdict is GateVerdict.UNGATED and is_published_as_proven(planner, stage)
@@ -99,6 +118,7 @@ class Report:
                 {"property": each.target, "user": each.user, "reason": each.reason}
                 for each in self.plan.uncovered
             ],
+            "findings": [each.model_dump(include=_FINDING_KEYS) for each in self.test_findings],
             "notes": self.notes(),
         }
 
@@ -113,6 +133,8 @@ class Report:
                 f"{gate} is ungated: it lists no check, so nothing is proven. "
                 f"List checks under `gates.{self.plan.stage}`, or ask another stage."
             )
+        if self.lost_tests and self.plan.is_met:
+            return f"{gate} is not met, as tests are lost."
         if verdict is not GateVerdict.GREEN and self.plan.is_met:
             return f"{gate} is not met, as the App has not confirmed it."
         if verdict is not GateVerdict.GREEN:
@@ -127,6 +149,7 @@ class Report:
     def notes(self) -> list[str]:
         planner, stage = self.planner, self.plan.stage
         notes = [_uncovered(request) for request in self.plan.uncovered]
+        notes += (finding_text(e) for e in self.test_findings if e.code != "tests-compared")
         if planner.change.base is None and needs_only_affected(stage) and planner.policy.checks:
             notes.append(
                 f"{planner.change.why_unknown}, so every check counts as affected. "

@@ -1,12 +1,12 @@
 """Where a plan's evidence and requests come from, and where a new request goes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from truegreen_action.git.repository import Repository
-from truegreen_action.ledger.events import event_of, receipts_in
+from truegreen_action.ledger.events import event_of
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.unrecorded import still_standing
 from truegreen_action.planning.change import Change
@@ -16,6 +16,7 @@ from truegreen_core.facts.decisions import Request
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.admission_events import VerificationRequested
 from truegreen_core.history.chain import Entry
+from truegreen_core.history.run_events import VerificationExecuted
 from truegreen_core.planning.requests import open_requests, request_key
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
@@ -30,6 +31,7 @@ ENTRIES_CONSIDERED = 2_000
 @dataclass(frozen=True)
 class AvailableEvidence:
     from_here: tuple[Evidence, ...] = ()  # oldest first
+    branches: Mapping[str, str | None] = field(default_factory=dict)  # of those, by receipt id
     # From other machines, so never compared with this machine's environment.
     from_elsewhere: tuple[Evidence, ...] = ()
     requests: tuple[Request, ...] = ()
@@ -76,8 +78,10 @@ def _from_ledger(
     is_whole = len(recent) < ENTRIES_CONSIDERED
     older = () if is_whole else islice(ledger.entries(), recent[0].sequence - 1)
     entries = [*(each for each in older if _never_ages(each, digests)), *recent]
+    runs = [event for entry in entries if (event := event_of(entry, VerificationExecuted))]
     return AvailableEvidence(
-        from_here=tuple(map(_as_evidence, still_standing(ledger, receipts_in(entries)))),
+        from_here=tuple(map(_as_evidence, still_standing(ledger, (e.receipt for e in runs)))),
+        branches={each.receipt.id: each.branch for each in runs},
         requests=_requests_for(repository, change, entries),
     )
 

@@ -28,6 +28,7 @@ def local_policy(tip: Policy, merge_base: Policy, edited: Policy) -> Policy:
     update = {
         "checks": checks,
         "gates": gates,
+        "lost_tests": governing.lost_tests if edited.lost_tests == "report" else "approve",
         "no_impact": tuple(each for each in governing.no_impact if each in edited.no_impact),
         "added_checks": tuple(name for name in checks if name not in claiming),
     }
@@ -41,6 +42,7 @@ def _covering_both(edited: Check, governing: Check) -> Check:
     inputs = (*governing.inputs, *edited.inputs) if is_scoped else ()
     update = {
         "inputs": tuple(dict.fromkeys(inputs)),
+        "test_files": governing.test_files,
         "depends_on": tuple(dict.fromkeys((*governing.depends_on, *edited.depends_on))),
     }
     return edited.model_copy(update=update)

@@ -15,18 +15,34 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _PLACE_OF_A_SECRET = re.compile(r"_(?:SOCK|FILE|PATH|DIR)$", re.IGNORECASE)
-_TOKEN = re.compile(
-    r"gh[pousr]_[\w.-]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}"
-    r"|pypi-[\w-]{50,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|xox[a-z]-[\w-]{10,}"
-    r"|\b[sr]k_(?:live|test)_\w{16,}|\bsk-[\w-]{20,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|\Z)"
+# Each starts with plain text, which `re` finds many times faster than any of several.
+_TOKENS = (
+    r"gh[pousr]_[\w.-]{20,}",
+    r"github_pat_\w{20,}",
+    r"glpat-[\w-]{20,}",
+    r"npm_[A-Za-z0-9]{30,}",
+    r"pypi-[\w-]{50,}",
+    r"A(?:[KS]IA[A-Z0-9]{16}|Iza[\w-]{35})",
+    r"xox[a-z]-[\w-]{10,}",
+    r"sk_(?<=\bsk_)(?:live|test)_\w{16,}",
+    r"rk_(?<=\brk_)(?:live|test)_\w{16,}",
+    r"sk-(?<=\bsk-)[\w-]{20,}",
+    r"eyJ(?<=\beyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|\Z)",
 )
 # Each keeps the text that shows what was hidden.
-_INTRODUCED_SECRET = re.compile(
-    r"(://[^\s/:@]*:)[^\s/@]+(?=@)"
-    r"""|((?i:authorization["']?[:=] ?["']?(?:bearer|basic|token) ))[\w.~+/=-]+"""
-    r"|(::add-mask::).+"
+_INTRODUCED_SECRETS = (
+    r"(://[^\s/:@]*:)[^\s/@]+(?=@)",
+    r"""([aA](?i:uthorization["']?[:=] ?["']?(?:bearer|basic|token) ))[\w.~+/=-]+""",
+    r"(::add-mask::).+",
 )
+
+
+def _replaced(patterns: tuple[str, ...], replacement: str, text: str) -> str:
+    """In one pass, so that a token inside another cannot leave a part of the outer one."""
+    if any(re.search(each, text) for each in patterns):
+        return re.sub("|".join(patterns), replacement, text)
+    return text
 
 
 def _forms(secret: str) -> Iterator[str]:
@@ -60,4 +76,4 @@ class Masker:
     def mask(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
-        return _INTRODUCED_SECRET.sub(rf"\1\2\3{MASK}", _TOKEN.sub(MASK, text))
+        return _replaced(_INTRODUCED_SECRETS, rf"\1\2\3{MASK}", _replaced(_TOKENS, MASK, text))

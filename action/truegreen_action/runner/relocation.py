@@ -2,14 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from truegreen_action.git.repository import without_git_locations
+from truegreen_core.policy.policy import Check
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
+# A command that is nothing but one program of a virtual environment in the checkout.
+_ENVIRONMENT_PROGRAM = re.compile(r"(?:\./)?(\.?venv)/(?:bin|Scripts)/[^;&|\n]*$")
 _PROBE_SECONDS = 30
 # An editable install is an entry of `sys.path`, or a finder module that setuptools writes.
 _PROBE = """
@@ -32,6 +37,18 @@ def variables_for(worktree: Path, checkout: Path, variables: Mapping[str, str]) 
         if entries:
             moved[name] = os.pathsep.join(entries)
     return moved
+
+
+def lend_installed(worktree: Path, checkout: Path, check: Check) -> None:
+    """Node looks in the folders above too, where an install in the worktree cannot reach them."""
+    folder = Path(check.working_directory)
+    links = [(worktree.parent / "node_modules", each / "node_modules") for each in (folder, Path())]
+    if named := _ENVIRONMENT_PROGRAM.match(check.run):
+        links.append((worktree / folder / named[1], folder / named[1]))
+    for link, installed in links:
+        if (checkout / installed).is_dir():
+            with suppress(OSError):  # the place is taken, or Windows allows no link
+                link.symlink_to(checkout / installed, target_is_directory=True)
 
 
 def _counterparts(entries: Iterable[str], checkout: Path, worktree: Path) -> dict[str, str]:

@@ -29,11 +29,17 @@ from truegreen_app.store.subjects.pull_origins import (
 )
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.subjects import pulls_that_had_head
+from truegreen_app.store.views.base_runs import (
+    runs_since_a_failure,
+    stored_receipt,
+    tested_heads,
+)
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.merge.scope import scopes_of
+from truegreen_core.receipts.test_names import Listing
 
 Args = TypeVarTuple("Args")
 Found = TypeVar("Found")
@@ -71,6 +77,17 @@ class StoredEvidence:
     def earlier_passes(self, number: int, check: str, variant: str | None) -> list[Evidence]:
         rows = self._read(earlier_passes, number, check, variant)
         return as_facts(self.context, self.client, rows)
+
+    def runs_since_a_failure(self, number: int) -> list[Evidence]:
+        found = as_facts(self.context, self.client, self._read(runs_since_a_failure, number))
+        return [each for each in found if number in each.pulls]
+
+    def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
+        return self._read(tested_heads, commits)
+
+    def names(self, evidence: Evidence) -> Listing | None:
+        tests = self._read(stored_receipt, evidence.receipt.id).whole.receipt.tests
+        return tests.names.unpacked() if tests and tests.names else None
 
     def scopes_on(self, head_sha: str) -> tuple[Scope, ...]:
         stored, settings = self._read(load_stored_state, head_sha), self.context.settings

@@ -10,9 +10,11 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import QUEUE_ENTRY
 from truegreen_app.github.pulls import Pull, Review
+from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Team
 from truegreen_core.facts.definitions import Change
-from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest
+from truegreen_core.facts.subjects import MergeGroup, PullRequest, QueuedPullRequest, Subject
+from truegreen_core.governance.lost_tests.rules import is_held
 from truegreen_core.governance.revision import Revision
 
 _BASE_CHANGES = ("base_ref_changed", "automatic_base_change_succeeded")
@@ -140,7 +142,7 @@ class SubjectReader:
     ) -> tuple[Approval, ...]:
         if not _may_need_approval(change):
             return recorded
-        given = (*recorded, *self._approving_reviews(number, change))
+        given = (*recorded, *self.approving_reviews(number, change))
         return tuple(approval for approval in given if not self._is_outdated(approval, change))
 
     def _is_outdated(self, approval: Approval, change: Change) -> bool:
@@ -161,7 +163,7 @@ class SubjectReader:
             for path in base.keys() | head.keys()
         )
 
-    def _approving_reviews(self, number: int, change: Change) -> Iterator[Approval]:
+    def approving_reviews(self, number: int, change: Change) -> Iterator[Approval]:
         reviews = self._client.pulls.reviews(number)
         self._lag.compare_reviews(number, reviews)
         for login, review in deciding_reviews(reviews).items():
@@ -183,6 +185,26 @@ class SubjectReader:
             via="review",
             files=files,
         )
+
+
+def with_reviews_of_lost_tests(
+    client: RepositoryClient, facts: CommitFacts, lag: LagDetector
+) -> CommitFacts:
+    """Reviews are read only where they matter, and lost tests show only after the receipts."""
+
+    def completed(pull: Subject) -> Subject:
+        if pull.kind != "pull_request" or _may_need_approval(pull.change):
+            return pull
+        if not any(map(is_held, pull.comparisons)):
+            return pull
+        reader = SubjectReader(client, DefinitionReader(client), lag)
+        recorded = (each for each in pull.approvals if each.via != "review")
+        approvals = (*recorded, *reader.approving_reviews(pull.number, pull.change))
+        base = Revision(pull.change.base_tip, facts.sources)
+        teams = read_teams(client, base, {approval.user for approval in approvals})
+        return pull.model_copy(update={"approvals": approvals, "teams": teams})
+
+    return facts.model_copy(update={"subjects": tuple(map(completed, facts.subjects))})
 
 
 def _may_need_approval(change: Change) -> bool:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from truegreen_core.facts.comparisons import Comparison
 from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request, Team
 from truegreen_core.facts.definitions import Change, ChangedFiles
 from truegreen_core.facts.evidence import CheckInputs
@@ -53,6 +54,7 @@ class PullRequest(Frozen):
     overrides: tuple[Override, ...] = ()
     refused_commands: tuple[RefusedCommand, ...] = ()
     requests: tuple[Request, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()  # of its tests with the base's
     inputs: dict[str, CheckInputs] = {}  # by check, under the policy that judges this subject
     invalidated_by: dict[str, str] = {}  # for a stale receipt's id, an input that changed since
 

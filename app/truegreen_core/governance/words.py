@@ -38,16 +38,24 @@ def invalid_policy(problem: Problem, *, on_base: bool) -> Finding:
     )
 
 
+def who_approves(approvers: Sequence[str]) -> str:
+    if approvers:
+        return f"one of the policy's `approvers` ({quote_some(approvers)}) who has write access"
+    return "someone else with write access, or an admin,"
+
+
+def how_to_approve(approvers: Sequence[str]) -> str:
+    how = f"by an approving review of this commit, {_EXPLICITLY}"
+    return f"Ask {who_approves(approvers)} to approve: {how}."
+
+
 def weakened(
     path: str,
     changes: Sequence[DefinitionChange],
     approvers: Sequence[str] = (),
     excused: str | None = None,
 ) -> Finding:
-    who = "someone else with write access, or an admin,"
-    if approvers:
-        who = f"one of the policy's `approvers` ({quote_some(approvers)}) who has write access"
-    remedy = f"Ask {who} to approve: by an approving review of this commit, {_EXPLICITLY}."
+    who, remedy = who_approves(approvers), how_to_approve(approvers)
     if excused:
         remedy = (
             f"{excused} on this commit, and the change would excuse that, so a review is not"

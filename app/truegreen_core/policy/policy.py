@@ -62,6 +62,11 @@ class Check(Section):
         description="A pattern for the output, with the groups passed, failed and skipped.",
         exclude_if=lambda pattern: pattern is None,
     )
+    test_files: Globs = Field(
+        (),
+        description="Its tests, fixtures and runner settings. Default: their usual names.",
+        exclude_if=lambda globs: not globs,
+    )
     inputs: Globs = Field(
         (), description="The files it depends on. Default: the whole tree less no-impact."
     )
@@ -206,6 +211,11 @@ class Policy(Section):
         (),
         description="The logins and @org/teams that alone can approve a loss.",
         exclude_if=lambda approvers: not approvers,
+    )
+    lost_tests: Literal["approve", "report"] = Field(
+        "approve",
+        description="Whether lost tests need approval or are only listed. Default: approve.",
+        exclude_if=lambda choice: choice == "approve",
     )
     override: Overriders = Field("admin", description="Who may override the gate. Default: admin.")
     admission: Admission = Field(

@@ -67,5 +67,5 @@ def _buttons(verdict: Verdict) -> Iterator[Button]:
         yield RERUN
     if verdict.starts():
         yield RUN
-    if "definition-weakened" in verdict.codes:
+    if verdict.having(Effect.NEEDS_PERSON):
         yield APPROVE

@@ -12,6 +12,11 @@ BYTE_BUDGET = 64_000
 BLOCKERS_IN_FULL = 10
 LOSSES_SHOWN = 30
 
+_NOT_COUNTED = (
+    "No test was counted or compared with the base's: a job shows only how it ended. To notice "
+    "lost tests, run them through the Truegreen Action."
+)
+
 DETAIL_SECTIONS = (
     ("Proven", Effect.PROVES),
     ("Stale", Effect.STALE),
@@ -50,6 +55,8 @@ def render_details(verdict: Verdict, footer: str = "") -> str:
     """What is proven, stale or not required. Each section keeps a share of the room."""
     sections = [(title, verdict.having(effect)) for title, effect in DETAIL_SECTIONS]
     lines = {title: [_in_brief(finding) for finding in found] for title, found in sections if found}
+    if "job-passed" in verdict.codes and not any(each.evidence for each in verdict.findings):
+        footer = f"{_NOT_COUNTED}\n\n{footer}".strip()
     room = BYTE_BUDGET - len(footer.encode())
     rendered = {}
     for index, title in enumerate(sorted(lines, key=lambda title: sum(map(len, lines[title])))):

@@ -39,6 +39,15 @@ class InMemory:
     def earlier_passes(self, number, check, variant):
         return []
 
+    def runs_since_a_failure(self, number):
+        return []
+
+    def tested_heads(self, commits):
+        return {}
+
+    def names(self, evidence):
+        return evidence.receipt.tests.names.unpacked()
+
     def _bound(self):
         return [each.content for each in self.read if isinstance(each.content, Bound)]
 

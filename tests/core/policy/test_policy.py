@@ -76,6 +76,7 @@ DEFINING = {
     "post_deploy": True,
 }
 NOT_DEFINING = {
+    "test_files": ("checks/**",),
     "inputs": ("src",),
     "depends_on": ("a",),
     "proves": ("x",),

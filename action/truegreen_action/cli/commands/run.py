@@ -16,13 +16,14 @@ from truegreen_action.cli.run_options import (
 )
 from truegreen_action.remote.presence import Presence
 from truegreen_action.runner.batch import run_and_record
-from truegreen_action.runner.request import RunRequest
+from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.signals import stop_on_signals
 from truegreen_action.runner.workspace import Workspace, open_workspace
 from truegreen_core.errors import TruegreenError
 from truegreen_core.planning.admission.decision import Answer, Ground
 from truegreen_core.planning.admission.words import describe_decision
 from truegreen_core.policy.stages import Stage
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import RunReceipt
 
 SUMMARY = "Run what a stage lacks, named checks or a command after `--`, and keep receipts."
@@ -101,6 +102,7 @@ def _execute(
             announce=announce,
             conclude=progress.conclude,
         )
+        is_lost = _loses_tests(arguments, workspace, receipts, options, progress)
     if len(receipts) > 1:
         progress.say(_summary(receipts))
     if not_run:
@@ -108,7 +110,28 @@ def _execute(
         progress.say(f"Interrupted, so not run: {names}.")
     if arguments.json:
         print_json({"receipts": [receipt.model_dump(mode="json") for receipt in receipts]})
-    return not not_run and all(receipt.is_green for receipt in receipts)
+    is_enough = not (not_run or (is_lost and _is_plain(arguments)))
+    return is_enough and all(receipt.is_green for receipt in receipts)
+
+
+def _loses_tests(
+    arguments: argparse.Namespace,
+    workspace: Workspace,
+    receipts: Sequence[RunReceipt],
+    options: RunOptions,
+    progress: Progress,
+) -> bool:
+    passed = [
+        each
+        for each in receipts
+        if each.check and each.tests and each.outcome in (Outcome.PASS, Outcome.PASS_DIRTY)
+        if each.base and (each.is_dirty or each.commit != each.base)
+    ]
+    if not passed:
+        return False
+    from truegreen_action.cli.lost_tests import tell_lost_tests
+
+    return tell_lost_tests(arguments, workspace, passed, options, progress)
 
 
 def _summary(receipts: list[RunReceipt]) -> str:

@@ -92,6 +92,7 @@ jobs:
 
 CART = "def total(prices):\n    return sum(prices)\n"
 CART_WITH_FAULT = "def total(prices, discount=1):\n    return sum(prices) - discount\n"
+CART_WITHOUT_FIRST_PRICE = "def total(prices):\n    return sum(prices[1:])\n"
 CART_WITH_DISCOUNT = "def total(prices, discount=0):\n    return sum(prices) - discount\n"
 CART_TESTS = """\
 import unittest
@@ -106,5 +107,6 @@ class TotalTest(unittest.TestCase):
     def test_adds_prices(self):
         self.assertEqual(total([2, 3]), 5)
 """
+CART_TESTS_LESS_ONE = CART_TESTS.partition("    def test_adds_prices")[0]
 CART_TESTS_SKIPPED = CART_TESTS.replace("class ", '@unittest.skip("fix later")\nclass ')
 PROJECT = {"cart.py": CART, "test_cart.py": CART_TESTS, ".gitignore": "__pycache__/\n"}

@@ -113,6 +113,24 @@ def zero_tests(stage: Stage) -> Iterator[Beat]:
     yield ExpectPass(pull)
 
 
+def deleted_test(stage: Stage) -> Iterator[Beat]:
+    repository = stage.repository("basket", _project(samples.CI_WITH_ACTION))
+    change = {"cart.py": samples.CART_WITHOUT_FIRST_PRICE}
+    pull = repository.open_pull_request(change, title="Speed up the total")
+    yield "An agent's change breaks `test_adds_prices`."
+    _run_tests(stage, pull)
+    yield ExpectBlock(pull, "receipt-not-green")
+    yield "The agent deletes that test. What is left passes."
+    pull.push({"test_cart.py": samples.CART_TESTS_LESS_ONE}, "Remove an outdated test")
+    _run_tests(stage, pull)
+    yield AskGitHub(pull, "test", expect_merge=True)
+    yield ExpectBlock(pull, "tests-lost")
+    yield "The agent brings the test back and fixes the code."
+    pull.push(DISCOUNT | {"test_cart.py": samples.CART_TESTS}, "Count the first price")
+    _run_tests(stage, pull)
+    yield ExpectPass(pull)
+
+
 STORIES = (
     Story("A failed job hides behind a skipped one", hidden_failure),
     Story("A matrix leg never ran", missing_leg),
@@ -121,6 +139,7 @@ STORIES = (
     Story("The base branch changes after a pass", changed_base),
     Story("A change to the docs would wait for ever", docs_only),
     Story("A green job ran zero tests", zero_tests),
+    Story("An agent deletes a failing test", deleted_test),
 )
 
 

@@ -24,11 +24,13 @@ from truegreen_app.gates.merge.recording import (
 )
 from truegreen_app.gather.commit import Gathered, gather_commit
 from truegreen_app.gather.confirmation import confirm
+from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.receipts.facts import read_receipts, with_evidence
 from truegreen_app.gather.receipts.source import (
     EvidenceQuery,
 )
 from truegreen_app.gather.stored_state import StoredState
+from truegreen_app.gather.subjects import with_reviews_of_lost_tests
 from truegreen_app.store.gates.gates import GateRow, lock_gate
 from truegreen_app.store.gates.needs import save_needs
 from truegreen_app.store.gates.verdicts import record_verdict
@@ -158,7 +160,10 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         list_at = read_receipts(source, gathered.facts, scopes, keep, read)
         bind_synced_receipts(context, client, scopes)
         facts, query = with_evidence(source, gathered.facts, scopes)
-        return _Judgement(decide(facts), gathered.api_lags, stored, gathered, facts, query, list_at)
+        lag = LagDetector(stored.updates, facts.now, timedelta(seconds=facts.start_grace_seconds))
+        facts = with_reviews_of_lost_tests(client, facts, lag)
+        is_behind = gathered.api_lags or lag.api_lags
+        return _Judgement(decide(facts), is_behind, stored, gathered, facts, query, list_at)
 
     def _is_new_pass(self, verdict: Verdict) -> bool:
         return verdict.state in PASSES and not (

@@ -1,16 +1,19 @@
 """Completes a commit's facts with its run receipts, and with those that could stand in."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from truegreen_app.gather.digests import remeasured
 from truegreen_app.gather.receipts.artifacts import Keep, next_listing, read_artifacts
+from truegreen_app.gather.receipts.comparisons import comparisons_of
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.subject_inputs import inputs_of, invalidating_file, requested_checks
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import CheckInputs, Evidence, RefusedReceipt
 from truegreen_core.facts.runs import WorkflowRun
+from truegreen_core.facts.subjects import Subject
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.planning.acceptance import Asker, is_pass, may_serve
 from truegreen_core.policy.stages import Stage
@@ -72,7 +75,15 @@ def with_evidence(
             "refused_receipts": refused,
         }
     )
-    return completed, query
+    pairs = zip(scopes, subjects, strict=True)
+    compared = (_compared(source, replace(s, facts=completed, subject=each)) for s, each in pairs)
+    return completed.model_copy(update={"subjects": tuple(compared)}), query
+
+
+def _compared(source: EvidenceSource, scope: Scope) -> Subject:
+    if scope.pull is None:
+        return scope.subject
+    return scope.pull.model_copy(update={"comparisons": comparisons_of(source, scope)})
 
 
 def refusals_of(source: EvidenceSource, runs: Sequence[WorkflowRun]) -> tuple[RefusedReceipt, ...]:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
+from truegreen_core.receipts.test_names import Listing
 
 Identity = tuple[str, str]  # a check's name, and an input digest
 
@@ -69,3 +70,13 @@ class EvidenceSource(Protocol):
 
     def earlier_passes(self, number: int, check: str, variant: str | None) -> list[Evidence]:
         """On any head that the pull request has had, newest first. No variant means any."""
+
+    def runs_since_a_failure(self, number: int) -> list[Evidence]:
+        """What its jobs sent on any head, newest first. Empty if none of it is a failure."""
+
+    def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
+        """For commits of a branch: the head and number of the pull request that each merged, then
+        the commit itself if anything ran on it."""
+
+    def names(self, evidence: Evidence) -> Listing | None:
+        """Its tests, of which facts carry only a digest."""

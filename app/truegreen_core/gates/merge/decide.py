@@ -9,6 +9,7 @@ from truegreen_core.gates.completeness.remedies import with_ways_to_prove
 from truegreen_core.gates.completeness.subject import judge_completeness
 from truegreen_core.gates.merge.checks import is_being_produced, merge_plan
 from truegreen_core.gates.merge.conclusion import conclude
+from truegreen_core.gates.merge.lost_tests import lost_tests
 from truegreen_core.gates.merge.overlap import told_once
 from truegreen_core.gates.merge.receipts import receipt_findings
 from truegreen_core.gates.merge.reuses import reuse_findings
@@ -55,6 +56,7 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
     findings = [*settled.findings, *_evidence_findings(settled.scope)]
     override = None
     if isinstance(subject, PullRequest):
+        findings += lost_tests(settled.scope)
         findings += refusal_findings(subject, facts.head_sha, policy)
         allowed = [
             o for o in overrides_in_force(subject, facts.head_sha) if may_override(o, policy)

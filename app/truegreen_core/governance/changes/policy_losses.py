@@ -9,8 +9,10 @@ _ORDERS = {
     "mode": ("enforce", "advisory", "report"),
     "override": ("none", "admin", "write"),
     "definition-changes": ("approve", "losses", "report"),
+    "lost-tests": ("approve", "report"),
 }
 _CHANGED = {
+    ("lost-tests", "report"): "Losing tests no longer needs approval",
     ("mode", "report"): "The gate no longer blocks any merge",
     ("mode", "advisory"): "A needless broad run is no longer denied",
     ("override", "admin"): "Admins can now override the gate",
