@@ -48,7 +48,7 @@ def test_the_demo_tells_every_story_and_leaves_the_users_things_alone(tmp_path):
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert [*home.iterdir(), *temporary.iterdir()] == []
     assert re.findall(r"^\d\. (.+)", result.stdout, re.M) == [s.title for s in stories.STORIES]
-    assert len(re.findall("GitHub alone +MERGES.*\n +Truegreen +BLOCKS", result.stdout)) == 6
+    assert len(re.findall("GitHub alone +MERGES.*\n +Truegreen +BLOCKS", result.stdout)) == 7
     assert len(re.findall("GitHub alone +BLOCKS.*\n +Truegreen +PASSES", result.stdout)) == 1
     assert result.stdout.count("Next step:") == 6
     assert "\x1b" not in result.stdout
