@@ -40,7 +40,7 @@ def _unmet(repository: Repository, base_ref: str | None) -> str:
         return f"The task gate cannot be judged until the policy is corrected.\n{error}"
     report = Report(planner, planner.plan(Stage.TASK))
     lines = [f"{line.check}: {line.reason} {line.next}" for line in report.lines() if line.next]
-    lines += report.lost_tests
+    lines += [*report.lost_tests, *report.lost_in_scripts]
     lines = [report.summary(), *lines] if lines else []
     earlier = planner.workspace.earlier
     if earlier and (lost := sorted(planner.redefined.intersection(earlier.gate(Stage.TASK)))):

@@ -9,6 +9,7 @@ from truegreen_action.planning.invalidation import invalidation
 from truegreen_action.planning.lost_tests import LostTests, finding_text
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.published import is_published_as_proven, objection
+from truegreen_action.planning.scripts import lost_in_scripts
 from truegreen_action.planning.selection import next_step
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_core.facts.decisions import Request
@@ -68,11 +69,21 @@ class Report:
         """The losses that hold the gate, in words."""
         return [finding_text(each) for each in self.test_findings if each.blocks]
 
+    @cached_property
+    def lost_in_scripts(self) -> list[str]:
+        is_of_a_change = self.plan.stage not in (Stage.RELEASE, Stage.DEPLOYMENT)
+        is_approved = is_published_as_proven(self.planner, Stage.MERGE)
+        return lost_in_scripts(self.planner) if is_of_a_change and not is_approved else []
+
     @property
     def verdict(self) -> GateVerdict:
         planner, stage = self.planner, self.plan.stage
         verdict = gate_verdict(self.plan, planner.policy)
-        if self.lost_tests or (verdict.is_met and objection(planner, stage)):
+        if (
+            self.lost_tests
+            or self.lost_in_scripts
+            or (verdict.is_met and objection(planner, stage))
+        ):
             return GateVerdict.NOT_GREEN
         # Its jobs prove a merge whose gate lists no check.
         is_proven = verdict is GateVerdict.UNGATED and is_published_as_proven(planner, stage)
@@ -133,6 +144,8 @@ class Report:
                 f"{gate} is ungated: it lists no check, so nothing is proven. "
                 f"List checks under `gates.{self.plan.stage}`, or ask another stage."
             )
+        if self.lost_in_scripts and self.plan.is_met:
+            return f"{gate} is not met, as a script verifies less."
         if self.lost_tests and self.plan.is_met:
             return f"{gate} is not met, as tests are lost."
         if verdict is not GateVerdict.GREEN and self.plan.is_met:
@@ -148,7 +161,7 @@ class Report:
 
     def notes(self) -> list[str]:
         planner, stage = self.planner, self.plan.stage
-        notes = [_uncovered(request) for request in self.plan.uncovered]
+        notes = [*self.lost_in_scripts, *map(_uncovered, self.plan.uncovered)]
         notes += (finding_text(e) for e in self.test_findings if e.code != "tests-compared")
         if planner.change.base is None and needs_only_affected(stage) and planner.policy.checks:
             notes.append(
