@@ -65,13 +65,13 @@ def large_tree(folder):
     large = Checkout.create(folder / "large", {POLICY: ONE_CHECK, **dict.fromkeys(paths(), "x")})
     time.sleep(2)  # git reads again any file that is as new as the index
     large.git("update-index", "--refresh", "--force-write-index")
-    status = measure(["git", "status"], large, 5)
-    on_small, on_large = (measure([*TRUEGREEN, "run"], each, 5) for each in (small, large))
-    for place, title in enumerate(("time", "CPU")):
+    status = measure(["git", "status"], large, 7)
+    on_small, on_large = (measure(NOTHING, each, 7) for each in (small, large))
+    for place, (title, target) in enumerate((("time", " (target 1.5 ×)"), ("CPU", ""))):
         added = on_large[place] - on_small[place]
         print(
             f"{FILES:,} files, {title}: adds {added:.2f} s, "
-            f"{added / status[place]:.1f} × git status (target 4 ×)"
+            f"{added / status[place]:.1f} × git status{target}"
         )
 
 

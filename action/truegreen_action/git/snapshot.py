@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,6 +37,12 @@ _SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 1[26]0000)(.) (\d+) \w+ \d\t([^\0]+
 _STATUS_FIELDS = {"1": (5, 8), "u": (6, 10)}
 
 IsScratch = Callable[[str], bool]
+# Whether each changed tracked file exists (None if only staged), and the untracked files.
+_Status = tuple[dict[str, bool | None], set[str]]
+_CHECKSUM_BYTES = 32
+
+# Of the index that was read last, by its time, size and checksum. A run seldom changes the index.
+_special_entries: dict[tuple[int, int, bytes], list[tuple[str, ...]]] = {}
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,6 @@ def take_snapshot(repository: Repository, is_scratch: IsScratch = lambda _: Fals
     commit, committed_tree = (head[1], head[2]) if head else (None, repository.tree_of(None))
     with tempfile.TemporaryDirectory(prefix="truegreen-") as folder:
         index = _PrivateIndex(repository, Path(folder))
-        index.reveal_hidden_files()
         if not index.follow_working_files(is_scratch):
             return Snapshot(commit, committed_tree, absent=index.absent, has_links=index.has_links)
         tree = index.git("write-tree", "--missing-ok").decode().strip()
@@ -94,6 +100,7 @@ class _PrivateIndex:
         self.absent: tuple[str, ...] = ()
         self.has_links = False
         index, objects = folder / "index", folder / "objects"
+        self._path = index
         # The copy keeps its time, by which git tells whether it may trust the files' times.
         if (repository.git_directory / "index").exists():
             shutil.copy2(repository.git_directory / "index", index)
@@ -113,11 +120,25 @@ class _PrivateIndex:
         if stdin := b"".join(path_bytes(record) + b"\0" for record in records):
             self.git("update-index", *options, "-z", reader, stdin=stdin)
 
-    def reveal_hidden_files(self) -> None:
+    def _special_entries(self) -> list[tuple[str, ...]]:
+        """The tag, mode and path of each link, submodule and file that git would overlook."""
+        if not self._path.exists():
+            return []
+        with self._path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - _CHECKSUM_BYTES))
+            key = (self._path.stat().st_mtime_ns, size, file.read())
+        if (entries := _special_entries.get(key)) is None:
+            found = _SPECIAL_ENTRY.findall(b"\0" + self.git("ls-files", "-v", "-s", "-z"))
+            entries = [tuple(map(path_text, each)) for each in found]
+            _special_entries.clear()
+            _special_entries[key] = entries
+        return entries
+
+    def _reveal_hidden_files(self, entries: Iterable[tuple[str, ...]]) -> bool:
         """Clear the marks that make git overlook a file, except outside a sparse checkout."""
         assumed, skipped = [], []
-        for found in _SPECIAL_ENTRY.finditer(b"\0" + self.git("ls-files", "-v", "-s", "-z")):
-            tag, mode, path = map(path_text, found.groups())
+        for tag, mode, path in entries:
             self.has_links |= mode in INDIRECT_MODES
             if mode == SUBMODULE_MODE:
                 self._submodules.add(path)
@@ -130,6 +151,7 @@ class _PrivateIndex:
             self.absent, skipped = tuple(sorted({*skipped} - {*present})), present
         self._update(assumed, "--no-assume-unchanged")
         self._update(skipped, "--no-skip-worktree")
+        return bool(assumed or skipped)
 
     def follow_working_files(self, is_scratch: IsScratch) -> bool:
         """Bring the index up to the working files. False if they are exactly the commit's."""
@@ -149,20 +171,26 @@ class _PrivateIndex:
         self._update(links, "--add", "--replace", reader="--index-info")
         return bool(tracked or wanted or links)
 
-    def _status(self) -> tuple[dict[str, bool | None], set[str]]:
-        """Whether each changed tracked file exists (None if only staged), and the untracked."""
-        options = ("-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+    def _status(self) -> _Status:
+        """One `git status` would check the tracked files first, and only then walk the folders."""
+        with ThreadPoolExecutor(2) as pool:
+            others = pool.submit(self.git, "ls-files", "-z", "--others", "--exclude-standard")
+            special = pool.submit(self._special_entries)
+            tracked = self._changed_tracked_files()
+        if self._reveal_hidden_files(special.result()):
+            tracked = self._changed_tracked_files()
+        return tracked, set(path_text(others.result()).split("\0")[:-1])
+
+    def _changed_tracked_files(self) -> dict[str, bool | None]:
+        options = ("-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
         tracked: dict[str, bool | None] = {}
-        untracked = set()
         for record in path_text(self.git("status", "--porcelain=v2", *options)).split("\0"):
-            if record.startswith("? "):
-                untracked.add(record[2:])
-            elif record[:1] in _STATUS_FIELDS:
+            if record[:1] in _STATUS_FIELDS:
                 mode, path = _STATUS_FIELDS[record[0]]
                 fields = record.split(" ", path)
                 only_staged = fields[1].endswith(".")
                 tracked[fields[path]] = None if only_staged else int(fields[mode]) != 0
-        return tracked, untracked
+        return tracked
 
     def _links(self, nested: set[str], is_scratch: IsScratch) -> list[str]:
         """Index records for the repositories inside this one that their commit does not describe.
