@@ -50,7 +50,7 @@ def test_the_demo_tells_every_story_and_leaves_the_users_things_alone(tmp_path):
     assert re.findall(r"^\d\. (.+)", result.stdout, re.M) == [s.title for s in stories.STORIES]
     assert len(re.findall("GitHub alone +MERGES.*\n +Truegreen +BLOCKS", result.stdout)) == 7
     assert len(re.findall("GitHub alone +BLOCKS.*\n +Truegreen +PASSES", result.stdout)) == 1
-    assert result.stdout.count("Next step:") == 6
+    assert result.stdout.count("Next step:") == 8
     assert "\x1b" not in result.stdout
     assert max(map(len, result.stdout.splitlines())) < 80
 
