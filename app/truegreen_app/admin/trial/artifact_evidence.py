@@ -4,20 +4,23 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 
+from truegreen_app.gather.lag import LagDetector
 from truegreen_app.gather.receipts.artifacts import ReadArtifact, read_artifacts
 from truegreen_app.gather.receipts.binding import Bound
 from truegreen_app.gather.receipts.facts import read_receipts, with_evidence
 from truegreen_app.gather.receipts.source import ArtifactRecord, AskedDeployment, EvidenceQuery
 from truegreen_app.gather.runs import RunReader, matters
+from truegreen_app.gather.subjects import with_reviews_of_lost_tests
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.test_names import Listing
 
-# For the receipts that lost tests are measured against. Each commit costs several calls.
-BASE_COMMITS_SEARCHED = 5
+# Of the base and of the branch, for what lost tests are measured against. Each costs several calls.
+COMMITS_SEARCHED = 5
 
 
 class ArtifactEvidence:
@@ -33,7 +36,9 @@ class ArtifactEvidence:
     def added_to(self, facts: CommitFacts, scopes: Sequence[Scope]) -> CommitFacts:
         self._is_queued = any(scope.pull is None for scope in scopes)
         read_receipts(self, facts, scopes, self._read.append)
-        return with_evidence(self, facts, scopes)[0]
+        facts, _ = with_evidence(self, facts, scopes)
+        no_webhooks = LagDetector((), facts.now, timedelta())
+        return with_reviews_of_lost_tests(self.client, facts, no_webhooks)
 
     def now(self) -> datetime:
         return self._facts.now
@@ -70,17 +75,21 @@ class ArtifactEvidence:
         return []
 
     def runs_since_a_failure(self, number: int) -> list[Evidence]:
-        return []
+        heads = [each.sha for each in self.client.landings.commits_of(number)[-COMMITS_SEARCHED:]]
+        found = [each for head in heads if head != self._facts.head_sha for each in self._on(head)]
+        found += self.evidence(EvidenceQuery(head_sha=self._facts.head_sha))
+        own = [each for each in reversed(found) if number in each.pulls]
+        return own if any(each.receipt.outcome is Outcome.FAIL for each in own) else []
 
     def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
         """Reads the base's receipts, from the newest commit that has any."""
         found: dict[str, list[tuple[str, int | None]]] = {}
-        for commit in islice(commits, BASE_COMMITS_SEARCHED):
+        for commit in islice(commits, COMMITS_SEARCHED):
             pulls = self.client.landings.pulls_with(commit)
             merged = {p.head.sha: p.number for p in pulls if p.merge_commit_sha == commit}
             self._merged |= merged
             found[commit] = [*merged.items(), (commit, None)]
-            if [head for head, _ in found[commit] if self._read_on(head)]:
+            if [head for head, _ in found[commit] if self._on(head)]:
                 break
         return found
 
@@ -88,12 +97,12 @@ class ArtifactEvidence:
         tests = evidence.receipt.tests
         return tests.names.unpacked() if tests and tests.names else None
 
-    def _read_on(self, head_sha: str) -> bool:
+    def _on(self, head_sha: str) -> list[Evidence]:
         reader = RunReader(self.client, self.now(), timedelta(), reread_jobs=False)
         for run in reader.read_all(self.client.actions.runs_on(head_sha), {}, {}):
             if matters(run):
                 read_artifacts(self, run, self._read.append)
-        return bool(self.evidence(EvidenceQuery(head_sha=head_sha)))
+        return self.evidence(EvidenceQuery(head_sha=head_sha))
 
     def _bound(self) -> list[Bound]:
         return [each.content for each in self._read if isinstance(each.content, Bound)]

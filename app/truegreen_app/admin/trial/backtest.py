@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from truegreen_app.admin.trial.judge import Trial
@@ -26,9 +26,9 @@ WORKERS = 4
 @dataclass(frozen=True)
 class Backtest:
     name: str
-    merges: Sequence[Merge] = ()  # newest first
-    proposal: Proposal = field(default_factory=lambda: propose((), None))
-    wanted: int = 0  # how many merges there were to judge
+    merges: Sequence[Merge]  # newest first
+    proposal: Proposal
+    wanted: int  # how many merges there were to judge
     stopped_by: GitHubError | None = None
 
     def as_json(self) -> dict[str, object]:
@@ -56,7 +56,7 @@ def repositories_of(reader: Reader, owner: str) -> list[RepositoryReply]:
 def backtest(trial: Trial, last: int, tell: Callable[[str], None]) -> Backtest:
     """An error of GitHub's ends it with the merges that were judged by then."""
     name, judged = trial.repository.full_name, list[Judgement]()
-    pulls, current, stopped_by = list[EndedPull](), trial.policy, None
+    pulls, current, stopped_by, proposal = list[EndedPull](), trial.policy, None, None
     try:
         tell(f"{name}: listing merges")
         pulls = _last_merged(trial.client, last)
@@ -66,10 +66,19 @@ def backtest(trial: Trial, last: int, tell: Callable[[str], None]) -> Backtest:
         for judgement in _judged(trial, pulls):
             judged.append(judgement)
             tell(f"{name}: judged {len(judged)} of {len(pulls)} merges")
+        proposal = _tried(trial, propose(judged, current), pulls)
     except GitHubError as error:
         stopped_by = error
     merges = [merge_of(each) for each in judged]
-    return Backtest(name, merges, propose(judged, current), len(pulls), stopped_by)
+    return Backtest(name, merges, proposal or propose((), current), len(pulls), stopped_by)
+
+
+def _tried(trial: Trial, proposal: Proposal, pulls: Sequence[EndedPull]) -> Proposal | None:
+    """Judges those merges again under it, since a merge group may still have held one."""
+    under_it = replace(trial, policy=proposal.text.encode())
+    again = _judged(under_it, [pull for pull in pulls if pull.number in proposal.frees])
+    freed = {each.pull.number for each in again if each.answer == "proven"}
+    return replace(proposal, frees=frozenset(freed)) if freed else None
 
 
 def _judged(trial: Trial, pulls: Sequence[EndedPull]) -> Iterator[Judgement]:

@@ -13,6 +13,7 @@ from truegreen_core.policy.load import extends_reference
 from truegreen_core.verdict.verdict import Verdict
 
 ABSENCES = ("workflow-never-started", "job-missing", "external-missing")
+_APPROVABLE = ("definition-weakened", "tests-lost")
 _EXTERNAL = ("external-missing", "external-awaited")
 _LACKING_RECEIPTS = ("receipt-missing", "receipt-refused")
 # Refusals that say nothing against the receipt.
@@ -37,12 +38,13 @@ class Circumstances:
 
 
 def judgement_of(pull: EndedPull, scope: Scope, verdict: Verdict, seen: Circumstances) -> Judgement:
+    holding = {each.code for each in verdict.findings if stands_in_the_way(each)}
     doubts = [
         doubt
         for doubt in (*_of_github(scope, verdict, seen), *_of_the_app(pull, scope, verdict, seen))
-        if doubt.voids_verdict or verdict.codes & set(doubt.codes)
+        if doubt.voids_verdict or holding & set(doubt.codes)
     ]
-    doubted = {code for doubt in doubts for code in doubt.codes}
+    doubted = {code for doubt in doubts for code in doubt.codes} & holding
     findings = tuple(each for each in verdict.findings if each.code not in doubted)
     unseen = tuple(doubt.unseen for doubt in doubts)
     answer, title = answer_of(verdict.state), verdict.title
@@ -69,7 +71,7 @@ def _of_github(scope: Scope, verdict: Verdict, seen: Circumstances) -> Iterator[
     if unverified := _unverified_approver(scope, seen):
         yield Doubt(
             unverified,
-            ["definition-weakened"],
+            _APPROVABLE,
             voids_verdict="definition-weakened" in verdict.codes
             and changes_policy(scope.revisions),
         )
@@ -109,7 +111,7 @@ def _of_the_app(
     commands = {name.lower() for body in seen.comments for name in _COMMAND.findall(body)}
     is_held = any(map(stands_in_the_way, verdict.findings))
     if "approve" in commands:
-        yield Doubt("Whether an App took `/truegreen approve`.", ["definition-weakened"])
+        yield Doubt("Whether an App took `/truegreen approve`.", _APPROVABLE)
     if (command := "override" if is_held else "require") in commands:
         yield Doubt(f"Whether an App took `/truegreen {command}`.", voids_verdict=True)
     answers = {seen.published or answer_of(verdict.state), answer_of(verdict.state)}

@@ -15,7 +15,7 @@ from truegreen_app.gather.merge_start import start_of
 from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
 from truegreen_app.gather.trees import ListingCutError
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import NotFoundError, RejectedError
+from truegreen_app.github.errors import NotFoundError, RejectedError, UnavailableError
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX, QUEUE_ENTRY
 from truegreen_app.github.landings import EndedPull
 from truegreen_app.github.pulls import Pull, TimelineEvent
@@ -63,6 +63,11 @@ class Trial:
             return Judgement.unknown(pull, str(error))
         except (NotFoundError, RejectedError, ListingCutError) as error:
             return Judgement.unknown(pull, f"GitHub does not give all of it. {error}")
+        except UnavailableError as error:
+            if error.status is None:
+                raise
+            # A very large change can get a 5xx every time, which must not end every backtest.
+            return Judgement.unknown(pull, f"GitHub failed on it. Try again later. {error}")
 
     def published_on(self, head_sha: str) -> bool:
         try:

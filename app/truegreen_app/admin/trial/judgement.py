@@ -18,7 +18,7 @@ _ANSWERS: dict[State, Answer] = {
 _SHOWN_FIELDS = {"code", "effect", "headline", "expected", "found", "remedy", "url"}
 ONLY_THE_APP_KNOWS = (
     "What only a running App keeps: approvals by button or comment, overrides, receipts that were"
-    " sent to it or made on other commits, and runs that were deleted."
+    " sent to it or are reused from other commits, and runs that were deleted."
 )
 
 

@@ -131,7 +131,9 @@ def _written(current: bytes | None, reasons: dict[str, str]) -> str:
         policy = yaml.load(current or b"")
     if not isinstance(policy, CommentedMap):
         policy = CommentedMap(version=1)
-        note = "add the rest to your policy" if current else "every job is required by default"
+        note = (
+            "add these lines to your own policy" if current else "every job is required by default"
+        )
         policy.yaml_add_eol_comment(note, "version", column=_COMMENT_COLUMN)
     if reason := reasons.pop(_ONLY_LOSSES, None):
         policy.fa.set_block_style()

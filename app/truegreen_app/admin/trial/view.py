@@ -19,7 +19,7 @@ from truegreen_app.github.client import GIT_CACHE_BYTES, RepositoryClient
 from truegreen_app.github.errors import BadCredentialsError, ForbiddenError
 from truegreen_app.github.git import TreeEntry
 from truegreen_app.github.landings import EndedPull
-from truegreen_app.github.replies import RepositoryReply
+from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import quoted
 from truegreen_core.policy.load import POLICY_PATHS
 
@@ -35,6 +35,11 @@ _OPTIONAL: dict[str, tuple[str, Any]] = {
     "checks": (r"commits/\w+/check-runs", {"check_runs": []}),
     "statuses": (r"commits/\w+/statuses", []),
 }
+
+
+class _Dismissal(Reply):
+    created_at: str | None = None
+    dismissed_review: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class View:
         self._root = f"repos/{quoted(repository.full_name)}"
         self._given: dict[str, Any] = {}
         self._attempts: dict[int, int] = {}
+        self._as_today = PageSession(reader, self._history)
         memo = Memo(SizedCache(GIT_CACHE_BYTES), repository.id)
         session = PageSession(reader, self._page)
         self.client = RepositoryClient(session, repository.id, repository.full_name, memo)
@@ -109,13 +115,16 @@ class View:
     def _history(self, url: str) -> Page:
         assert self._moment is not None
         is_settled = self._reader.now() - self._moment.at > SETTLED_AFTER
-        return self._reader.page(url, self._moment.pull.head.sha if is_settled else None)
+        merge = f"{self._moment.pull.head.sha} {self._moment.at}"
+        return self._reader.page(url, merge if is_settled else None)
 
     def _is_later(self, stamp: str | None) -> bool:
         return bool(self._moment and stamp and datetime.fromisoformat(stamp) > self._moment.at)
 
     def _entry(self, entry: Json) -> Json | None:
         """None if it did not exist yet, and unfinished if it ended later."""
+        if entry.get("event") == "merged":  # which can be stamped a second after `merged_at`
+            return entry
         if self._is_later(
             entry.get("created_at") or entry.get("submitted_at") or entry.get("started_at")
         ):
@@ -133,10 +142,10 @@ class View:
 
     def _review(self, review: Json) -> Json | None:
         if review.get("state") == "DISMISSED" and self._moment:
-            url = f"{self._root}/issues/{self._moment.pull.number}/timeline?per_page=100"
-            for event in json.loads(self._history(url).content):
-                was = event.get("dismissed_review") or {}
-                if was.get("review_id") == review["id"] and self._is_later(event["created_at"]):
+            path = f"{self._root}/issues/{self._moment.pull.number}/timeline"
+            for event in self._as_today.pages(path, _Dismissal):
+                was = event.dismissed_review or {}
+                if was.get("review_id") == review["id"] and self._is_later(event.created_at):
                     review = review | {"state": was["state"].upper()}
         return self._entry(review)
 
@@ -153,6 +162,9 @@ class View:
 
     def _had_jobs_left(self, run: Json) -> bool:
         """A run has no time of its end, and `updated_at` also moves when its logs are removed."""
-        jobs = Actions(PageSession(self._reader, self._history), self._root).jobs(run["id"])
-        ends = (job.completed_at for job in jobs if job.run_attempt == self._attempts[run["id"]])
-        return any(end is None or self._is_later(end.isoformat()) for end in ends)
+        jobs = Actions(self._as_today, self._root).jobs(run["id"])
+        return any(
+            self._is_later(job.completed_at.isoformat()) if job.completed_at else not job.conclusion
+            for job in jobs
+            if job.run_attempt == self._attempts[run["id"]]
+        )

@@ -152,6 +152,27 @@ def test_a_short_limit_and_a_passing_outage_are_waited_out(person):
     assert "Waiting 1 s" in result.err
 
 
+def test_one_merge_on_which_github_always_fails_leaves_the_others_judged(person):
+    repo = person.repository()
+    _, large = person.merge(repo), person.merge(repo)
+    person.github.faults.inject(500, times=None, path=f"compare/.*{large.head}")
+
+    pulls = person.run("backtest", "acme/shop", "--json").json["pulls"]
+
+    assert [each["verdict"] for each in pulls] == ["unknown", "proven"]
+
+
+def test_no_exception_is_proposed_for_a_merge_that_its_group_would_have_held(person):
+    repo = person.repository(workflow(test={}, preview=PREVIEW))
+    pull = repo.open_pull_request({"a.py": ""})
+    pull.run("ci.yml", PASS | {"preview": "failure"})
+    group = repo.enqueue([pull])
+    group.run("ci.yml", FAIL | {"preview": "success"})
+    group.merge()
+
+    assert "ignore" not in person.run("backtest", "acme/shop", "--json").json["proposed_policy"]
+
+
 @pytest.mark.slow
 def test_a_hundred_merges_with_five_workflows_cost_at_most_1500_calls(person):
     files = [f"w{number}.yml" for number in range(5)]

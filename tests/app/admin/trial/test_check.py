@@ -5,8 +5,9 @@ import socket
 
 import pytest
 
+from tests.support.receipts import listed
 from tests.support.scenarios import CODE, FAIL, PASS, POLICY, WEAKER, workflow
-from tests.support.submissions import FILES, run_check
+from tests.support.submissions import FILES, receipt_of, run_check, started_job, submission, upload
 from tests.support.trial import DAY
 
 
@@ -46,6 +47,39 @@ def test_receipts_are_read_from_artifacts(person, outcome, verdict):
     assert person.check(pull)["verdict"] == verdict
     pull.merge("squash")
     assert person.check(pull)["verdict"] == verdict
+
+
+def run_tests(pull, tests):
+    """Each name starts with `p` or `f`, for how it ended."""
+    job = started_job(pull)
+    outcome = "fail" if any(each[0] == "f" for each in tests) else "pass"
+    receipt = receipt_of(job, outcome, check="unit", tests=listed({"tests/test_a.py": tests}))
+    upload(job, submission(job, receipt))
+    job.run.finish()
+
+
+@pytest.mark.parametrize(("kept", "expected"), [(20, ("proven",)), (6, ("blocked", "tests-lost"))])
+def test_tests_are_compared_with_the_artifacts_of_the_base(person, kept, expected):
+    repo, tests = person.repository(FILES), [f"ptest_{n}" for n in range(20)]
+    run_tests(first := repo.open_pull_request({"src/a.py": "1"}), tests)
+    first.merge("squash")
+    run_tests(pull := repo.open_pull_request({"src/b.py": "1"}), tests[:kept])
+
+    assert person.verdict(pull) == expected
+    pull.review()
+    assert person.verdict(pull) == ("proven",)
+
+
+@pytest.mark.parametrize(
+    ("then", "expected"), [(["pa", "pb"], ("proven",)), (["pa"], ("blocked", "tests-lost"))]
+)
+def test_a_test_that_failed_on_an_earlier_commit_must_still_run(person, then, expected):
+    pull = person.repository(FILES).open_pull_request({"src/a.py": "1"})
+    run_tests(pull, ["pa", "fb"])
+    pull.push({"src/a.py": "2"})
+    run_tests(pull, then)
+
+    assert person.verdict(pull) == expected
 
 
 def test_an_expired_receipt_is_unknown(person):

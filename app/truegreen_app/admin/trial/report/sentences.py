@@ -38,6 +38,8 @@ def held(merges: Sequence[Merge]) -> str:
 
 def advice(backtest: Backtest) -> str:
     count, freed = sum(e.outcome.is_held for e in backtest.merges), len(backtest.proposal.frees)
+    if backtest.stopped_by:
+        return "A policy is proposed once every merge is judged."
     if freed:
         return (
             f"{freed} of the {count} {'were' if freed > 1 else 'was'} held only by what seems"
