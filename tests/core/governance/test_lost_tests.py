@@ -168,3 +168,10 @@ def test_report_shows_the_loss_and_a_name_stays_text():
     base = run({"`a` @all": named(9, "`x`"), CART: ["pa"]})
     finding, _ = told(run({CART: ["pa"]}), base, policy=Policy(lost_tests="report"))
     assert (finding.headline, finding.blocks) == ("`'a' @all`: 9 tests no longer run", False)
+
+
+def test_a_test_that_was_inherited_from_an_edited_file_was_not_left_out():
+    base = run({CART: ["pTestCart::test_a", "pb"], TAX: ["pTestTax::test_a", "pc"]})
+    head = run({CART: ["pb"], TAX: ["pc"]})
+    assert not lost(head, base, changed=(CART,))[0][1]
+    assert lost(head, base, changed=("conftest.py",))[0][1]

@@ -91,12 +91,23 @@ class Difference:
     def left_out(self, changed: Collection[str]) -> Tests:
         """Gone from a file that is unchanged: a setting or a hook dropped them, and no edit."""
         touched = {PurePosixPath(path).name for path in changed}
+        # A class inherits tests from another file, and loses them when that file is edited.
+        edited_out = {
+            _function(name).rpartition("::")[2]
+            for file, name in self.unmoved[0]
+            if name and PurePosixPath(file).name in touched
+        }
         found = Tests()
         for file, (number, names) in self.falls.items():
             if _SOURCE_FILE.fullmatch(file) and PurePosixPath(file).name not in touched:
                 # Cases come and go with their data, so only a whole function counts.
                 still = _functions(self.head, file)
-                whole = (name for name in names if _function(name) not in still)
+                whole = (
+                    name
+                    for name, function in zip(names, map(_function, names), strict=True)
+                    if function not in still
+                    and not ("::" in function and function.rpartition("::")[2] in edited_out)
+                )
                 found.update({(file, name): 1 if name else number for name in whole})
         return found
 
