@@ -59,7 +59,7 @@ def backtest(trial: Trial, last: int, tell: Callable[[str], None]) -> Backtest:
     pulls, current, stopped_by, proposal = list[EndedPull](), trial.policy, None, None
     try:
         tell(f"{name}: listing merges")
-        pulls = _last_merged(trial.client, last)
+        pulls, trial.closed_pulls = _last_merged(trial.client, last)
         if pulls and current is None:
             current = _policy_file(trial.client)
             trial.has_app = trial.published_on(pulls[0].head.sha)
@@ -89,16 +89,18 @@ def _judged(trial: Trial, pulls: Sequence[EndedPull]) -> Iterator[Judgement]:
         pool.shutdown(cancel_futures=True)
 
 
-def _last_merged(client: RepositoryClient, last: int) -> list[EndedPull]:
-    """GitHub sorts only by the last update, which is never before the merge."""
+def _last_merged(client: RepositoryClient, last: int) -> tuple[list[EndedPull], list[EndedPull]]:
+    """With all that were listed. GitHub sorts by the last update, which is never before a merge."""
+    listed = []
     merged: list[tuple[datetime, int, EndedPull]] = []
     for pull in client.landings.recent_pulls("closed"):
         if len(merged) == last and pull.updated_at and pull.updated_at < merged[-1][0]:
             break
+        listed.append(pull)
         # One that is updated meanwhile pushes another onto the next page again.
         if pull.merged_at and all(pull.number != number for _, number, _ in merged):
             merged = sorted([*merged, (pull.merged_at, pull.number, pull)], reverse=True)[:last]
-    return [pull for _, _, pull in merged]
+    return [pull for _, _, pull in merged], listed
 
 
 def _policy_file(client: RepositoryClient) -> bytes | None:

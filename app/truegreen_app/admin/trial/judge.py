@@ -49,6 +49,7 @@ class Trial:
     start_grace_seconds: float
     policy: bytes | None = None
     has_app: bool = True  # False saves a call for each pull request
+    closed_pulls: Sequence[Pull] | None = None  # the recent ones, which save another
 
     @property
     def client(self) -> RepositoryClient:
@@ -95,8 +96,8 @@ class _Evaluation:
         if pull.merged_at:
             self._view.set_tip(pull.base.ref, base_before := self._base_before())
         pulls = tuple(
-            StoredPull(number=each.number, seen_at=self._pushed_by(each))
-            for each in ([pull] if pull.merged_at else self._with_the_same_head())
+            StoredPull(number=each.number, seen_at=self._pushed_by(each), is_open=each.is_open)
+            for each in self._with_the_same_head()
         )
         own = self._judged(StoredState(head_sha=pull.head.sha, pulls=pulls))
         # A pull request that its own check holds never enters the queue.
@@ -156,13 +157,17 @@ class _Evaluation:
         return branch if _was_queued_until_merged(self._events) else None
 
     def _with_the_same_head(self) -> list[Pull]:
-        """GitHub shows them all one check, so the worst verdict is each one's."""
-        head = self._pull.head
-        found: list[Pull] = [*self._client.landings.pulls_with(head.sha)]
-        if head.repo:
+        """The open ones all show one check, and a run may be that of a closed one."""
+        pull, head, listed = self._pull, self._pull.head, self._trial.closed_pulls
+        found: list[Pull] = [*self._client.landings.pulls_with(head.sha)] if pull.is_open else []
+        if listed is not None:
+            found += listed
+        elif head.repo:
             found += self._client.pulls.from_branch(head.repo.full_name.partition("/")[0], head.ref)
-        same = (each for each in (*found, self._pull) if each.is_open and each.head.sha == head.sha)
-        return list({each.number: each for each in same}.values())
+        same = (e for e in found if e.head.sha == head.sha and e.created_at <= self._now)
+        # One that is still open has no base as of this merge, so it cannot be judged with it.
+        others = (each for each in same if pull.is_open or each.closed_at)
+        return list({each.number: each for each in (*others, pull)}.values())
 
     def _pushed_by(self, pull: Pull) -> datetime:
         """The latest time at which it can have got this head. GitHub does not give the time."""

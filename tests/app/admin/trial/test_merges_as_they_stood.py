@@ -106,6 +106,21 @@ def test_a_group_that_was_dropped_before_a_plain_merge_does_not_count(person):
     assert person.verdict(pull) == ("proven",)
 
 
+def test_a_run_that_may_be_a_closed_pull_requests_proves_no_merge(person):
+    repo = person.repository()
+    repo.create_branch("release")
+    pull = repo.open_pull_request(CODE)
+    other = repo.open_pull_request(branch=pull.branch, base="release")
+    other.run("ci.yml", PASS)
+    person.github.clock.advance(HOUR)
+    other.close()
+    person.github.clock.advance(HOUR)
+    pull.merge()
+
+    assert person.verdict(pull) == ("blocked", "workflow-never-started")
+    assert person.run("backtest", "acme/shop", "--json").json["pulls"][0]["verdict"] == "blocked"
+
+
 def test_only_the_reviews_of_the_time_count(person):
     repo = person.repository()
     late, dismissed = repo.open_pull_request(WEAKER), repo.open_pull_request(WEAKER | CODE)
