@@ -5,6 +5,7 @@ Each is slow. One that checks only a rule belongs in `rules/`, which `make test`
 
 import pytest
 
+from tests.support.agreement import assert_check_agrees
 from tests.support.postgres import programs
 from tests.support.scenarios import CODE, PASS, WEAKER, Reader, workflow
 
@@ -15,6 +16,15 @@ KINDS = ["sqlite", "postgresql"] if programs() else ["sqlite"]
 def database_kind(request):
     """pytest runs all tests of one value together, so the service changes its database once."""
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def check_agrees_with_the_app(request, tmp_path):
+    """After each scenario on the service, once: no database bears on `truegreen-app check`."""
+    gate = request.getfixturevalue("gate") if "gate" in request.fixturenames else None
+    yield
+    if gate and gate.service.database.is_sqlite:
+        assert_check_agrees(gate, tmp_path / "replies")
 
 
 @pytest.fixture
