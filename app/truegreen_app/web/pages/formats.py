@@ -1,6 +1,7 @@
 """How values read on a page. Whatever returns Markup has escaped what it was given."""
 
 import hashlib
+import re
 from datetime import UTC, date, datetime
 
 from markupsafe import Markup, escape
@@ -15,7 +16,8 @@ _TONES = {
     "wait": "waiting waits stale dispatched validating escalated partial pass_dirty",
     "aside": "ungated overridden reported broadens no_tests",
 }
-_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in (tone, *words.split())}
+_EMPHASIS = re.compile(r"\*\*([^*]+)\*\*")  # how the gate names one of GitHub's buttons
 _HOUR_MS = 3_600_000
 
 
@@ -27,13 +29,22 @@ def tone(word: object) -> str:
 def worded(text: str) -> Markup:
     """A finding's text, with what users wrote set apart."""
     return Markup().join(
-        Markup("<code>%s</code>") % part if is_quoted else escape(part)
+        Markup("<code>%s</code>") % part if is_quoted else _with_emphasis(part)
         for part, is_quoted in spans(text)
     )
 
 
+def _with_emphasis(own_words: str) -> Markup:
+    return Markup().join(
+        Markup("<b>%s</b>") % part if index % 2 else escape(part)
+        for index, part in enumerate(_EMPHASIS.split(own_words))
+    )
+
+
 def unworded(text: str) -> str:
-    return "".join(part for part, _ in spans(text))
+    return "".join(
+        part if is_quoted else _EMPHASIS.sub(r"\1", part) for part, is_quoted in spans(text)
+    )
 
 
 def anchor(finding: Finding) -> str:

@@ -22,6 +22,7 @@ from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.web.api.frame import Call, explain_error, read_call
 from truegreen_app.web.auth.sessions import BrowserSession, end_session, find_session
 from truegreen_app.web.pages.rendering import render, root_of, see_other
+from truegreen_app.web.pages.way_back import way_back
 
 MAX_FORM_BYTES = 64 * 1024
 SIGN_IN_PATH = "/auth/sign-in"
@@ -116,6 +117,9 @@ class Visit:
             repository = self.member.repository
             on_github = f"{settings.github_url}/{repository.full_name}"
             values |= {"repository": repository, "here": self.here, "on_github": on_github}
+            request = self.call.request
+            referer = request.headers.get("referer", "")
+            values["back"] = way_back(referer, self.here, request.url.path)
         return render(settings, name, **values)
 
 
@@ -184,5 +188,5 @@ def _to_sign_in(call: Call) -> Response:
     # A form posts one step below its page.
     path = url.path.rpartition("/")[0] if call.request.method == "POST" else url.path
     back = f"{path}?{url.query}" if url.query else path
-    query = "" if back in ("/", "/auth") else f"?{urlencode({'next': back})}"
+    query = "" if back == "/" else f"?{urlencode({'next': back})}"
     return see_other(f"{root_of(call.context.settings)}{SIGN_IN_PATH}{query}")

@@ -1,36 +1,24 @@
-"""A repository's ledger: searched, paged, and one entry at a time."""
+"""A repository's ledger: searched and paged."""
 
-import json
 import re
 from dataclasses import replace
-from datetime import datetime
 from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from truegreen_app.store.evidence.evidence import EvidenceRow
-from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
 from truegreen_app.store.ledger.checkpoints import chain_state
-from truegreen_app.store.ledger.ledger import LedgerRow
-from truegreen_app.store.views.history import SCAN, HistoryFilter, history_page, latest_union
-from truegreen_app.store.views.public import public_evidence, public_row
+from truegreen_app.store.views.history import HistoryFilter, history_page
 from truegreen_app.web.pages.event_lines import line_of
-from truegreen_app.web.pages.frame import Visit, as_number, not_found
-from truegreen_app.web.pages.rendering import see_other
-from truegreen_core.facts.evidence import Evidence
-from truegreen_core.facts.stages import LateGate
+from truegreen_app.web.pages.frame import Visit, as_number
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.gate_events import PersonActed
 from truegreen_core.history.listing import DELIVERY_TYPES
 from truegreen_core.history.merge_events import MergeStanding
 from truegreen_core.history.stage_events import DeploymentDecided, StageVerdictReached
-from truegreen_core.history.sync_events import happening
 from truegreen_core.history.work_events import PlanEvent, ReconEvent, TaskEvent
-from truegreen_core.planning.words import describe_evidence
 
 SEARCHED_AT_ONCE = 20_000
 SEARCHED_THROUGH_AN_INDEX = 2_000  # each entry then costs a look-up of its own
-DESCRIBED_RECEIPTS = 20
 _PULL_REQUEST = re.compile(r"#[0-9]{1,18}")
 # A receipt's id has 32 digits and is found as text.
 _COMMIT = re.compile(r"[0-9a-f]{7,31}|[0-9a-f]{40}", re.IGNORECASE)
@@ -80,57 +68,6 @@ def show_history(visit: Visit) -> Response:
         older=urlencode(given | {"before": page.next_before}) if page.next_before else None,
         newest=None if before is None else urlencode(given),
     )
-
-
-def show_entry(visit: Visit) -> Response:
-    repository_id = visit.repository_id
-    with visit.context.database.reading() as session:
-        row = session.get(LedgerRow, (repository_id, visit.number("sequence")))
-        if row is None:
-            raise not_found()
-        is_of_team = visit.member.is_of_team
-        entry, union = (row if is_of_team else public_row(row)).entry, None
-        seen = happening(entry)
-        if seen.synced_by:
-            visit.member.require_team()
-        event = seen.event
-        if is_of_team and row.type == "task_merged" and "base_sha" in event:
-            union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
-        staged = session.get(StageVerdictRow, (repository_id, row.sequence))
-        cited = event["evidence"][:DESCRIBED_RECEIPTS] if row.type == "task_merged" else ()
-        stored = (session.get(EvidenceRow, (repository_id, each)) for each in cited)
-        shown = (e.whole if is_of_team else public_evidence(e.whole) for e in stored if e)
-        receipts = {each.receipt.id: _in_words(each) for each in shown}
-        chain = chain_state(session, repository_id)
-    return visit.page(
-        "merge" if row.type in DELIVERY_TYPES else "entry",
-        line=line_of(row),
-        entry=entry,
-        event=event,
-        findings=staged.verdict.findings if staged else (),
-        merged_at=datetime.fromisoformat(event["merged_at"]) if "merged_at" in event else None,
-        union=union,
-        receipts=receipts,
-        chain=chain,
-        as_json=json.dumps(entry.event, indent=2, ensure_ascii=False),
-    )
-
-
-def show_release(visit: Visit) -> Response:
-    """Where the release check's Details link leads: the latest release verdict on a commit."""
-    repository_id = visit.repository_id
-    wanted = HistoryFilter(types=("stage_verdict_reached",), commit=visit.hex_id("sha"))
-    with visit.context.database.reading() as session:
-        rows = history_page(session, repository_id, wanted, limit=SCAN).rows
-    latest = next((row for row in rows if row.entry.event["gate"] == LateGate.RELEASE), None)
-    if latest is None:
-        raise not_found()
-    return see_other(f"{visit.here}/history/{latest.sequence}")
-
-
-def _in_words(evidence: Evidence) -> tuple[str, str]:
-    receipt = evidence.receipt
-    return receipt.check or receipt.command, describe_evidence(evidence)
 
 
 def _narrowed(wanted: HistoryFilter, search: str) -> HistoryFilter:

@@ -5,8 +5,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from truegreen_app.web.auth.web_flow import CALLBACK_PATH
-from truegreen_app.web.pages import actions, gate, history, repositories, sign_in
+from truegreen_app.web.pages import actions, entry, gate, history, repositories, sign_in
 from truegreen_app.web.pages.assets import serve_asset
+from truegreen_app.web.pages.commits import show_commit
 from truegreen_app.web.pages.evidence import show_evidence
 from truegreen_app.web.pages.explanation import show_explanation
 from truegreen_app.web.pages.frame import SIGN_IN_PATH, open_route, page_route
@@ -29,16 +30,16 @@ PAGE_ROUTES = [
     open_route(SIGN_IN_PATH, sign_in.show_sign_in),
     open_route(sign_in.START_PATH, sign_in.start_sign_in),
     open_route(CALLBACK_PATH, sign_in.finish_sign_in),
-    page_route("/auth/sign-out", sign_in.sign_out, "POST"),
+    open_route("/auth/sign-out", sign_in.sign_out, "POST"),
     page_route("/", repositories.show_repositories),
     page_route(_REPOSITORY, repositories.show_overview),
     page_route(_REPOSITORY + "/plans", repositories.show_plans),
     page_route(_REPOSITORY + "/trends", repositories.show_trends),
     page_route(_REPOSITORY + "/history", history.show_history),
-    page_route(_REPOSITORY + "/history/{sequence}", history.show_entry),
+    page_route(_REPOSITORY + "/history/{sequence}", entry.show_entry),
     page_route(_REPOSITORY + "/evidence/{receipt}", show_evidence),
-    page_route(_REPOSITORY + "/releases/{sha}", history.show_release),
-    page_route(_COMMIT, gate.show_gate, public_view=show_public_gate),
+    page_route(_REPOSITORY + "/releases/{sha}", entry.show_release),
+    page_route(_COMMIT, show_commit, public_view=show_public_gate),
     page_route(_COMMIT + "/run", actions.run_check, "POST"),
     page_route(_COMMIT + "/require", actions.require, "POST"),
     page_route(_COMMIT + "/withdraw", actions.withdraw, "POST"),

@@ -22,7 +22,7 @@ from truegreen_app.web.auth.web_flow import (
     attempt_cookie,
     local_path,
 )
-from truegreen_app.web.pages.frame import SIGN_IN_PATH, Visit
+from truegreen_app.web.pages.frame import SIGN_IN_PATH
 from truegreen_app.web.pages.rendering import render, root_of, see_other
 from truegreen_core.verdict.findings import quote
 
@@ -30,9 +30,7 @@ START_PATH = "/auth/start"
 
 
 def show_sign_in(call: Call) -> Response:
-    settings, query = call.context.settings, urlencode({"next": _return_path(call)})
-    # By the public address, since the attempt's cookie must be set where GitHub returns to.
-    return render(settings, "sign_in", start_url=f"{settings.public_url}{START_PATH}?{query}")
+    return _sign_in_page(call, _return_path(call))
 
 
 def start_sign_in(call: Call) -> Response:
@@ -48,10 +46,14 @@ def finish_sign_in(call: Call) -> Response:
     cookie = attempt_cookie(context.settings, query.get("state", ""))
     attempt = Attempt.resume(query.get("state", ""), cookie.read(call.request))
     if attempt is None:
-        raise _failed("This sign-in was not started in this browser, or took over ten minutes.")
-    if not query.get("code"):
-        raise _failed(f"GitHub did not sign you in: {quote(query.get('error', 'no code'))}.")
-    token = _flow(call).redeem(attempt, query["code"])
+        cause = "This sign-in was not started in this browser, or took over ten minutes."
+        return _sign_in_page(call, "/", _failed(cause))
+    try:
+        if not query.get("code"):
+            raise _failed(f"GitHub did not sign you in: {quote(query.get('error', 'no code'))}.")
+        token = _flow(call).redeem(attempt, query["code"])
+    except RefusedError as refused:
+        return _sign_in_page(call, attempt.return_path, refused)
     if earlier := find_session(context, call.request):
         end_session(context, earlier)
     response = see_other(root_of(context.settings) + attempt.return_path)
@@ -60,11 +62,30 @@ def finish_sign_in(call: Call) -> Response:
     return response
 
 
-def sign_out(visit: Visit) -> Response:
-    end_session(visit.context, visit.session)
-    response = see_other(root_of(visit.context.settings) + SIGN_IN_PATH)
-    session_cookie(visit.context).remove(response)
+def sign_out(call: Call) -> Response:
+    """It takes no CSRF token, since a tab from an earlier session has another."""
+    context = call.context
+    # Browsers leave the cookie out of another site's POST, but send it with a sibling host's.
+    if call.request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
+        cause, remedy = "Another site sent this form.", "Sign out on one of Truegreen's pages."
+        raise RefusedError("form-foreign", cause, remedy, HTTPStatus.FORBIDDEN)
+    response = see_other(root_of(context.settings) + SIGN_IN_PATH)
+    if session := find_session(context, call.request):
+        end_session(context, session)
+        session_cookie(context).remove(response)
     return response
+
+
+def _sign_in_page(call: Call, return_path: str, refused: RefusedError | None = None) -> Response:
+    settings, query = call.context.settings, urlencode({"next": return_path})
+    return render(
+        settings,
+        "sign_in",
+        refused.status if refused else HTTPStatus.OK,
+        # By the public address, since the attempt's cookie must be set where GitHub returns to.
+        start_url=f"{settings.public_url}{START_PATH}?{query}",
+        refusal=refused and refused.refusal,
+    )
 
 
 def _return_path(call: Call) -> str:
@@ -85,5 +106,4 @@ def _flow(call: Call) -> WebFlow:
 
 
 def _failed(cause: str) -> RefusedError:
-    remedy = "Go to your repositories to sign in again."
-    return RefusedError("sign-in-failed", cause, remedy, HTTPStatus.BAD_REQUEST)
+    return RefusedError("sign-in-failed", cause, "Sign in again.", HTTPStatus.BAD_REQUEST)
