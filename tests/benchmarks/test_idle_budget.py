@@ -14,8 +14,11 @@ def test_idle_sweeps_spend_little_however_many_repositories_there_are(gate):
         cost = idle.sweep()
         # The first look at a gate's own check run has no ETag yet.
         assert {endpoint(call) for call in cost.spent} <= {
-            "GET   /repos/{repo}/commits/{sha}/check-runs"
+            "GET   /repos/{repo}/commits/{sha}/check-runs",
+            "GET   /repos/{repo}/contents/.github/truegreen-org.yml",
         }
+        # A missing file has none either, and is looked for once for all repositories.
+        assert len(cost.calls.matching("truegreen-org.yml")) <= 1
         looked_at.append({call.path for call in cost.calls.matching(r"/pulls/\d+$")})
 
     assert [len(pulls) for pulls in looked_at] == [1] * 5

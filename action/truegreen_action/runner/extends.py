@@ -3,23 +3,32 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from truegreen_action.git.repository import Repository
 from truegreen_action.remote.address import is_offline
 from truegreen_action.remote.connection import Connection, connect
+from truegreen_action.runner.organisation import local_baseline
 from truegreen_action.runner.policy_file import PARENT_POLICY_VARIABLE
+from truegreen_action.runner.spare_copies import keep
 from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
+from truegreen_core.policy.baseline import Baseline
 from truegreen_core.policy.load import extends_reference
 from truegreen_core.policy.policy import Extends
 
 _REQUEST_SECONDS = 10
 
-# It raises TruegreenError, whose text says why the file cannot be had.
-ParentReader = Callable[[Extends], bytes]
+
+@dataclass(frozen=True)
+class ParentReader:
+    """Fetches what lies below a repository's own policy."""
+
+    # It raises TruegreenError, whose text says why the file cannot be had.
+    extended: Callable[[Extends], bytes]
+    organisation: Callable[[], Baseline | None]
 
 
 def parent_of(path: str, content: bytes, reader: ParentReader) -> Document | None:
@@ -30,7 +39,7 @@ def parent_of(path: str, content: bytes, reader: ParentReader) -> Document | Non
     if parent is None:
         return None
     try:
-        fetched = reader(parent)
+        fetched = reader.extended(parent)
     except TruegreenError as error:
         cause = f"It extends `{parent}`, which could not be fetched. {error}"
         fix = f"Or save a copy of that file, and set {PARENT_POLICY_VARIABLE} to the copy's path."
@@ -67,15 +76,7 @@ def parent_reader(folder: Path, *, offline: bool = False) -> ParentReader:
             if not copy.exists():
                 raise
             return copy.read_bytes()
-        _keep(copy, content)
+        keep(copy, content)
         return content
 
-    return read
-
-
-def _keep(copy: Path, content: bytes) -> None:
-    with suppress(OSError):  # it is only a spare
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        draft = copy.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(content)
-        draft.replace(copy)
+    return ParentReader(read, cache(partial(local_baseline, folder, offline=offline)))

@@ -15,6 +15,7 @@ from truegreen_action.runner.policy_file import PolicyFile, find_policy_file, po
 from truegreen_action.runner.reports import is_outside
 from truegreen_action.runner.request import reports_of
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.policy.baseline import stand_in
 from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.inputs.coverage import Coverage, Covered
 from truegreen_core.policy.inputs.digest import PreparedDigests, input_digests_of_tree
@@ -127,15 +128,17 @@ def open_workspace(
 
 def read_policy(root: Path, parents: "ParentReader | None" = None) -> Policy:
     """Raises InvalidFileError."""
-    file = policy_file_in(root)
-    return _load(file, parents or _from_app(root)) if file else Policy()
+    return _load(policy_file_in(root), parents or _from_app(root))
 
 
-def _load(file: PolicyFile, parents: "ParentReader") -> Policy:
+def _load(file: PolicyFile | None, parents: "ParentReader") -> Policy:
     from truegreen_action.runner.extends import parent_of
     from truegreen_core.policy.load import load_policy
 
-    return load_policy(*file, parent_of(*file, parents))
+    baseline = parents.organisation()
+    if file is None:
+        return baseline.policy if baseline else Policy()
+    return load_policy(*file, parent_of(*file, parents), baseline)
 
 
 def _from_app(folder: Path) -> "ParentReader":
@@ -172,5 +175,5 @@ def _governed(
 def _load_or_default(file: PolicyFile | None, parents: "ParentReader") -> Policy:
     """A broken policy on the trunk claims nothing, and does not lock out its repair."""
     with suppress(InvalidFileError):
-        return _load(file, parents) if file else Policy()
-    return Policy()
+        return _load(file, parents)
+    return stand_in(parents.organisation())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from truegreen_app.background.job import Clock
 from truegreen_app.background.queue import BackgroundQueue
 from truegreen_app.background.recent import RecentFacts
+from truegreen_app.background.shared_policies import StoredPolicies
 from truegreen_app.github.client import GitHubApp, RepositoryClient
 from truegreen_app.metrics import Metrics
 from truegreen_app.settings import Settings
@@ -28,4 +29,6 @@ class Context:
             row = session.get(RepositoryRow, repository_id)
         if row is None or not row.active:
             return None
-        return self.github.repository(row.installation_id, row.id, row.full_name)
+        client = self.github.repository(row.installation_id, row.id, row.full_name)
+        client.shared = StoredPolicies(self.database, self.queue, client, row.installation_id)
+        return client

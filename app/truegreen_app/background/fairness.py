@@ -8,12 +8,17 @@ from truegreen_app.store.subjects.repositories import RepositoryRow
 # Threads of one replica. A free one takes the next job of a lane that is drawn at random.
 WORKERS = 12
 WORKERS_PER_LANE = 8
+_OF_AN_INSTALLATION = (
+    BackgroundKind.LIST_REPOSITORIES,
+    BackgroundKind.READ_SHARED_POLICIES,
+    BackgroundKind.SURVEY,
+)
 
 
 def lane_of(session: Session, job: BackgroundJob) -> str:
     if not job.owner_id:
         return "app"
-    if job.kind is BackgroundKind.LIST_REPOSITORIES:
+    if job.kind in _OF_AN_INSTALLATION:
         return f"installation/{job.owner_id}"
     repository = session.get(RepositoryRow, job.owner_id)
     return f"installation/{repository.installation_id}" if repository else "new repositories"
@@ -21,4 +26,4 @@ def lane_of(session: Session, job: BackgroundJob) -> str:
 
 def priority_of(job: BackgroundJob) -> int:
     """Lower goes first in its lane. A sweep of many repositories must not delay a verdict."""
-    return 2 if job.kind is BackgroundKind.RECONCILE else 1
+    return 2 if job.kind in (BackgroundKind.RECONCILE, BackgroundKind.SURVEY) else 1

@@ -34,6 +34,8 @@ class BackgroundKind(StrEnum):
     RESOLVE_TAG = "resolve_tag"  # a repository and a tag's name
     RECONCILE = "reconcile"  # a repository
     LIST_REPOSITORIES = "list_repositories"  # an installation
+    READ_SHARED_POLICIES = "read_shared_policies"  # an installation
+    SURVEY = "survey"  # an installation
     LIST_INSTALLATIONS = "list_installations"
     TIDY = "tidy"
     REDELIVER = "redeliver"

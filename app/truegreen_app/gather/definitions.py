@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from truegreen_app.gather.changed_files import changed_from_merge_base
+from truegreen_app.gather.organisation import Inherited
 from truegreen_app.gather.remote import RemoteFile, RemoteReader
 from truegreen_app.gather.trees import LINK_MODE, Entries, children, files_under, lookup, resolve
 from truegreen_app.github.client import RepositoryClient
@@ -17,6 +18,7 @@ from truegreen_core.governance.changes.versions import is_bump
 from truegreen_core.governance.revision import Revisions
 from truegreen_core.governance.scripts.changes import ScriptChange, starts_at_both_ends
 from truegreen_core.governance.scripts.files import is_script_file
+from truegreen_core.policy.baseline import ORGANISATION_PATH, speaks_for_its_owner
 from truegreen_core.policy.load import POLICY_PATHS, extends_reference
 from truegreen_core.policy.policy import Extends
 from truegreen_core.workflows.paths import WORKFLOW_FOLDER, is_workflow_path
@@ -40,6 +42,7 @@ class _Commit:
     remote: dict[str, str] = field(default_factory=dict)
     remote_tried: set[str] = field(default_factory=set)
     withheld_parent: str | None = None
+    outdated: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -114,6 +117,12 @@ class DefinitionReader:
                 files.setdefault(path, entry.sha)
         return definitions.model_copy(update={"files": dict(sorted(files.items()))})
 
+    def policy_at(self, sha: str) -> Definitions:
+        """Without the workflows."""
+        commit = _Commit(sha, self._git.commit(sha).tree.sha, sha, (sha,))
+        self._add_policy(commit)
+        return _frozen(commit, self._remote.inherited)
+
     def _read(self, bases: Sequence[str], head: str) -> list[Definitions]:
         commits = {
             sha: _Commit(sha, self._git.commit(sha).tree.sha, head, bases) for sha in (*bases, head)
@@ -121,6 +130,8 @@ class DefinitionReader:
         uses = _Uses()
         for commit in commits.values():
             self._add_policy(commit)
+            if speaks_for_its_owner(self._client.full_name):
+                self._add_source(commit, ORGANISATION_PATH)
             self._add_workflows(commit, uses)
         added: set[str] = set()
         while pending := uses.actions - added:
@@ -131,7 +142,7 @@ class DefinitionReader:
         for commit in commits.values():
             for path in uses.root_files:
                 self._add_path(commit, path)
-        return [_frozen(commits[sha]) for sha in (*bases, head)]
+        return [_frozen(commits[sha], self._remote.inherited) for sha in (*bases, head)]
 
     def _add_policy(self, commit: _Commit) -> None:
         for path in POLICY_PATHS:
@@ -142,7 +153,11 @@ class DefinitionReader:
                 )
                 if is_withheld and path == next(iter(commit.files)):  # the policy in force
                     commit.withheld_parent = str(parent)
-                found = self._remote.policy(parent, content, base_names_it=not is_withheld)
+                is_base_tip = commit.sha in commit.bases[-1:]
+                found = self._remote.policy(
+                    parent, content, base_names_it=not is_withheld, is_base_tip=is_base_tip
+                )
+                commit.outdated += [str(parent)] if found and found.is_outdated else []
                 self._add_remote(commit, str(parent), found)
 
     def _base_names(self, commit: _Commit, parent: Extends) -> bool:
@@ -248,8 +263,13 @@ def _as_uses(parent: Extends) -> str:
     return f"{parent.repository}/{parent.path}@{parent.ref or 'HEAD'}"
 
 
-def _frozen(commit: _Commit) -> Definitions:
+def _frozen(commit: _Commit, inherited: Inherited) -> Definitions:
     files = {path: commit.files[path].sha for path in sorted(commit.files)}
     return Definitions(
-        commit=commit.sha, files=files, remote=commit.remote, withheld_parent=commit.withheld_parent
+        commit=commit.sha,
+        files=files,
+        remote=commit.remote,
+        organisation=inherited.baseline,
+        outdated=(*inherited.outdated, *commit.outdated),
+        withheld_parent=commit.withheld_parent,
     )

@@ -7,9 +7,10 @@ and one that is absent, refused or invalid gives the same None.
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
+from truegreen_app.gather.organisation import Inherited, read_organisation
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import (
@@ -19,8 +20,10 @@ from truegreen_app.github.errors import (
     RejectedError,
 )
 from truegreen_app.github.replies import RepositoryReply
+from truegreen_app.github.shared_policies import SharedFile
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError
+from truegreen_core.policy.baseline import Baseline
 from truegreen_core.policy.load import POLICY_PATHS, load_policy
 from truegreen_core.policy.policy import Extends
 
@@ -34,6 +37,7 @@ class RemoteFile(NamedTuple):
     blob: str
     content: bytes
     has_run: bool = False  # GitHub called this workflow here, and so all that it calls
+    is_outdated: bool = False  # the last good version of a policy that cannot be used now
 
 
 def resolved_calls(runs: Iterable[Run]) -> dict[str, str]:
@@ -96,8 +100,27 @@ class RemoteReader:
         own = self._describe(self._client.full_name)
         return name == ".github" or bool(own and own.private)
 
-    def policy(self, parent: Extends, child: bytes, *, base_names_it: bool) -> RemoteFile | None:
+    @cached_property
+    def inherited(self) -> Inherited:
+        return read_organisation(self._client)
+
+    def policy(
+        self, parent: Extends, child: bytes, *, base_names_it: bool, is_base_tip: bool
+    ) -> RemoteFile | None:
         """`child` is the content of the policy that extends `parent`."""
+        found = self._current_policy(parent, base_names_it)
+        shared, baseline = self._client.shared, self.inherited.baseline
+        good = found if found and _is_a_policy(parent, found.content, child, baseline) else None
+        if is_base_tip:
+            shared.note_parent(str(parent), SharedFile(good.blob, good.content) if good else None)
+        # A repository that has become public may no longer read what was kept for it.
+        is_allowed = self._is_open(parent.repository) or self.needs_the_base(parent)
+        if not good and base_names_it and is_allowed and (kept := shared.last_good(str(parent))):
+            return RemoteFile(kept.blob, kept.content or b"", is_outdated=True)
+        # The faults of a private file would quote it.
+        return found if self._is_open(parent.repository) else good
+
+    def _current_policy(self, parent: Extends, base_names_it: bool) -> RemoteFile | None:
         if self._is_open(parent.repository):
             return self._file(parent.repository, parent.path, parent.ref)
         if not base_names_it or not self.needs_the_base(parent):
@@ -106,8 +129,7 @@ class RemoteReader:
         # A name still leads to a repository that has been transferred to another owner.
         if source is None or _owner(source.full_name) != _owner(self._client.full_name):
             return None
-        found = self._file(parent.repository, parent.path, parent.ref)
-        return found if found and _is_a_policy(parent, found.content, child) else None
+        return self._file(parent.repository, parent.path, parent.ref)
 
     def _is_open(self, repository: str) -> bool:
         """Whether all who can read this repository can read that one."""
@@ -129,6 +151,12 @@ class RemoteReader:
         return _unless_refused(read)
 
 
+def blob_of(client: RepositoryClient, parent: Extends) -> str | None:
+    """Only to tell whether the file has changed."""
+    read = client.git.foreign_file
+    return _unless_refused(lambda: read(parent.repository, parent.path, parent.ref)[0])
+
+
 def _unless_refused(read: Callable[[], T]) -> T | None:
     try:
         return read()
@@ -142,12 +170,12 @@ def _owner(full_name: str) -> str:
     return full_name.casefold().partition("/")[0]
 
 
-def _is_a_policy(parent: Extends, content: bytes, child: bytes) -> bool:
+def _is_a_policy(parent: Extends, content: bytes, child: bytes, baseline: Baseline | None) -> bool:
     """Valid with its child, which may complete it, or alone, when the fault is the child's."""
     for extending in (child, f"extends: {parent.repository}"):
         try:
             document = load_yaml(str(parent), content)
-            load_policy(POLICY_PATHS[0], extending, document)
+            load_policy(POLICY_PATHS[0], extending, document, baseline)
         except InvalidFileError:
             continue
         # Any file of `#` lines reads as an empty policy.

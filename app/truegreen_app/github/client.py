@@ -17,6 +17,7 @@ from truegreen_app.github.pulls import Pulls
 from truegreen_app.github.releases import Releases
 from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import ApiSession, quoted
+from truegreen_app.github.shared_policies import SharedPolicies
 from truegreen_app.github.tokens import InstallationTokens
 from truegreen_app.github.users import UserClient
 from truegreen_app.github.wire import TIMEOUT_SECONDS, Observer, Wire
@@ -80,6 +81,7 @@ class RepositoryClient:
         self.landings = Landings(session, root)
         self.access = Access(session, root)
         self.releases = Releases(session, root)
+        self.shared = SharedPolicies(session, full_name)
 
     def describe(self, full_name: str | None = None) -> RepositoryReply:
         """This repository, or another one as this installation sees it."""

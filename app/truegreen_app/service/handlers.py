@@ -16,7 +16,14 @@ from truegreen_app.gates.merge import evaluate
 from truegreen_app.gates.stages.evaluate import evaluate_stage
 from truegreen_app.gates.stages.tags import resolve_tag
 from truegreen_app.github.errors import GitHubError, RateLimitedError, UnavailableError
-from truegreen_app.service.sweep import installations, reconcile, redelivery, tidy
+from truegreen_app.service.sweep import (
+    installations,
+    reconcile,
+    redelivery,
+    shared_policies,
+    survey,
+    tidy,
+)
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 
 log = structlog.get_logger()
@@ -34,6 +41,8 @@ HANDLERS: dict[BackgroundKind, Callable[[Context, BackgroundRun], datetime | Non
     BackgroundKind.RESOLVE_TAG: resolve_tag,
     BackgroundKind.RECONCILE: reconcile.reconcile,
     BackgroundKind.LIST_REPOSITORIES: installations.list_repositories,
+    BackgroundKind.READ_SHARED_POLICIES: shared_policies.read_shared_policies,
+    BackgroundKind.SURVEY: survey.survey,
     BackgroundKind.LIST_INSTALLATIONS: installations.list_installations,
     BackgroundKind.TIDY: tidy.tidy,
     BackgroundKind.REDELIVER: redelivery.redeliver,

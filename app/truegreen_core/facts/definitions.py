@@ -1,6 +1,9 @@
 """The files that define verification, at the commits that matter to a change."""
 
+from pydantic import Field
+
 from truegreen_core.model import Frozen, GitId
+from truegreen_core.policy.baseline import Baseline
 
 
 class Definitions(Frozen):
@@ -18,6 +21,10 @@ class Definitions(Frozen):
     remote: dict[str, GitId] = {}
     # An `extends` that may be private, and was not read because the base branch does not name it.
     withheld_parent: str | None = None
+    # The same at every commit: what the owner's `truegreen-org.yml` says now.
+    organisation: Baseline | None = Field(None, exclude_if=lambda baseline: baseline is None)
+    # That file or the parent policy, if it is broken and its last good version stands in.
+    outdated: tuple[str, ...] = Field((), exclude_if=lambda sources: not sources)
 
 
 class ChangedFiles(Frozen):

@@ -1,7 +1,7 @@
 """The policy that judges a change. It comes from the base, so a change cannot judge itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.governance.changes.policy import apply_changes, with_additions
@@ -21,6 +21,13 @@ class GoverningPolicy:
 
 def governing_policy(revisions: Revisions, weakenings: Sequence[Weakening]) -> GoverningPolicy:
     """Where a policy is broken the default stands in, and the problems block."""
+    governing = _combined(revisions, weakenings)
+    # Each of three policies can keep the locks, and their combination still break one.
+    baseline = revisions.base_tip.definitions.organisation
+    return replace(governing, policy=baseline.hold(governing.policy)) if baseline else governing
+
+
+def _combined(revisions: Revisions, weakenings: Sequence[Weakening]) -> GoverningPolicy:
     base, base_problems = _read(revisions.base_tip)
     if not changes_policy(revisions):
         return GoverningPolicy(base, base_problems)
@@ -47,4 +54,4 @@ def _read(revision: Revision) -> tuple[Policy, tuple[Problem, ...]]:
     try:
         return revision.policy(), ()
     except InvalidFileError as error:
-        return Policy(), error.problems
+        return revision.stand_in, error.problems

@@ -8,7 +8,13 @@ from truegreen_core.documents.yaml import Document, load_yaml
 from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.facts.definitions import Change, Definitions
 from truegreen_core.governance.changes.merge import merge_documents
-from truegreen_core.policy.load import POLICY_PATHS, extends_reference, load_policy
+from truegreen_core.policy.baseline import stand_in
+from truegreen_core.policy.load import (
+    POLICY_PATHS,
+    LoadedPolicy,
+    extends_reference,
+    load_with_origins,
+)
 from truegreen_core.policy.policy import Policy
 from truegreen_core.workflows.paths import is_workflow_path
 from truegreen_core.workflows.references import parse_call
@@ -57,12 +63,21 @@ class Revision:
             return None
 
     def policy(self) -> Policy:
-        path = self.policy_path
-        if path is None:
+        if self.policy_path is None and self.definitions.organisation is None:
             return Policy()
+        return self.loaded_policy().policy
+
+    def loaded_policy(self) -> LoadedPolicy:
+        path = self.policy_path or POLICY_PATHS[0]
         content = self.content(path) or b""
         parent = extends_reference(path, content)
-        return load_policy(path, content, self.document(str(parent)) if parent else None)
+        document = self.document(str(parent)) if parent else None
+        return load_with_origins(path, content, document, self.definitions.organisation)
+
+    @property
+    def stand_in(self) -> Policy:
+        """What holds while the policy is broken."""
+        return stand_in(self.definitions.organisation)
 
 
 @dataclass(frozen=True)
@@ -128,4 +143,4 @@ def policy_of(revision: Revision) -> Policy:
     try:
         return revision.policy()
     except InvalidFileError:
-        return Policy()
+        return revision.stand_in

@@ -14,6 +14,7 @@ from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
 from truegreen_core.governance.scripts.changes import ScriptChange, starts_at_both_ends
 from truegreen_core.governance.scripts.files import is_script_file
+from truegreen_core.policy.baseline import ORGANISATION_PATH
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.findings import quote
 from truegreen_core.workflows.housekeeping import Excuses, find_excuses
@@ -40,7 +41,7 @@ def find_weakenings(
         reached = workflows_in_reach(revision, head_ref)
         workflows |= reached
         action_files |= _files_of_used_actions(revision, reached, revisions.head)
-    found = list(_in_policy(revisions))
+    found = [*_in_policy(revisions), *_in_organisation_file(revisions)]
     for path in filter(revisions.changes, sorted(workflows)):
         # A workflow that the merge base lacks is new, whatever the base has gained since.
         if path in revisions.merge_base.definitions.files:
@@ -103,6 +104,13 @@ def _script(revision: Revision, path: str) -> bytes | None:
         return revision.content(path)
     except InvalidFileError:  # too large to be seen to run anything
         return b""
+
+
+def _in_organisation_file(revisions: Revisions) -> Iterator[DefinitionChange]:
+    """Only the owner's `.github` repository has it among its definitions."""
+    if revisions.changes(ORGANISATION_PATH):
+        lost = Lost("policy", "The defaults and locks of every repository may be looser")
+        yield whole_file(ORGANISATION_PATH, "changes the organisation's policy", lost)
 
 
 def _in_workflow(

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from truegreen_core.model import Frozen
 from truegreen_core.verdict.loss import Loss
+from truegreen_core.verdict.origin import Origin
 
 MAX_QUOTED_LENGTH = 400
 # Line breaks would end a Markdown span, and direction marks can make one name look like another.
@@ -58,6 +59,7 @@ class Finding(Frozen):
     until: datetime | None = None  # when time alone changes this finding
     # Left out while empty, so that a finding without any is stored as it always was.
     losses: tuple[Loss, ...] = Field((), exclude_if=lambda losses: not losses)
+    origins: tuple[Origin, ...] = Field((), exclude_if=lambda origins: not origins)
 
     @property
     def blocks(self) -> bool:

@@ -160,3 +160,13 @@ def test_a_step_that_downloads_the_receipts_too(tmp_path, inputs, is_named):
     step = f"      - uses: actions/download-artifact@v4\n        with: {{{inputs}}}\n"
     said = validate(tmp_path, UNIT, files={CI: WORKFLOW + step}).stdout
     assert (f"{CI}:8: warning: This step downloads Truegreen's receipts" in said) == is_named
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(("lock", "code"), [("mode", 0), ("mood", 2)])
+def test_it_reads_the_organisations_file(tmp_path, lock, code, named):
+    path = ".github/truegreen-org.yml"
+    files = {path: f"version: 1\nlocked: [{lock}]\n"}
+    answer = validate(tmp_path, UNIT, *[path] * named, files=files)
+    assert answer.code == code
+    assert (f"{path}:2: error: `mood` is no key" in answer.stdout) is bool(code)

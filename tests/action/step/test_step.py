@@ -208,7 +208,7 @@ def test_each_try_has_a_fresh_masked_token_and_an_outage_leaves_the_artifact(ste
     with canned_server((503, b"", {"Retry-After": 0})) as app:
         result = step_in()({**BUILD, spelling: app.url + "/"})
     tokens = [each.headers["authorization"].removeprefix("Bearer ") for each in app.requests]
-    assert len(set(tokens)) == 3
+    assert len(set(tokens)) == 1 + 3  # for the organisation's policy, and for the receipt
     assert result.messages("add-mask") == tokens
     assert jwt.decode(tokens[0], options={"verify_signature": False})["aud"] == app.url
     assert (result.passed, result.outputs["delivery"]) == (True, "artifact")

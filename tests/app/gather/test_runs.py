@@ -152,7 +152,8 @@ def test_run_events_cost_little_until_a_verdict_is_due(bench, pull, watch):
     for run in runs:
         evaluate(run.finish())
 
-    assert costs == [(False, 0)] * 3 + [(False, 1)] * 2 + [(True, 5)]
+    # One of the last six is for the organisation's file, which the service has in its store.
+    assert costs == [(False, 0)] * 3 + [(False, 1)] * 2 + [(True, 6)]
     assert [outline(run) for run in watch.facts.runs] == [(1, "completed", [(1, "success")])] * 3
 
 

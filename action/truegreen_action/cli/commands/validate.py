@@ -13,13 +13,16 @@ from truegreen_action.manifests.project import Project
 from truegreen_action.runner.extends import parent_of, parent_reader
 from truegreen_core.documents.yaml import load_yaml
 from truegreen_core.errors import InvalidFileError, Problem, TruegreenError
-from truegreen_core.policy.load import POLICY_PATHS, load_policy
+from truegreen_core.policy.baseline import ORGANISATION_PATH
+from truegreen_core.policy.load import POLICY_PATHS, load_with_origins
+from truegreen_core.policy.organisation import load_organisation
 from truegreen_core.policy.policy import Policy
 
 SUMMARY = "Check the policy and the workflows; give the line, cause and fix of each problem."
 
 # Places where a policy is easily put, and never read.
 _NEAR_MISSES = ("truegreen.yml", "truegreen.yaml", ".truegreen.yml", ".truegreen.yaml")
+_ORGANISATION_NEAR_MISSES = ("truegreen-org.yml", ".github/truegreen-org.yaml")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +38,17 @@ def run(arguments: argparse.Namespace) -> int:
     present = [path for path in POLICY_PATHS if (root / path).exists()]
     name = arguments.file or next(iter(present), None)
     content = b"" if name is None else _read(Path(name) if arguments.file else root / name)
-    errors, warnings = _problems(name or POLICY_PATHS[0], content, repository)
+    if name and Path(name).name.startswith(Path(ORGANISATION_PATH).stem):
+        errors, warnings = _organisation_problems(name, content), list[Problem]()
+    else:
+        errors, warnings = _problems(name or POLICY_PATHS[0], content, repository)
     if not arguments.file:
+        if (root / ORGANISATION_PATH).exists():
+            errors += _organisation_problems(ORGANISATION_PATH, _read(root / ORGANISATION_PATH))
+            name = name or ORGANISATION_PATH
+        fix = f"Move it to {ORGANISATION_PATH}."
+        misplaced = (path for path in _ORGANISATION_NEAR_MISSES if (root / path).exists())
+        warnings += [Problem(path, None, "This file is never read.", fix) for path in misplaced]
         unread = present[1:] if present else [p for p in _NEAR_MISSES if (root / p).exists()]
         fix = f"Keep the policy in {POLICY_PATHS[0]} alone."
         warnings += [Problem(path, None, "This file is never read.", fix) for path in unread]
@@ -57,18 +69,36 @@ def _read(path: Path) -> bytes:
         raise TruegreenError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def _organisation_problems(name: str, content: bytes) -> list[Problem]:
+    try:
+        load_organisation(name, content)
+    except InvalidFileError as error:
+        return list(error.problems)
+    return []
+
+
 def _problems(
     name: str, content: bytes, repository: Repository | None
 ) -> tuple[list[Problem], list[Problem]]:
     """The errors and the warnings. Outside a checkout there is only the policy to check."""
     policy: Policy | None = None
     errors: list[Problem] = []
+    locks: list[Problem] = []
+    parents = parent_reader(Path.cwd())
     try:
-        policy = load_policy(name, content, parent_of(name, content, parent_reader(Path.cwd())))
+        baseline = parents.organisation()
+        loaded = load_with_origins(name, content, parent_of(name, content, parents), baseline)
+        policy = loaded.policy
+        fix = "Its value counts here, so remove this one."
+        locks += [
+            Problem(name, load_yaml(name, content).line(*key.split(".", 1)), cause, fix)
+            for key in loaded.overruled
+            for cause in [f"The organisation locks `{key}`."]
+        ]
     except InvalidFileError as error:
         errors += error.problems
     if repository is None:
-        return errors, []
+        return errors, locks
     project = Project.of(repository)
     workflows = read_workflows(project)
     faults = [*workflows.problems, *workflows.unexpandable()]
@@ -81,7 +111,7 @@ def _problems(
             errors.append(Problem(name, document.line("checks", check, "depends-on"), cause, fix))
     except InvalidFileError as error:
         errors += error.problems
-    return errors, Comparison(policy, document, project, workflows).warnings()
+    return errors, [*locks, *Comparison(policy, document, project, workflows).warnings()]
 
 
 def _line(severity: str, problem: Problem) -> str:

@@ -1,14 +1,15 @@
 """The jobs that the gate would expect of a pull request into a repository's default branch."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from truegreen_app.admin.setup.diagnosis import Result, fault, ok, warning
 from truegreen_app.admin.setup.teams import check_teams
 from truegreen_app.gather.definitions import DefinitionReader
+from truegreen_app.gather.organisation import read_organisation
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.replies import RepositoryReply
-from truegreen_core.errors import InvalidFileError
+from truegreen_core.errors import InvalidFileError, Problem
 from truegreen_core.gates.completeness.expectations import excuses_in
 from truegreen_core.gates.completeness.plan import leaves, plan_jobs
 from truegreen_core.governance.revision import Revision
@@ -17,6 +18,8 @@ from truegreen_core.policy.policy import Policy
 from truegreen_core.workflows.expected import expand
 from truegreen_core.workflows.triggers import Trigger
 from truegreen_core.workflows.workflow import Workflow
+
+_LAST_GOOD = "While {} is broken, the App applies its last good version, or blocks if it has none."
 
 
 class ExpectedName(Frozen):
@@ -34,6 +37,7 @@ def preview(
     definitions = reader.at(client.git.branch_tip(repository.default_branch))
     revision = Revision(definitions, reader.sources)
     policy, results = _read_policy(revision)
+    results += _check_organisation(client)
     results += check_teams(client, revision)
     disabled = client.actions.disabled_workflows()
     expected: list[ExpectedName] = []
@@ -44,7 +48,7 @@ def preview(
         try:
             names = list(_expected_of(revision, path, policy, repository))
         except InvalidFileError as error:
-            results += _faults("workflows", error)
+            results += _faults("workflows", error.problems)
             continue
         expected += names
         if names and path in disabled:
@@ -60,7 +64,12 @@ def _read_policy(revision: Revision) -> tuple[Policy, list[Result]]:
     try:
         policy = revision.policy()
     except InvalidFileError as error:
-        return Policy(), _faults("policy", error)
+        faults = _faults("policy", error.problems)
+        if any(
+            each.path != revision.policy_path or "extends" in each.cause for each in error.problems
+        ):
+            faults.append(warning("policy", _LAST_GOOD.format("the parent policy"), "Repair it."))
+        return revision.stand_in, faults
     if policy.mode == "report":
         fix = "Set `mode: enforce` when its findings look right."
         return policy, [warning("policy", "Under `mode: report` the check never blocks.", fix)]
@@ -69,10 +78,21 @@ def _read_policy(revision: Revision) -> tuple[Policy, list[Result]]:
     return policy, [ok("policy", found)]
 
 
-def _faults(topic: str, error: InvalidFileError) -> list[Result]:
+def _check_organisation(client: RepositoryClient) -> list[Result]:
+    baseline, _, problems = read_organisation(client)
+    if problems:
+        kept = warning("organisation", _LAST_GOOD.format(problems[0].path), "Repair it.")
+        return [*_faults("organisation", problems), kept]
+    if baseline is None:
+        return []
+    locks = ", ".join(baseline.locked) or "nothing"
+    return [ok("organisation", f"{baseline.source} is valid, and locks {locks}.")]
+
+
+def _faults(topic: str, problems: Sequence[Problem]) -> list[Result]:
     return [
         fault(topic, f"{problem.location}: {problem.cause}", problem.fix or "Correct the file.")
-        for problem in error.problems
+        for problem in problems
     ]
 
 

@@ -77,6 +77,8 @@ def _of_github(scope: Scope, verdict: Verdict, seen: Circumstances) -> Iterator[
         )
     if {"checks", "statuses"} & set(seen.refused):
         yield Doubt("This token cannot read the checks or statuses under `external`.", _EXTERNAL)
+    if "organisation-policy-invalid" in verdict.codes:
+        yield Doubt("The organisation's `truegreen-org.yml` is broken.", voids_verdict=True)
     if "policy-invalid" in verdict.codes and _extends_another(scope):
         yield Doubt(
             "Its policy extends another, and the two cannot be read together.", voids_verdict=True

@@ -17,10 +17,11 @@ import httpx
 
 from truegreen_app.admin.trial.reply_folder import ReplyFolder
 from truegreen_app.github.cache import SizedCache
-from truegreen_app.github.errors import RateLimitedError, UnavailableError
+from truegreen_app.github.errors import NotFoundError, RateLimitedError, UnavailableError
 from truegreen_app.github.limits import Waits
 from truegreen_app.github.session import ApiSession
 from truegreen_app.github.wire import Call, Wire
+from truegreen_core.policy.baseline import ORGANISATION_PATH
 
 T = TypeVar("T")
 
@@ -73,6 +74,7 @@ class Reader(ApiSession):
         self._api_url, self._tell = api_url, tell
         self._folder, self._memory = ReplyFolder(cache), SizedCache(_MEMORY_BYTES)
         self._clock_offset = timedelta()
+        self._absent: set[str] = set()
         self._lock = threading.Lock()
         self._reading: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
@@ -87,7 +89,14 @@ class Reader(ApiSession):
         """`fixed_by` names a past event after which the caller needs no newer reply."""
 
         def read() -> Page:
-            response = self._patiently(lambda: self._call("GET", url))
+            if url in self._absent:
+                raise NotFoundError(f"GitHub answered 404 to GET {url}.")
+            try:
+                response = self._patiently(lambda: self._call("GET", url))
+            except NotFoundError:
+                if url.endswith(ORGANISATION_PATH):  # every pull request asks for it
+                    self._absent.add(url)
+                raise
             with suppress(ValueError, TypeError):
                 stamped = parsedate_to_datetime(response.headers.get("date"))
                 self._clock_offset = stamped - datetime.now(UTC)

@@ -2,6 +2,7 @@
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
+from truegreen_app.background.shared_policies import note_push, policy_reading
 from truegreen_app.background.triggers import enqueue_merge_groups, enqueue_pull_requests
 from truegreen_app.github.errors import InstallationError
 from truegreen_app.service.sweep.stalest import rotate
@@ -45,8 +46,10 @@ def list_repositories(context: Context, background_run: BackgroundRun) -> None:
                 # Its evaluations may have been dropped while the App had no access.
                 enqueue_pull_requests(transaction, reply.id)
                 enqueue_merge_groups(transaction, reply.id)
+                note_push(transaction, reply.id, lambda _path: True)
             if has_changed or not background_run.partial:
                 transaction.enqueue(BackgroundJob(BackgroundKind.RECONCILE, reply.id))
     if not background_run.partial:
         with context.queue.work() as transaction:
             rotate(transaction, installation.id)
+            transaction.enqueue(policy_reading(installation.id))

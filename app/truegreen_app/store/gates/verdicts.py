@@ -42,7 +42,10 @@ class StoredVerdict(SQLModel):
 
 class VerdictRow(StoredVerdict, table=True):
     __tablename__ = "verdicts"
-    __table_args__ = (Index("ix_verdicts_commit", "repository_id", "head_sha", "sequence"),)
+    __table_args__ = (
+        Index("ix_verdicts_commit", "repository_id", "head_sha", "sequence"),
+        Index("ix_verdicts_state", "repository_id", "state", "decided_at", "head_sha"),
+    )
 
 
 class SourceRow(SQLModel, table=True):

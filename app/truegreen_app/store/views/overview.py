@@ -3,24 +3,20 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import date
 
 from sqlmodel import Session, and_, col, func, select
 
 from truegreen_app.store.gates.gates import GateRow
 from truegreen_app.store.gates.verdicts import VerdictRow
 from truegreen_app.store.ledger.checkpoints import CheckpointRow
-from truegreen_app.store.ledger.figures import FigureRow
 from truegreen_app.store.ledger.ledger import LedgerRow
 from truegreen_app.store.subjects.subjects import PullRequestRow
-from truegreen_core.history.listing import Figure
 from truegreen_core.verdict.verdict import State
 
 
 @dataclass
 class Tally:
     open_pulls: Counter[str] = field(default_factory=Counter)  # by their gate's state
-    bypasses: int = 0
     is_broken: bool = False
 
 
@@ -31,7 +27,7 @@ class OpenPull:
     verdict_title: str
 
 
-def tallies(session: Session, ids: Collection[int], since: date) -> dict[int, Tally]:
+def tallies(session: Session, ids: Collection[int]) -> dict[int, Tally]:
     found = {repository_id: Tally() for repository_id in ids}
     its_gate = and_(
         GateRow.repository_id == PullRequestRow.repository_id,
@@ -42,13 +38,6 @@ def tallies(session: Session, ids: Collection[int], since: date) -> dict[int, Ta
     pulls = pulls.where(by[0].in_(ids), col(PullRequestRow.is_open).is_(True)).group_by(*by)
     for repository_id, state, count in session.exec(pulls):
         found[repository_id].open_pulls[state or State.WAITING] += count
-    bypasses = select(FigureRow.repository_id, FigureRow.amount).where(
-        col(FigureRow.repository_id).in_(ids),
-        FigureRow.day >= since,
-        FigureRow.figure == Figure.BYPASSED.value,
-    )
-    for repository_id, amount in session.exec(bypasses):
-        found[repository_id].bypasses += amount
     broken = select(CheckpointRow.repository_id).where(
         col(CheckpointRow.repository_id).in_(ids), col(CheckpointRow.broken_at).is_not(None)
     )

@@ -7,9 +7,11 @@ from starlette.routing import Route
 
 from truegreen_app.web.api import (
     bundles,
+    fleet,
     gates,
     history,
     liveness,
+    organisation_policy,
     parent_policy,
     reuse,
     sync,
@@ -24,6 +26,7 @@ from truegreen_core.exchange.gates import JOB_VERDICT_ROUTE, VERDICT_ROUTE, Verd
 from truegreen_core.exchange.identity import REPOSITORY_ROUTE, SIGN_IN_ROUTE, USER_ROUTE
 from truegreen_core.exchange.ledger import LEDGER_ROUTE
 from truegreen_core.exchange.liveness import MAX_REPORT_BYTES, RUNNING_ROUTE, Report
+from truegreen_core.exchange.organisation import ORGANISATION_POLICY_ROUTE
 from truegreen_core.exchange.reuse import REUSE_ROUTE, Question
 from truegreen_core.exchange.submission import MAX_SUBMISSION_BYTES, RECEIPTS_ROUTE, Submission
 from truegreen_core.exchange.sync import ENTRIES_ROUTE, LEASE_ROUTE, MAX_BATCH_BYTES, Batch
@@ -52,6 +55,7 @@ API_ROUTES = [
         parent_policy.show_parent_policy,
         query=bundle.ParentQuery,
     ),
+    _in_repository("GET", ORGANISATION_POLICY_ROUTE, organisation_policy.show_organisation_policy),
     api_route("GET", JOB_VERDICT_ROUTE, gates.tell_job, query=VerdictQuery),
     _in_repository("GET", VERDICT_ROUTE, gates.tell_user, query=VerdictQuery),
     api_route("GET", SIGN_IN_ROUTE, users.offer_sign_in),
@@ -72,6 +76,7 @@ API_ROUTES = [
     _in_repository("GET", LEDGER_ROUTE, show_ledger, query=LedgerQuery),
     api_route("GET", OPENAPI_ROUTE, describe_api),
     api_route("GET", "/api/v1/repos", history.list_repositories),
+    api_route("GET", "/api/v1/fleet", fleet.show_fleet),
     _in_repository("GET", "/pulls", history.list_open_pulls),
     _in_repository("GET", "/commits/{sha}/verdict", history.show_latest_verdict),
     _in_repository("GET", "/verdicts/{sequence}", history.show_recorded_verdict),

@@ -4,10 +4,12 @@ from datetime import UTC, date, timedelta
 
 from starlette.responses import Response
 
+from truegreen_app.service.sweep.survey import ask_for_surveys
 from truegreen_app.store.ledger.checkpoints import chain_state
 from truegreen_app.store.ledger.figures import figures_by_day
 from truegreen_app.store.liveness import running_now
 from truegreen_app.store.subjects.subjects import open_merge_groups
+from truegreen_app.store.views.fleet import FLEET_DAYS, MERGES_TO_BE_READY, Readiness, standings
 from truegreen_app.store.views.history import (
     MAX_PLAN_EVENTS,
     HistoryFilter,
@@ -31,10 +33,20 @@ LISTED_PLANS = 30
 
 def show_repositories(visit: Visit) -> Response:
     repositories = visit.users.repositories(visit.session.token)
-    first, _ = _period(visit, RECENT_DAYS)
+    first, _ = _period(visit, FLEET_DAYS)
+    is_refreshing = ask_for_surveys(visit.context, repositories)
     with visit.context.database.reading() as session:
-        found = tallies(session, [row.id for row in repositories], first)
-    return visit.page("home", repositories=repositories, tallies=found, recent_days=RECENT_DAYS)
+        found = tallies(session, [row.id for row in repositories])
+        listed = standings(session, repositories, first)
+    groups = {key: [each for each in listed if each.readiness is key] for key in Readiness}
+    return visit.page(
+        "home",
+        fleet={key.value: group for key, group in groups.items() if group},
+        tallies=found,
+        recent_days=FLEET_DAYS,
+        enough=MERGES_TO_BE_READY,
+        **({"refresh": REFRESH_SECONDS} if is_refreshing else {}),
+    )
 
 
 def show_overview(visit: Visit) -> Response:

@@ -10,6 +10,7 @@ from truegreen_app.audit.bypasses import note_move
 from truegreen_app.audit.closings import closing
 from truegreen_app.background import triggers
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
+from truegreen_app.background.shared_policies import note_push
 from truegreen_app.gates.commands.comments import commands_in
 from truegreen_app.gather.stored_state import ListUpdate, RunProgress
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
@@ -236,6 +237,7 @@ def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
     def effect(transaction: Transaction) -> None:
         if payload.may_change(".github/"):
             _note_changed_base(transaction, payload, branch)
+        note_push(transaction, payload.repository.id, payload.may_change)
         if move := _move(payload, branch, arrival):
             note_move(transaction, move)
 

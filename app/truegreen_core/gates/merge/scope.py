@@ -10,7 +10,12 @@ from truegreen_core.gates.merge.excuses import excused_failures
 from truegreen_core.governance.consent import Weakening, review_weakenings
 from truegreen_core.governance.findings import definition_findings
 from truegreen_core.governance.governing import governing_policy
+from truegreen_core.governance.inheritance.findings import (
+    edited_organisation_findings,
+    shared_policy_findings,
+)
 from truegreen_core.governance.revision import Revisions
+from truegreen_core.governance.weakenings import changes_policy
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.findings import Finding
 
@@ -36,7 +41,9 @@ def settle_scope(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Settl
         mode = governing_policy(revisions, ()).policy.mode
         scope = replace(scope, policy=scope.policy.model_copy(update={"mode": mode}))
     findings = definition_findings(facts, subject, governing, weakenings, excused)
-    return Settled(scope, tuple(findings))
+    edited = revisions.head if changes_policy(revisions) else None
+    shared = shared_policy_findings(revisions.base_tip, edited)
+    return Settled(scope, (*findings, *edited_organisation_findings(revisions), *shared))
 
 
 def _excused(scope: Scope, weakenings: Sequence[Weakening]) -> dict[str, str]:

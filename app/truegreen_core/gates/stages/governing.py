@@ -95,7 +95,8 @@ def accepts_more(earlier: Check, now: Check) -> bool:
 
 
 def _read(source: Source, definitions: Definitions, sources: Sources) -> Governing:
+    revision = Revision(definitions, sources)
     try:
-        return Governing(source, definitions.commit, Revision(definitions, sources).policy())
+        return Governing(source, definitions.commit, revision.policy())
     except InvalidFileError as error:
-        return Governing(source, definitions.commit, Policy(), error.problems)
+        return Governing(source, definitions.commit, revision.stand_in, error.problems)

@@ -18,8 +18,9 @@ from truegreen_core.gates.stages.attempts import (
     is_on_commit,
     is_replaced,
 )
-from truegreen_core.gates.stages.governing import Governing, governing, stage_of
+from truegreen_core.gates.stages.governing import Governing, Source, governing, stage_of
 from truegreen_core.gates.stages.unproven_jobs import UnprovenJobs
+from truegreen_core.governance.inheritance.findings import shared_policy_findings
 from truegreen_core.governance.revision import Revision
 from truegreen_core.planning import words as check_words
 from truegreen_core.planning.acceptance import Asker, Need, is_pass, may_serve
@@ -37,6 +38,9 @@ def decide_stage(facts: StageFacts) -> Verdict:
     policy, checks = ruling.policy, ruling.checks(facts.gate)
     findings = [words.policy_source(ruling, facts.lineage)]
     findings += (words.invalid_policy(problem, facts.lineage.branch) for problem in ruling.problems)
+    is_tip = ruling.source is Source.TIP
+    definitions = facts.lineage.tip if is_tip else facts.lineage.merge_base or facts.lineage.tip
+    findings += shared_policy_findings(Revision(definitions, facts.sources))
     if checks:
         findings += _Judge(facts, ruling).findings()
     elif not ruling.problems and policy.tests != "none":

@@ -188,3 +188,11 @@ def test_rules_that_github_refuses_to_show_give_its_message(repo):
     assert result.status == "fault"
     assert upgrade in result.found
     assert "import" not in result.fix
+
+
+@pytest.mark.parametrize(("lock", "said"), [("mode", "locks mode, tests"), ("mood", "last good")])
+def test_it_says_how_the_organisations_file_stands(doctor, repo, lock, said):
+    repo.github.create_repository("acme/.github", {".github/truegreen-org.yml": f"locked: {lock}"})
+    report = doctor("acme/shop")
+    assert report["ok"] is (lock == "mode")
+    assert any(said in check["found"] for check in report["checks"])

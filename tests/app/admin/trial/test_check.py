@@ -39,6 +39,19 @@ def test_another_policy_can_be_tried(person, tmp_path):
     assert person.verdict(pull, "--policy", tmp_path / "p.yml") == ("unproven", "job-failed")
 
 
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("locked: [mode]", "blocked"), ("locked: []", "unproven"), ("locked: [mood]", "unknown")],
+)
+def test_it_reads_the_organisations_file(person, text, verdict):
+    repo = person.repository(workflow() | {POLICY: "mode: report"})
+    repo.github.create_repository("acme/.github", {".github/truegreen-org.yml": text})
+    pull = repo.open_pull_request(CODE)
+    pull.run("ci.yml", FAIL)
+
+    assert person.check(pull)["verdict"] == verdict
+
+
 @pytest.mark.parametrize(("outcome", "verdict"), [("pass", "proven"), ("zero_tests", "blocked")])
 def test_receipts_are_read_from_artifacts(person, outcome, verdict):
     pull = person.repository(FILES).open_pull_request({"src/app.py": "a = 2\n"})

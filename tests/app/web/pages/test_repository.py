@@ -62,7 +62,8 @@ def test_a_bypass_stands_out_and_never_reads_as_verified(gate, visitor):
     assert (
         overview.index("Bypassed the gate") < overview.index("Hasty") < overview.index("Still open")
     )
-    assert "1 waiting 1 bypass in 30 days" in browser.read("/")
+    home = browser.read("/")
+    assert ("1 waiting" in home, "1 bypass in 30 days" in home) == (True, True)
     assert "#2 merged past the gate" in browser.read(gate_path(bypass))
     only_bypasses = browser.read(f"/repos/{repo.id}/history", kind="bypasses")
     assert ("Hasty" in only_bypasses, "Sound" in only_bypasses) == (True, False)
