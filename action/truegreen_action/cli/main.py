@@ -12,6 +12,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from truegreen_action import exit_codes
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Most objects come from imports and live to the end. Scanning them slows a short run.
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        _leave_out_pydantic_plugins()
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         code = _run_guarded(words)
@@ -46,6 +48,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return exit_codes.PIPE_CLOSED
     return code
+
+
+def _leave_out_pydantic_plugins() -> None:
+    """Pydantic would search every installed package for them, and load the project's own.
+
+    Its variable for this would reach the checks, and still costs the import of the search.
+    """
+    loader = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+    sys.modules.setdefault(loader.__name__, loader)
 
 
 def _run_guarded(words: list[str]) -> int:

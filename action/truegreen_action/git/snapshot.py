@@ -52,6 +52,7 @@ class Snapshot:
     changes: Changes = field(default_factory=dict)  # against the commit
     absent: tuple[str, ...] = ()  # the files that a sparse checkout leaves out
     has_links: bool = False  # or submodules; in the index
+    rewritten: tuple[str, ...] = ()  # edited, and taken as the commit has them
 
     @property
     def sparse(self) -> bool:
@@ -62,17 +63,23 @@ class Snapshot:
         return self.commit is None or bool(self.changes)
 
 
-def take_snapshot(repository: Repository, is_scratch: IsScratch = lambda _: False) -> Snapshot:
+def take_snapshot(
+    repository: Repository,
+    is_scratch: IsScratch = lambda _: False,
+    may_be_rewritten: IsScratch = lambda _: False,
+) -> Snapshot:
     """`is_scratch` leaves out untracked files. It is never asked about a tracked one."""
     head = (repository.ask("rev-list", "-1", "--format=%T", "HEAD", "--") or "").split()
     commit, committed_tree = (head[1], head[2]) if head else (None, repository.tree_of(None))
     with tempfile.TemporaryDirectory(prefix="truegreen-") as folder:
-        index = _PrivateIndex(repository, Path(folder))
+        index = _PrivateIndex(repository, Path(folder), may_be_rewritten)
         if not index.follow_working_files(is_scratch):
-            return Snapshot(commit, committed_tree, absent=index.absent, has_links=index.has_links)
+            return Snapshot(
+                commit, committed_tree, {}, index.absent, index.has_links, index.rewritten
+            )
         tree = index.git("write-tree", "--missing-ok").decode().strip()
         changes = parse_changes(index.git(*diff_arguments(committed_tree, tree)))
-        return Snapshot(commit, tree, changes, index.absent, index.has_links)
+        return Snapshot(commit, tree, changes, index.absent, index.has_links, index.rewritten)
 
 
 def listing_of(repository: Repository, snapshot: Snapshot) -> Listing:
@@ -94,8 +101,9 @@ def paths_between(repository: Repository, old: Snapshot, new: Snapshot) -> set[s
 class _PrivateIndex:
     """A copy of the index, with an object store of its own on top of the real one."""
 
-    def __init__(self, repository: Repository, folder: Path) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository, folder: Path, may_be_rewritten: IsScratch) -> None:
+        self._repository, self._may_be_rewritten = repository, may_be_rewritten
+        self.rewritten: tuple[str, ...] = ()
         self._submodules: set[str] = set()
         self.absent: tuple[str, ...] = ()
         self.has_links = False
@@ -184,12 +192,17 @@ class _PrivateIndex:
     def _changed_tracked_files(self) -> dict[str, bool | None]:
         options = ("-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
         tracked: dict[str, bool | None] = {}
+        rewritten = []
         for record in path_text(self.git("status", "--porcelain=v2", *options)).split("\0"):
             if record[:1] in _STATUS_FIELDS:
                 mode, path = _STATUS_FIELDS[record[0]]
                 fields = record.split(" ", path)
+                if fields[1:3] == [".M", "N..."] and self._may_be_rewritten(fields[path]):
+                    rewritten.append(fields[path])
+                    continue
                 only_staged = fields[1].endswith(".")
                 tracked[fields[path]] = None if only_staged else int(fields[mode]) != 0
+        self.rewritten = tuple(rewritten)
         return tracked
 
     def _links(self, nested: set[str], is_scratch: IsScratch) -> list[str]:

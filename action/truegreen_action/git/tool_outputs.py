@@ -18,16 +18,17 @@ _FOLDERS = r"""
       |coverage-(?:final|summary)\.json|(?:clover|cobertura-coverage)\.xml|\.(?:last_run|resultset)\.json)
     | test-results/(?:\.last-run\.json|[^/]+\.xml) | TestResults/.+\.(?:trx|coverage)
 """
-_OF_PYTHON = re.compile(rf"(?:^|/)(?:{_PYTHONS_OWN})\Z")
-_OF_TEST_TOOLS = re.compile(rf"(?:^|/)(?:{_FILES}|{_FOLDERS})\Z", re.VERBOSE)
+# Compiled at their first use, which a clean checkout never makes.
+_OF_PYTHON = rf"(?:^|/)(?:{_PYTHONS_OWN})\Z"
+_OF_TEST_TOOLS = rf"(?x)(?:^|/)(?:{_FILES}|{_FOLDERS})\Z"
 # There, a report can be a sample that tests read, and that its author has yet to commit.
-_AMONG_TESTS = re.compile(
-    r"(?:^|/)_*(?:tests?|specs?|fixtures?|test_?data|data|samples?|resources|snapshots)_*/", re.I
+_AMONG_TESTS = (
+    r"(?i)(?:^|/)_*(?:tests?|specs?|fixtures?|test_?data|data|samples?|resources|snapshots)_*/"
 )
 
 
 def is_tool_output(path: str) -> bool:
-    if found := _OF_TEST_TOOLS.search(path):
+    if found := re.search(_OF_TEST_TOOLS, path):
         is_hidden = found[0].lstrip("/").startswith(".")
-        return is_hidden or not _AMONG_TESTS.search(path)
-    return bool(_OF_PYTHON.search(path))
+        return is_hidden or not re.search(_AMONG_TESTS, path)
+    return bool(re.search(_OF_PYTHON, path))

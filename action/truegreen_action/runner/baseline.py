@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from truegreen_action.git.repository import GitError
-from truegreen_action.git.worktrees import copy_submodules, detached_worktree
+from truegreen_action.git.worktrees import copy_packages, copy_submodules, detached_worktree
 from truegreen_action.runner.preflight import PreflightError, preflight
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.relocation import lend_installed, variables_for
@@ -37,6 +37,8 @@ def run_on_base(
         copy_submodules(repository, worktree)
         if lend_packages:
             lend_installed(worktree.root, repository.root, request.check)
+        else:
+            copy_packages(repository, worktree)
         variables = variables_for(worktree.root, repository.root, options.variables)
         options = replace(options, variables=variables)
         there = replace(workspace, root=worktree.root, repository=worktree)

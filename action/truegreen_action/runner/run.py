@@ -22,6 +22,7 @@ from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.started import whole_command
 from truegreen_action.runner.undone_edits import EditWatch
 from truegreen_action.runner.workspace import Workspace
+from truegreen_core.policy.globs import GlobSet
 from truegreen_core.policy.inputs.digest import whole_tree_digest
 from truegreen_core.policy.policy import Check, CheckKind
 from truegreen_core.receipts.baseline import unmeasured
@@ -43,6 +44,7 @@ class _Aftermath:
     tree: str | None = None
     changed: frozenset[str] = frozenset()
     note: str = ""
+    rewritten: tuple[str, ...] = ()
 
 
 def run_request(workspace: Workspace, request: RunRequest, options: RunOptions) -> RunReceipt:
@@ -100,6 +102,7 @@ def _run_between_snapshots(
         baseline=unmeasured(ran.tests) if outcome is Outcome.FAIL else None,
         tree_after=after.tree,
         changed=FileList.of(after.changed),
+        rewritten=FileList.of({*(before.rewritten if before else ()), *after.rewritten}),
         leftovers=_leftovers(workspace, options, before, after, outcome),
         environment=environment,
     )
@@ -196,9 +199,10 @@ def _aftermath(
         if not (workspace.repository and before and after):
             return _Aftermath()
         changed = paths_between(workspace.repository, before, after)
-        if watch and not changed and (undone := watch.undone()):
+        allowed = GlobSet(workspace.rewritten).matches
+        if watch and not changed and (undone := [e for e in watch.undone() if not allowed(e)]):
             return _Aftermath(after.tree, frozenset(undone), _UNDONE)
-        return _Aftermath(after.tree, frozenset(changed))
+        return _Aftermath(after.tree, frozenset(changed), rewritten=after.rewritten)
     except (GitError, OSError) as error:
         return _Aftermath(note=f"The tree could not be read after the run. {error}")
 

@@ -35,6 +35,7 @@ class Workspace:
     base: str | None = None
     scratch: tuple[str, ...] = ()  # in addition to the policy's
     trunk: Trunk | None = None
+    rewritten: tuple[str, ...] = ()  # the policy's, in a job. Elsewhere an edit may be a person's
     weakenings: tuple[str, ...] = ()  # the branch's edits of the policy that will need approval
     earlier: Policy | None = None  # the merge base's policy, if the branch has edited it
     builds_folder: Path | None = None  # records what was built here; None is in git's directory
@@ -46,7 +47,7 @@ class Workspace:
         declared = [each for check in self.policy.checks.values() for each in reports_of(check)]
         inside = [pattern for pattern in reports if not is_outside(pattern)]
         scratch = GlobSet([*self.policy.scratch, *self.scratch, *declared, *inside])
-        return take_snapshot(self.repository, scratch.matches)
+        return take_snapshot(self.repository, scratch.matches, GlobSet(self.rewritten).matches)
 
     def input_digests(self, snapshot: Snapshot, checks: Iterable[str]) -> dict[str, str]:
         return input_digests_of_tree(

@@ -42,7 +42,12 @@ def workspace_of(job: Job, folder: Path, parents: ParentReader) -> Workspace:
         workspace = replace(workspace, base=repository.commit(str(job.event("before"))))
     # On a runner that is used again, actions/checkout keeps `.git` and removes what was built.
     builds = job.private_folder / "builds"
-    return replace(workspace, scratch=_earlier_reports(job, workspace.root), builds_folder=builds)
+    return replace(
+        workspace,
+        rewritten=workspace.policy.rewritten,
+        scratch=_earlier_reports(job, workspace.root),
+        builds_folder=builds,
+    )
 
 
 def remember_reports(job: Job, root: Path, requests: Iterable[RunRequest]) -> None:

@@ -13,7 +13,7 @@ Part = TypeVar("Part", bound=Section)
 _STRICTEST_FIRST = (None, "none", "enforce", "approve", "admin", "losses", "write", "advisory")
 _ORDERED = ("mode", "override", "tests", "definition-changes", "lost-tests", "changed-tests")
 _DEMANDS = ("must-run", "external", "variants", "proves", "env", "toolchain", "files", "tools")
-_EXCEPTIONS = ("ignore", "no-impact", "scratch")
+_EXCEPTIONS = ("ignore", "no-impact", "scratch", "rewritten")
 # An empty one allows everything.
 _CHOICES = ("approvers", "accept", "confinement")
 _NOT_RULES = ("version", "extends")

@@ -197,6 +197,11 @@ class Policy(Section):
         (), description="Files that affect no check unless its inputs name them."
     )
     scratch: Globs = Field((), description="Untracked files that a run may find or leave.")
+    rewritten: Globs = Field(
+        (),
+        description="Tracked files that a job's steps may rewrite, such as a lock file.",
+        exclude_if=lambda globs: not globs,
+    )
     checks: dict[values.CheckName, Check] = Field(
         default_factory=dict, description="Named commands whose receipts prove something."
     )

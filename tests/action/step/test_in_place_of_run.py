@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from tests.support.repository import POLICY, Checkout
+from truegreen_core.governance.changes.policy import policy_weakenings
+from truegreen_core.policy.policy import Policy
 
 WORKFLOW = ".github/workflows/ci.yml"
 ONE_TEST = "printf '1..1\\nok 1 - a\\n'"
@@ -166,3 +168,27 @@ def test_a_git_that_takes_safe_directory_only_from_a_file_reads_the_checkout(
     path = f"{old.parent}:/usr/bin:/bin"
     result = step_in()(build("true"), PATH=path, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
     assert (result.passed, result.receipt.is_bound) == (True, True)
+
+
+@pytest.mark.parametrize("script", ["true", "echo 2 > lock.json; sleep 0.2; echo 3 > lock.json"])
+@pytest.mark.parametrize("policy", ["version: 1", 'rewritten: ["lock.json"]'])
+def test_a_rewritten_lock_file_passes_only_where_the_policy_allows_it(
+    step_in, tmp_path, policy, script
+):
+    step = step_in({POLICY: policy, "lock.json": "0"})
+    (tmp_path / "lock.json").write_text("1")
+    result = step(build(script))
+    if "rewritten" in policy:
+        assert (result.passed, result.receipt.rewritten.paths) == (True, ("lock.json",))
+        assert "with `lock.json` rewritten" in result.summary
+        assert not step(build("echo 1 > change.txt")).passed
+    else:
+        assert not result.passed
+        assert '`rewritten: ["lock.json"]`' in result.messages("error")[0]
+
+
+def test_allowing_a_rewritten_file_needs_approval():
+    allowing = Policy(rewritten=("lock.json",))
+    (change,) = policy_weakenings(POLICY, Policy(), allowing)
+    assert change.loss is not None
+    assert all(each.loss is None for each in policy_weakenings(POLICY, allowing, Policy()))

@@ -10,6 +10,7 @@ from truegreen_app.gather.organisation import read_organisation
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.replies import RepositoryReply
 from truegreen_core.errors import InvalidFileError, Problem
+from truegreen_core.exchange.downloads import stray_downloads
 from truegreen_core.gates.completeness.expectations import excuses_in
 from truegreen_core.gates.completeness.plan import leaves, plan_jobs
 from truegreen_core.governance.revision import Revision
@@ -51,6 +52,11 @@ def preview(
             results += _faults("workflows", error.problems)
             continue
         expected += names
+        if workflow := revision.workflow(path):
+            results += [
+                warning("workflows", f"{problem.location}: {problem.cause}", problem.fix or "")
+                for problem in stray_downloads(workflow)
+            ]
         if names and path in disabled:
             fix = f"Enable it, or add {file} to workflows.ignore in the policy."
             results.append(fault("workflows", f"{file} is expected to run, but disabled.", fix))

@@ -24,6 +24,7 @@ _ADDED = {
     "ignore": "The gate no longer requires {items}, and ignores failures there",
     "no-impact": "A change to {items} no longer reruns any check",
     "scratch": "A run may now find or leave {items}, and still count",
+    "rewritten": "A job may now rewrite {items}, and still count",
     "accept": "{owner} can now be proven by {items} receipts",
     "confinement": "{owner} can now be proven in {items}",
     "approvers": "{items} can now approve losses",
@@ -39,7 +40,15 @@ _REMOVED = {
 # An empty list allows everything, so its first entries restrict.
 _OPEN_WHEN_EMPTY = ("inputs", "confinement", "approvers")
 _STRICTER_WHEN_LONGER = ("depends-on", "env", "toolchain", "proves", "files", "tools", "inputs")
-_STRICTER_WHEN_SHORTER = ("ignore", "no-impact", "scratch", "accept", "confinement", "approvers")
+_STRICTER_WHEN_SHORTER = (
+    "ignore",
+    "no-impact",
+    "scratch",
+    "rewritten",
+    "accept",
+    "confinement",
+    "approvers",
+)
 
 
 def added_entries(keys: tuple[str, ...], items: list[str], *, was_empty: bool) -> str | None:

@@ -196,3 +196,10 @@ def test_it_says_how_the_organisations_file_stands(doctor, repo, lock, said):
     report = doctor("acme/shop")
     assert report["ok"] is (lock == "mode")
     assert any(said in check["found"] for check in report["checks"])
+
+
+@pytest.mark.parametrize(("inputs", "named"), [("{}", 1), ("{name: dist}", 0)])
+def test_a_step_that_would_download_the_receipts_is_named(repo, doctor, inputs, named):
+    steps = f"[{{uses: acme/truegreen@v0}}, {{uses: actions/download-artifact@v4, with: {inputs}}}]"
+    repo.commit("main", {CI: f"on: pull_request\njobs: {{a: {{runs-on: x, steps: {steps}}}}}"})
+    assert json.dumps(doctor("acme/shop")).count("ci.yml:2: This step downloads") == named
