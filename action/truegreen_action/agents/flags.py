@@ -7,16 +7,35 @@ from truegreen_core.workflows.wrappers import Words
 # By program, because `-q` and `-v` make others run nothing at all.
 _INCIDENTAL = {
     "pytest": r"-[qvxsl]+|-r[A-Za-z]+|--(quiet|verbose|exitfirst|no-header|disable-warnings)"
-    r"|--(tb|color|maxfail|durations|numprocesses)=.*|-n=?(\d+|auto)",
+    r"|--(tb|color|maxfail|durations|numprocesses|junit-?xml)=.*|-n=?(\d+|auto)",
     "unittest": r"-[qvfb]+|--(quiet|verbose|failfast|buffer)",
     "go": r"-(v|json|failfast|count=1)",
-    "cargo": r"-[qv]+|--(quiet|verbose|no-fail-fast|color=.*)",
+    "cargo": r"-[qv]+|--(quiet|verbose|no-fail-fast|locked|offline|color=.*)",
     "jest": r"--(silent|verbose|ci|bail|no-color|runInBand)",
     "vitest": r"--(silent|no-color|reporter=.*)",
     "npm": r"-s|--(silent|quiet)",
     "make": r"-s|--silent|-j\d*",
 }
-_WITH_VALUE = ("--tb", "--color", "--maxfail", "--durations", "--numprocesses", "--reporter", "-n")
+_WITH_VALUE: Words = (
+    "--tb",
+    "--color",
+    "--maxfail",
+    "--durations",
+    "--numprocesses",
+    "--reporter",
+    "-n",
+)
+_WITH_VALUE += ("--junitxml", "--junit-xml")
+# How people ask for all of a project's tests, whatever arguments its check adds.
+WHOLE_SUITES = (
+    ("pytest",),
+    ("unittest",),
+    ("cargo", "test"),
+    ("go", "test", "./..."),
+    ("npm", "test"),
+    ("pnpm", "test"),
+    ("yarn", "test"),
+)
 
 
 def essential_words(words: Words) -> Words:

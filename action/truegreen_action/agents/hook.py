@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from truegreen_action.agents.catalogue import cached_catalogue
 from truegreen_action.agents.matching import matching_checks
+from truegreen_action.agents.session_start import note_start
 from truegreen_action.git.repository import Repository
 
 _STOP_EVENTS = ("stop", "subagentstop")
@@ -34,6 +35,8 @@ def answer_hook(payload: Mapping[str, Any], *, is_stop: bool, base_ref: str | No
 
         was_refused = payload.get("stop_hook_active") is True
         return Reply(*judge_stop(repository, base_ref, session or "", was_refused=was_refused))
+    if session:
+        note_start(repository, session)
     if not matching_checks(cached_catalogue(repository), command, repository.root, folder):
         return Reply()
     return _before_a_check(command, folder, base_ref, session)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from truegreen_action.agents.flags import essential_words
+from truegreen_action.agents.flags import WHOLE_SUITES, essential_words
 from truegreen_core.workflows.shell import CLOSE, OPEN, split_shell
 from truegreen_core.workflows.wrappers import (
     ASSIGNMENT,
@@ -48,7 +48,24 @@ def matching_checks(catalogue: Catalogue, command: str, root: Path, folder: Path
     exact = _contained(needed, steps)
     others = [step for step in steps if not _belongs_to(step, [needed[name] for name in exact])]
     loose = _contained({name: _essential(own) for name, own in needed.items()}, _essential(others))
-    return [name for name in needed if name in exact or name in loose]
+    found = [name for name in needed if name in exact or name in loose]
+    return found or _only_check_of_suite(needed, _essential(steps))
+
+
+def _only_check_of_suite(needed: Mapping[str, Sequence[Step]], steps: Sequence[Step]) -> list[str]:
+    """A bare `pytest` means the check `pytest tests`, if no other check in that folder uses it."""
+    suites = [step for step in steps if step.words in WHOLE_SUITES]
+    names = [
+        name
+        for name, own in needed.items()
+        if any(
+            (step.folder, step.words[0]) == (suite.folder, suite.words[0])
+            and set(suite.words) <= set(step.words)
+            for step in own
+            for suite in suites
+        )
+    ]
+    return names if len(names) == 1 and len(needed[names[0]]) == 1 else []
 
 
 def _belongs_to(step: Step, checks: Sequence[Sequence[Step]]) -> bool:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 import anyio
 from mcp import types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
@@ -19,6 +21,7 @@ from truegreen_action.git.repository import Repository
 from truegreen_action.remote.presence import Presence
 from truegreen_core.errors import TruegreenError
 
+_PROGRESS_SECONDS = 2
 _INSTRUCTIONS = (
     "Truegreen knows which checks this change needs and which are already proven. Call `run` "
     "instead of running tests yourself: it runs only what is lacking, and only its receipts count. "
@@ -49,10 +52,13 @@ def _server(folder: Path, presence: Presence) -> Server[Any]:
         ]
         return types.ListToolsResult(tools=listed)
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         call = Call(folder, presence, Event())
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_set_when_cancelled, call.stop)
+            tasks.start_soon(_keep_alive, context, params.name)
             result = await anyio.to_thread.run_sync(_perform, params.name, params.arguments, call)
             tasks.cancel_scope.cancel()
         # A check that failed is an answer. A call that was refused is an error.
@@ -69,6 +75,13 @@ def _server(folder: Path, presence: Presence) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+async def _keep_alive(context: ServerRequestContext[Any], tool: str) -> None:
+    """A client gives up on a silent call, commonly after a minute, and that would end the check."""
+    for seconds in count(0, _PROGRESS_SECONDS):
+        await context.session.report_progress(seconds, message=f"`{tool}` has run for {seconds} s")
+        await anyio.sleep(_PROGRESS_SECONDS)
 
 
 async def _set_when_cancelled(stop: Event) -> None:

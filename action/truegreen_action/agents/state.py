@@ -8,6 +8,8 @@ from typing import Any
 
 from truegreen_action.git.repository import Repository
 
+SESSIONS_REMEMBERED = 100
+
 
 def read_state(repository: Repository, name: str) -> dict[str, Any]:
     try:

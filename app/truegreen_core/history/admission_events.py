@@ -9,7 +9,7 @@ from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.admission.decision import Decision
 from truegreen_core.planning.standing import CheckState
 from truegreen_core.policy.stages import Stage
-from truegreen_core.receipts.bounds import Amount, CommandText, Name
+from truegreen_core.receipts.bounds import Amount, CommandText, Name, Note
 
 
 class AdmissionDecided(Event):
@@ -19,6 +19,16 @@ class AdmissionDecided(Event):
     via: Literal["run", "admit", "hook"]
     commit: GitId | None = None
     task_ref: Name | None = None
+    session_id: Name | None = None
+
+
+class StoppedUnproven(Event):
+    """The stop hook let an agent go, though the task gate was unmet."""
+
+    type: Literal["stopped_unproven"] = "stopped_unproven"
+    unmet: Note
+    commit: GitId | None = None
+    branch: Name | None = None
     session_id: Name | None = None
 
 

@@ -17,7 +17,8 @@ from truegreen_core.history.chain import Event
 
 VERIFICATION = 1
 WORK_HISTORY = 2
-INTERFACE_VERSION = WORK_HISTORY
+AGENT_STOPS = 3
+INTERFACE_VERSION = AGENT_STOPS
 
 
 class Writer(StrEnum):
@@ -66,6 +67,7 @@ DECLARED = (
     Declared(admission_events.AdmissionDecided, Writer.COMMAND),
     Declared(admission_events.VerificationPlanned, Writer.COMMAND),
     Declared(admission_events.VerificationRequested, Writer.COMMAND),
+    Declared(admission_events.StoppedUnproven, Writer.COMMAND, AGENT_STOPS),
     Declared(work_events.PlanProposed, Writer.ANYONE, WORK_HISTORY),
     Declared(work_events.PlanRun, Writer.ANYONE, WORK_HISTORY),
     Declared(work_events.TaskClassified, Writer.ANYONE, WORK_HISTORY),

@@ -95,8 +95,8 @@ def test_a_command_that_is_no_check_imports_nothing_heavy(repo):
 )
 def test_bad_input_denies_nothing(repo, payload, said):
     answer = hook(repo.root, payload)
-    assert (answer.code, answer.stdout) == (0, "")
-    assert said in answer.stderr if said else not answer.stderr
+    assert answer.code == 0
+    assert said in answer.json["systemMessage"] if said else not answer.stdout + answer.stderr
 
 
 def test_outside_a_checkout_the_hook_is_silent(tmp_path):
@@ -138,5 +138,26 @@ def test_an_agent_is_never_trapped(repo):
     repo.write({"api/a": "1"})
     released = hook(repo.root, {**STOP, "stop_hook_active": True})
     assert released.code == 0
-    assert "unproven" in released.stderr
+    assert "unproven" in released.json["systemMessage"]
     assert [hook(repo.root, b"", "--stop").code for _ in range(5)] == [2, 2, 2, 0, 2]
+
+
+def test_letting_unproven_work_go_is_recorded(repo):
+    hook(repo.root, STOP)
+    repo.write({"api/a": "1"})
+    hook(repo.root, STOP)
+    assert repo.events("stopped_unproven") == []
+    hook(repo.root, {**STOP, "stop_hook_active": True})
+    (event,) = repo.events("stopped_unproven")
+    assert (event["session_id"], "truegreen run api" in event["unmet"]) == ("one", True)
+
+
+def test_on_the_trunk_only_an_agent_that_edited_is_held(repo):
+    repo.git("switch", "--quiet", "main")
+    assert vars(hook(repo.root, STOP)) == {"code": 0, "stdout": "", "stderr": ""}
+    repo.write({"api/a": "1"})
+    assert hook(repo.root, STOP).code == 2
+    hook(repo.root, before("git commit -am work", session_id="one"))
+    repo.commit({})
+    assert hook(repo.root, STOP).code == 2
+    assert hook(repo.root, {**STOP, "session_id": "next"}).code == 0

@@ -81,6 +81,21 @@ def test_a_command_is_matched_through_its_wrappers(command, checks):
     assert matching_checks(CATALOGUE, command, ROOT, ROOT) == checks.split()
 
 
+@pytest.mark.parametrize(
+    ("run", "typed", "other"),
+    [
+        ("uv run pytest --junitxml=.truegreen/pytest.xml", "pytest", "pytest -k a"),
+        ("pytest tests --junitxml=.truegreen/pytest.xml", "uv run pytest -q", "pytest tests/a.py"),
+        ("cargo test --workspace --no-fail-fast", "cargo test", "cargo build"),
+        ("go test -json -count=1 -race ./...", "go test ./...", "go test ./a"),
+        ("npm test -- --run", "npm test", "cd web && npm test"),
+    ],
+)
+def test_the_usual_way_to_run_all_tests_is_the_check_that_init_wrote(run, typed, other):
+    catalogue = {"test": (run, "."), "lint": ("cargo clippy", ".")}
+    assert [matching_checks(catalogue, e, ROOT, ROOT) for e in (typed, other)] == [["test"], []]
+
+
 PIECES = [*"'\"\\;&|()<>#\n\0 ~-", "<<", "cd", "env", "-C", "sh", "-c", "python", "-m", "uv run"]
 
 

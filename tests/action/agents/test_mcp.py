@@ -56,6 +56,21 @@ def test_an_agent_proves_a_change_and_can_claim_nothing(tmp_path):
     converse(repo, conversation)
 
 
+def test_a_long_run_tells_the_client_that_it_is_alive(tmp_path):
+    waits = "until test -e .git/heard; do sleep 0.05; done"
+    repo = Monorepo.on_branch(tmp_path, {"api": {"run": waits}})
+
+    async def hear(progress, total, message):
+        if progress:
+            (repo.root / ".git/heard").touch()
+
+    async def conversation(client):
+        result = await client.call_tool("run", {"checks": ["api"]}, progress_callback=hear)
+        assert result.structured_content["receipts"][0]["outcome"] == "pass"
+
+    converse(repo, conversation)
+
+
 def test_cancelling_a_run_ends_its_check_with_a_receipt(tmp_path):
     repo = Monorepo.on_branch(tmp_path, {"api": {"run": "touch .git/started; sleep 200"}})
 

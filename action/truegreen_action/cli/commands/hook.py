@@ -39,6 +39,9 @@ def run(arguments: argparse.Namespace) -> int:
         # It carries no `permissionDecision`, so the agent's own permissions still apply.
         advice = {"hookEventName": "PreToolUse", "additionalContext": reply.message}
         print_json({"hookSpecificOutput": advice})
+    elif reply.message and not reply.denies:
+        # After exit 0, an agent shows standard error only in its debug log.
+        print_json({"systemMessage": reply.message})
     return _DENY if reply.denies else _PROCEED
 
 

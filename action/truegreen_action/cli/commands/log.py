@@ -13,6 +13,7 @@ from truegreen_action.ledger.ledger import DamagedLedgerError, Ledger
 from truegreen_action.runner.receipt_text import receipt_headline
 from truegreen_core.history.admission_events import (
     AdmissionDecided,
+    StoppedUnproven,
     VerificationPlanned,
     VerificationRequested,
 )
@@ -79,6 +80,8 @@ def _summary(entry: Entry) -> str:
         return f"{name}  {union.verdict}: {pair}"
     if admitted := event_of(entry, AdmissionDecided):
         return f"{name}  {admitted.decision.answer}: {admitted.decision.why}"
+    if stopped := event_of(entry, StoppedUnproven):
+        return f"{name}  {' '.join(stopped.unmet.split())}"
     if planned := event_of(entry, VerificationPlanned):
         states = (f"{line.check} {line.state} ({line.reason})" for line in planned.checks)
         return f"{name}  {planned.stage}: {', '.join(states)}"

@@ -71,6 +71,7 @@ _SENTENCES = {
     "verification_planned": ("Verification was planned for the {stage} stage", "plain"),
     "verification_requested": ("A reviewer changed what a local gate requires", "plain"),
     "admission_decided": ("Admission was decided for {command}", "plain"),
+    "stopped_unproven": ("An agent stopped with its work unproven", "wait"),
     "synced_receipt_refused": ("A receipt from {user} was refused as {code}", "wait"),
     "artifact_refused": ("An artifact's receipts were refused", "wait"),
 }
