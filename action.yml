@@ -39,6 +39,10 @@ inputs:
   reuse:
     description: Whether a check that the App knows to be proven is skipped.
     default: "true"
+  base-tests:
+    description: >-
+      Whether tests that pass run again as the base has them, to name those that had to change.
+    default: "false"
 
 outputs:
   outcome:
@@ -126,6 +130,7 @@ runs:
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_STAGE: ${{ inputs.stage }}
         INPUT_REUSE: ${{ inputs.reuse }}
+        INPUT_BASE_TESTS: ${{ inputs.base-tests }}
         TRUEGREEN_STEP_CHECK_RUN_ID: ${{ job.check_run_id }}
         TRUEGREEN_STEP_TOKEN: ${{ github.token }} # only to read a policy's parent
         TRUEGREEN_STEP_MATRIX: ${{ toJSON(matrix) }}

@@ -98,6 +98,8 @@ class RunArguments(_Arguments):
     reason: Name | None = Field(
         None, description=f"For a broad check that no gate lacks: {', '.join(BroadReason)}."
     )
+    base_tests: bool = Field(False, description="Also run the base's tests on the new code.")
+    full_output: bool = Field(False, description="Leave the events of `go test -json` in the log.")
     variant: Name | None = None
     task_ref: Name | None = None
     session_id: Name | None = None

@@ -15,6 +15,7 @@ from truegreen_action.runner.environment import detect_confinement
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.planning.acceptance import Reason, is_pass
 from truegreen_core.planning.standing import CheckState
+from truegreen_core.policy.policy import CheckKind
 from truegreen_core.policy.stages import Stage
 from truegreen_core.verdict.findings import quote
 
@@ -26,6 +27,8 @@ def choose_lacking(
     report = Report(planner, planner.plan(Stage(arguments.stage or Stage.TASK)))
     confinement = arguments.confinement or detect_confinement(os.environ)
     selection = select(report.plan, arguments.variant or "", confinement)
+    if arguments.base_tests or workspace.policy.changed_tests == "approve":
+        selection = replace(selection, checks=(*selection.checks, *_without_second_run(report)))
     if any(check.worst.reason is not Reason.NOT_IN_GATE for check in report.plan.checks):
         record_plan(planner, report.plan)
     for line in report.lines():
@@ -36,10 +39,23 @@ def choose_lacking(
     if not selection.checks:
         progress.say(f"Nothing was run. {report.summary()}")
     is_enough = selection.is_enough and report.verdict is not GateVerdict.UNGATED
-    is_enough = is_enough and not report.lost_tests
+    # A check that runs now is judged by that run.
+    held = [e for e in report.test_findings if e.blocks and e.check not in selection.checks]
+    is_enough = is_enough and not held
     if planner.available.app_fault and report.plan.stage is not Stage.TASK:
         is_enough = False  # a reviewer may have required more
     return planner, replace(selection, is_enough=is_enough)
+
+
+def _without_second_run(report: Report) -> list[str]:
+    """Proven test checks that are cheap enough to run again unasked."""
+    return [
+        check.name
+        for check in report.plan.checks
+        if check.worst.state is CheckState.PROVEN and check.worst.need.check.cost == "targeted"
+        if (proof := check.worst.evidence) and proof.receipt.tests
+        if proof.receipt.kind is CheckKind.TEST and proof.receipt.base_tests is None
+    ]
 
 
 def _failures_outside(report: Report) -> list[str]:

@@ -32,6 +32,6 @@ def tell_lost_tests(
             measure_base(workspace, request, replace(options, output=discard), evidence.receipt)
     findings = lost.findings(passes.values())
     for finding in findings:
-        if finding.code == "tests-lost":
+        if finding.code in ("tests-lost", "tests-changed"):
             progress.say(finding_text(finding))
     return any(finding.blocks for finding in findings)

@@ -63,6 +63,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", type=duration, metavar="TIME", help="for each check (default: its own, or 10m)"
     )
+    parser.add_argument(
+        "--full-output",
+        action="store_true",
+        help="show every event of a check's `go test -json`, not only what failing tests said",
+    )
     for name, (metavar, meaning) in _LABELS.items():
         variable = f"TRUEGREEN_{name.upper().replace('-', '_')}"
         parser.add_argument(
@@ -77,6 +82,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 def run_options_from(arguments: argparse.Namespace, progress: Progress, stop: Event) -> RunOptions:
     return RunOptions(
         output=progress.output,
+        is_brief=not (arguments.full_output or arguments.command),
         variant=arguments.variant or "",
         confinement=arguments.confinement,
         stop=stop,

@@ -18,7 +18,7 @@ from truegreen_core.governance.lost_tests.words import lost_test_findings
 from truegreen_core.planning.acceptance import is_pass
 from truegreen_core.verdict.findings import Finding
 
-_IF_THEY_SHOULD_GO = "If they should go, say so, and why: a person must approve that."
+_IF_THEY_SHOULD_GO = "If that is intended, say so, and why: a person must approve that."
 _GET_A_BASE = (
     "No run of it on the merge base was counted. Run it there, or name it to `truegreen run`, "
     "which measures the base if the runner lists its tests or the change edits test files."
@@ -106,6 +106,8 @@ class LostTests:
 
 
 def finding_text(finding: Finding) -> str:
+    if finding.code != "tests-lost":
+        return f"{finding.headline}. {finding.found} {finding.remedy}".rstrip()
     if finding.blocks:
         return f"Tests are lost. {finding.found} {finding.remedy}"
-    return finding.found if finding.code == "tests-lost" else f"{finding.headline}. {finding.found}"
+    return finding.found

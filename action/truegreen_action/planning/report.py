@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from truegreen_action.planning.invalidation import invalidation
+from truegreen_action.planning.known_failures import known_failures
 from truegreen_action.planning.lost_tests import LostTests, finding_text
 from truegreen_action.planning.planner import Planner
 from truegreen_action.planning.published import is_published_as_proven, objection
@@ -55,14 +56,15 @@ class Report:
 
     @cached_property
     def test_findings(self) -> list[Finding]:
-        """Which tests the change has lost. Where the App has passed this very head, it decides."""
+        """Lost, changed and failing tests. Where the App has passed this very head, it decides."""
         planner, stage = self.planner, self.plan.stage
-        standings = (each for check in self.plan.checks for each in check.standings)
+        standings = [each for check in self.plan.checks for each in check.standings]
         passes = [e.evidence for e in standings if e.evidence and e.state is CheckState.PROVEN]
         is_of_a_change = stage not in (Stage.RELEASE, Stage.DEPLOYMENT)
         if not is_of_a_change or is_published_as_proven(planner, Stage.MERGE):
             return []
-        return LostTests(planner).findings(passes)
+        failed = [e.evidence for e in standings if e.evidence and e.state is CheckState.FAILED]
+        return [*LostTests(planner).findings(passes), *known_failures(planner, failed)]
 
     @property
     def lost_tests(self) -> list[str]:
@@ -147,7 +149,7 @@ class Report:
         if self.lost_in_scripts and self.plan.is_met:
             return f"{gate} is not met, as a script verifies less."
         if self.lost_tests and self.plan.is_met:
-            return f"{gate} is not met, as tests are lost."
+            return f"{gate} is not met, as tests are lost or changed."
         if verdict is not GateVerdict.GREEN and self.plan.is_met:
             return f"{gate} is not met, as the App has not confirmed it."
         if verdict is not GateVerdict.GREEN:

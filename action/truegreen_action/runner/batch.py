@@ -6,6 +6,7 @@ from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.names import keep_names
 from truegreen_action.ledger.unrecorded import mark_unrecorded, prepare
 from truegreen_action.runner.baseline import measure_baseline
+from truegreen_action.runner.changed_tests import wants_base_tests, with_base_tests, with_edits
 from truegreen_action.runner.preflight import preflight, refuse_drift
 from truegreen_action.runner.prerequisites import with_builds
 from truegreen_action.runner.request import RunOptions, RunRequest
@@ -74,12 +75,21 @@ def run_and_record(
             conclude(receipt)
         return receipt.without_names()
 
-    runs = run_requests(workspace, requests, options, baseline=baseline, announce=announce)
+    runs = run_requests(
+        workspace, requests, options, baseline=baseline, announce=announce, run=_run_in_clone
+    )
     receipts = list(map(kept, runs))
     not_run = requests[len(receipts) :]
     if workspace.policy.tests == "none" and is_whole_gate:
         receipts.append(kept(no_tests_receipt(workspace, options)))
     return receipts, not_run
+
+
+def _run_in_clone(workspace: Workspace, request: RunRequest, options: RunOptions) -> RunReceipt:
+    receipt = with_edits(workspace, request, run_request(workspace, request, options))
+    if wants_base_tests(workspace, options, receipt):
+        return with_base_tests(workspace, request, options, receipt)
+    return receipt
 
 
 def record(workspace: Workspace, receipt: RunReceipt) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from truegreen_action.counting.extra_report import ExtraReport, extra_report
 from truegreen_action.runner import gofmt
 from truegreen_action.runner.formatting import Findings, FormatReader
+from truegreen_action.runner.go_events import GoEvents
 from truegreen_action.runner.masking import Masker
 from truegreen_action.runner.process import Ended, Output, run_process
 from truegreen_action.runner.reports import ReportWatch
@@ -105,7 +106,16 @@ def _run(
 ) -> Execution:
     check, tail = request.check, Tail()
     folder = root / check.working_directory
-    outputs = [options.output, tail.feed, *readers]
+
+    def keep(chunk: bytes, stream: int) -> None:
+        if options.is_brief:
+            options.output(chunk, stream)
+        tail.feed(chunk, stream)
+
+    events = GoEvents(keep)
+    outputs = (
+        [events.feed, *readers] if options.is_brief else [options.output, events.feed, *readers]
+    )
     formatter = FormatReader(check.run, root, folder, changed)
     if check.kind is CheckKind.FORMAT or gofmt.lists_findings(check.run):
         outputs.append(formatter.feed)
@@ -127,4 +137,5 @@ def _run(
             timeout=request.timeout,
             stop=options.stop,
         )
+    events.finish()
     return Execution(ended, tail.text(Masker(options.variables)), formatter.findings())

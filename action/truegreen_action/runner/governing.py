@@ -29,6 +29,9 @@ def local_policy(tip: Policy, merge_base: Policy, edited: Policy) -> Policy:
         "checks": checks,
         "gates": gates,
         "lost_tests": governing.lost_tests if edited.lost_tests == "report" else "approve",
+        "changed_tests": "approve"
+        if edited.changed_tests == "approve"
+        else governing.changed_tests,
         "no_impact": tuple(each for each in governing.no_impact if each in edited.no_impact),
         "added_checks": tuple(name for name in checks if name not in claiming),
     }

@@ -1,5 +1,6 @@
 """A receipt as lines for the terminal."""
 
+from truegreen_core.receipts.changed_tests import BaseTests
 from truegreen_core.receipts.describe import (
     describe_confinement,
     describe_label,
@@ -11,6 +12,8 @@ from truegreen_core.receipts.describe import (
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import Baseline, Label, RunReceipt
 from truegreen_core.verdict.findings import quote, quote_some
+
+_MESSAGES_SHOWN = 10
 
 
 def receipt_name(receipt: RunReceipt) -> str:
@@ -35,10 +38,24 @@ def receipt_text(receipt: RunReceipt) -> str:
         "reference": describe_reference(receipt),
         "confinement": describe_confinement(receipt),
         "baseline": _baseline_text(receipt.baseline) if receipt.baseline else "",
+        "base tests": _base_tests_text(receipt.base_tests) if receipt.base_tests else "",
         "next": remedy(receipt),
     }
-    lines = (f"  {title:<12} {text}" for title, text in rows.items() if text)
+    messages = list(receipt.tests.messages.items()) if receipt.tests else []
+    failures = [("failed", f"{quote(test)}: {quote(why)}") for test, why in messages]
+    shown = (*failures[:_MESSAGES_SHOWN], *rows.items())
+    lines = (f"  {title:<12} {text}" for title, text in shown if text)
     return "\n".join([receipt_headline(receipt), *lines])
+
+
+def _base_tests_text(second: BaseTests) -> str:
+    names = f": {quote_some(second.failing)}" if second.failing else ""
+    return {
+        "unedited": "The change edits none, so there was no second run.",
+        "passed": "They pass on the new code as the base has them.",
+        "failed": f"They fail on the new code as the base has them{names}.",
+        "unknown": quote(second.note),
+    }[second.result]
 
 
 def _baseline_text(baseline: Baseline) -> str:

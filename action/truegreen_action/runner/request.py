@@ -35,6 +35,8 @@ def discard(chunk: bytes, stream: int) -> None:
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     output: Output = discard
+    base_tests: bool = False  # run a passing test check again, with the base's tests
+    is_brief: bool = False  # `output` gets Go's JSON events as text
     variables: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
     variant: str = ""
     confinement: str | None = None  # None detects it

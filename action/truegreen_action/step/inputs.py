@@ -26,6 +26,7 @@ NAMES = (
     "mode",
     "stage",
     "reuse",
+    "base-tests",
 )
 _SHELLS = ("bash", "sh", "pwsh", "powershell", "cmd", "python")
 
@@ -49,6 +50,7 @@ class Inputs:
     stage: Stage | None = None
     is_post_deploy: bool = False  # `wait` is about the checks that follow a deployment
     reuse: bool = True
+    base_tests: bool = False
 
 
 def variables_of(name: str) -> tuple[str, str]:
@@ -78,7 +80,8 @@ def read_inputs(variables: Mapping[str, str], modes: Collection[str]) -> Inputs:
         timeout=_timeout(given["timeout"]) if given["timeout"] else None,
         stage=Stage(stage) if stage else None,
         is_post_deploy=is_post_deploy,
-        reuse=_one_of("reuse", given["reuse"].lower() or "true", ("true", "false")) == "true",
+        reuse=_is_true("reuse", given["reuse"] or "true"),
+        base_tests=_is_true("base-tests", given["base-tests"] or "false"),
     )
 
 
@@ -92,6 +95,10 @@ def checked_shell(text: str) -> str:
         f"The `shell` is {quote(text)}. Use one of: {', '.join(_SHELLS)}. Or give a command with "
         "`{0}` for the script's file, as in `bash -l {0}`."
     )
+
+
+def _is_true(name: str, value: str) -> bool:
+    return _one_of(name, value.lower(), ("true", "false")) == "true"
 
 
 def _one_of(name: str, value: str, allowed: Collection[str]) -> str:

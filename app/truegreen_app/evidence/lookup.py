@@ -15,6 +15,7 @@ from truegreen_app.github.errors import NotFoundError
 from truegreen_app.settings import Settings
 from truegreen_app.store.evidence.artifacts import imported_artifacts
 from truegreen_app.store.evidence.evidence import EvidenceRow, earlier_passes, evidence_matching
+from truegreen_app.store.evidence.flakes import flaky_among
 from truegreen_app.store.evidence.reuses import reuses_on
 from truegreen_app.store.gates.deployments import DeploymentRow, deployments_on
 from truegreen_app.store.stored_state import load_stored_state
@@ -36,6 +37,7 @@ from truegreen_app.store.views.base_runs import (
 )
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
+from truegreen_core.facts.failures import FlakyTest
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.merge.scope import scopes_of
@@ -84,6 +86,15 @@ class StoredEvidence:
 
     def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
         return self._read(tested_heads, commits)
+
+    def flaky_tests(self, title: str, tests: Collection[str]) -> list[FlakyTest]:
+        found = []
+        for times, flake in self._read(flaky_among, title, tests):
+            row = self._read(stored_receipt, flake.failed)
+            url = evidence_url(self.context.settings, self.client.id, row.evidence) or row.job_url
+            named = flake.model_dump(include={"test", "failed", "passed"})
+            found.append(FlakyTest(times=times, failed_url=url, **named))
+        return found
 
     def names(self, evidence: Evidence) -> Listing | None:
         tests = self._read(stored_receipt, evidence.receipt.id).whole.receipt.tests

@@ -15,6 +15,7 @@ from truegreen_app.refusals import RefusedError
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.artifacts import save_artifact
 from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
+from truegreen_app.store.evidence.flakes import add_flakes
 from truegreen_app.store.evidence.reuses import add_reuse
 from truegreen_app.store.gates.needs import NeedRow, gates_that_need
 from truegreen_app.store.subjects.subjects import open_heads, pulls_that_had_head
@@ -57,6 +58,7 @@ def record_submission(
         row = EvidenceRow.of(repository_id, each, bound.origin)
         if add_evidence(transaction.session, row):
             evidence.append(each)
+            add_flakes(transaction.session, repository_id, each)
             append(
                 transaction, repository_id, each.head_sha, _accepted(each, via, digest(row.content))
             )

@@ -195,7 +195,7 @@ def with_reviews_of_lost_tests(
     def completed(pull: Subject) -> Subject:
         if pull.kind != "pull_request" or _may_need_approval(pull.change):
             return pull
-        if not any(map(is_held, pull.comparisons)):
+        if not any(is_held(each) or each.changed for each in pull.comparisons):
             return pull
         reader = SubjectReader(client, DefinitionReader(client), lag)
         recorded = (each for each in pull.approvals if each.via != "review")

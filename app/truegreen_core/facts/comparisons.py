@@ -15,6 +15,13 @@ class FileFall(Frozen):
     tests: SomeTests
 
 
+class ChangedTests(Frozen):
+    # `nothing` is a second run that was asked for and gave no answer, and `note` says why.
+    seen_by: Literal["second_run", "history", "nothing"]
+    tests: SomeTests = SomeTests()
+    note: str = ""
+
+
 class Comparison(Frozen):
     """Of one check or command in one variant, or of all its shards together."""
 
@@ -34,3 +41,4 @@ class Comparison(Frozen):
     edits_test_files: bool = False
     # They failed earlier in this change, and have not been executed since.
     had_failed: SomeTests = SomeTests()
+    changed: ChangedTests | None = None  # of all its variants, so only the first has it

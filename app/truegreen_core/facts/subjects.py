@@ -9,6 +9,7 @@ from truegreen_core.facts.comparisons import Comparison
 from truegreen_core.facts.decisions import Approval, Override, RefusedCommand, Request, Team
 from truegreen_core.facts.definitions import Change, ChangedFiles
 from truegreen_core.facts.evidence import CheckInputs
+from truegreen_core.facts.failures import Failure
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.model import Frozen, GitId
 
@@ -55,6 +56,7 @@ class PullRequest(Frozen):
     refused_commands: tuple[RefusedCommand, ...] = ()
     requests: tuple[Request, ...] = ()
     comparisons: tuple[Comparison, ...] = ()  # of its tests with the base's
+    failures: tuple[Failure, ...] = ()
     inputs: dict[str, CheckInputs] = {}  # by check, under the policy that judges this subject
     invalidated_by: dict[str, str] = {}  # for a stale receipt's id, an input that changed since
 

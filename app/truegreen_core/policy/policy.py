@@ -222,6 +222,11 @@ class Policy(Section):
         description="Whether lost tests need approval or are only listed. Default: approve.",
         exclude_if=lambda choice: choice == "approve",
     )
+    changed_tests: Literal["report", "approve"] = Field(
+        "report",
+        description="Whether changed tests are only listed or need approval. Default: report.",
+        exclude_if=lambda choice: choice == "report",
+    )
     override: Overriders = Field("admin", description="Who may override the gate. Default: admin.")
     admission: Admission = Field(
         default_factory=Admission,

@@ -21,6 +21,7 @@ from truegreen_core.receipts.bounds import (
     Sha256,
     Tail,
 )
+from truegreen_core.receipts.changed_tests import BaseTests, Edits
 from truegreen_core.receipts.outcome import Cause, Outcome
 from truegreen_core.receipts.test_names import TestNames
 from truegreen_core.receipts.test_set import TestSet
@@ -101,6 +102,8 @@ class RunReceipt(Frozen):
     findings: FileList = Field(default_factory=FileList)
     inherited: FileList = Field(default_factory=FileList)
     baseline: Baseline | None = None
+    base_tests: BaseTests | None = Field(None, exclude_if=lambda second: second is None)
+    edits: Edits | None = Field(None, exclude_if=lambda edits: edits is None)  # in a clone
 
     # The reference. A run with no checkout has none; one before the first commit has only trees.
     commit: GitId | None = None

@@ -17,6 +17,10 @@ _NOT_COUNTED = (
     "lost tests, run them through the Truegreen Action."
 )
 
+# Notes that a reader should meet before the details.
+_CHANGED_TESTS = ("tests-changed",)
+_FAILING_TESTS = ("test-flaky", "test-fails-on-base", "test-not-known-to-fail")
+
 DETAIL_SECTIONS = (
     ("Proven", Effect.PROVES),
     ("Stale", Effect.STALE),
@@ -42,11 +46,13 @@ def render_summary(verdict: Verdict, manual_url: str = "") -> str:
     if blockers and verdict.state is State.BLOCKED:
         page.add(f"**Blocked:** {blockers[0].headline}.\n\n**Next step:** {blockers[0].remedy}\n")
     page.add_section("What this change gives up", _losses(verdict))
+    page.add_section("Changed tests", _notes(verdict, _CHANGED_TESTS))
     page.add_section(
         "What blocks" if verdict.state is State.BLOCKED else "What would block",
         [_in_full(finding, manual_url) for finding in blockers[:BLOCKERS_IN_FULL]]
         + [f"- {finding.headline}" for finding in blockers[BLOCKERS_IN_FULL:]],
     )
+    page.add_section("About the failing tests", _notes(verdict, _FAILING_TESTS))
     page.add_section("Still to be proven", [_in_brief(f) for f in verdict.having(Effect.WAITS)])
     return page.text()
 
@@ -54,7 +60,12 @@ def render_summary(verdict: Verdict, manual_url: str = "") -> str:
 def render_details(verdict: Verdict, footer: str = "") -> str:
     """What is proven, stale or not required. Each section keeps a share of the room."""
     sections = [(title, verdict.having(effect)) for title, effect in DETAIL_SECTIONS]
-    lines = {title: [_in_brief(finding) for finding in found] for title, found in sections if found}
+    in_summary = (*_CHANGED_TESTS, *_FAILING_TESTS)
+    listed = {
+        title: [_in_brief(e) for e in found if e.code not in in_summary]
+        for title, found in sections
+    }
+    lines = {title: found for title, found in listed.items() if found}
     if "job-passed" in verdict.codes and not any(each.evidence for each in verdict.findings):
         footer = f"{_NOT_COUNTED}\n\n{footer}".strip()
     room = BYTE_BUDGET - len(footer.encode())
@@ -65,6 +76,12 @@ def render_details(verdict: Verdict, footer: str = "") -> str:
         rendered[title] = page.text()
         room -= len(rendered[title].encode())
     return "\n\n".join(filter(None, [*(rendered[title] for title in lines), footer]))
+
+
+def _notes(verdict: Verdict, codes: Sequence[str]) -> list[str]:
+    notes = [_in_brief(each) for each in verdict.having(Effect.INFORMS) if each.code in codes]
+    more = len(notes) - LOSSES_SHOWN
+    return notes[:LOSSES_SHOWN] + [f"- …and {more} more"] * (more > 0)
 
 
 def _losses(verdict: Verdict) -> list[str]:

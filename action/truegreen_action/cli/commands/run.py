@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from truegreen_action import exit_codes
@@ -38,6 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--baseline", action="store_true", help="run each failure again on the base commit"
+    )
+    parser.add_argument(
+        "--base-tests",
+        action="store_true",
+        help="run each pass again with the base's tests, and name those that had to change",
     )
 
 
@@ -92,7 +98,9 @@ def _execute(
         presence.running(request.name, options.work)
 
     with stop_on_signals() as stop, Presence.in_checkout("run", workspace.repository) as presence:
-        options = run_options_from(arguments, progress, stop)
+        options = replace(
+            run_options_from(arguments, progress, stop), base_tests=arguments.base_tests
+        )
         receipts, not_run = run_and_record(
             workspace,
             requests,

@@ -12,6 +12,7 @@ from truegreen_action.runner.receipt_text import receipt_text
 from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.run import no_tests_receipt
 from truegreen_action.runner.workspace import Workspace
+from truegreen_action.step.base_tests import add_base_tests
 from truegreen_action.step.checkout import remember_reports, working_folder, workspace_of
 from truegreen_action.step.command_outputs import new_output_file, pass_on
 from truegreen_action.step.context import Step
@@ -102,7 +103,9 @@ def _prepare(
     requests = select(inputs, workspace, folder)
     variant = inputs.variant or step.job.default_variant
     variables = step.job.command_variables | {"GITHUB_OUTPUT": str(written)}
-    options = RunOptions(variables=variables, variant=variant, stop=step.stop)
+    options = RunOptions(
+        variables=variables, variant=variant, stop=step.stop, base_tests=inputs.base_tests
+    )
     for caution in dict.fromkeys(cautions(inputs, workspace, requests, variant)):
         step.log.annotate("warning", caution)
     preflight(workspace.root, requests, options.variables)
@@ -142,6 +145,7 @@ def _run_one(
     started = in_shell(step.job, request, shell)
     with step.log.relaying() as output:
         receipt = Setups(step, workspace).run(started, replace(options, output=output))
+    receipt = add_base_tests(step, workspace, started, options, receipt)
     is_piped = "|" in request.check.run and not (shell or request.name or started.words)
     if is_piped and receipt.returncode and not (receipt.tests and receipt.tests.failing):
         step.log.say(_PIPEFAIL)

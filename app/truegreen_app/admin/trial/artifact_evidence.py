@@ -14,6 +14,7 @@ from truegreen_app.gather.subjects import with_reviews_of_lost_tests
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
+from truegreen_core.facts.failures import FlakyTest
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.receipts.outcome import Outcome
@@ -80,6 +81,9 @@ class ArtifactEvidence:
         found += self.evidence(EvidenceQuery(head_sha=self._facts.head_sha))
         own = [each for each in reversed(found) if number in each.pulls]
         return own if any(each.receipt.outcome is Outcome.FAIL for each in own) else []
+
+    def flaky_tests(self, title: str, tests: Collection[str]) -> list[FlakyTest]:
+        return []
 
     def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
         """Reads the base's receipts, from the newest commit that has any."""

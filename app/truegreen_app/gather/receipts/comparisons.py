@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from truegreen_app.gather.receipts.edited_heads import edits_tests_alone
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.session import PAGE_SIZE
 from truegreen_core.facts.comparisons import Comparison
 from truegreen_core.facts.evidence import Evidence, Trust
+from truegreen_core.facts.failures import Failure
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.gates.merge.lost_tests import runs_to_compare
 from truegreen_core.governance.lost_tests.compare import BaseRun, Comparer
@@ -21,6 +23,7 @@ from truegreen_core.governance.lost_tests.pairing import (
     counts_tests,
     family_of,
 )
+from truegreen_core.planning.known_failures.rules import failing_tests, failure_of, title_of
 
 _MOST_BASES = 5
 _BYTES_PER_COMMIT = 100
@@ -32,7 +35,9 @@ def comparisons_of(source: EvidenceSource, scope: Scope) -> tuple[Comparison, ..
     client, change = source.client, scope.pull.change
     merges = {evidence.receipt.id: merge for evidence, merge in standing}
     earlier = list(filter(counts_tests, source.runs_since_a_failure(scope.pull.number)))
-    comparer = Comparer(scope.policy, change.files, source.names)
+    comparer = Comparer(
+        scope.policy, change.files, source.names, partial(edits_tests_alone, client)
+    )
     histories: dict[str, _History] = {}
     found: list[Comparison] = []
     for family, legs in by_family(evidence for evidence, _ in standing).items():
@@ -45,14 +50,31 @@ def comparisons_of(source: EvidenceSource, scope: Scope) -> tuple[Comparison, ..
         bases = list(islice(histories[start].runs_of(family), _MOST_BASES))
         own = [each for each in earlier if family_of(each) == family]
         used = (*legs.values(), *(e for base in bases for e in base.legs.values()), *own)
-        check = scope.policy.checks.get(family[0])
-        edits = (change.merge_base.commit, change.head.commit, check and check.test_files)
+        edits = (change.merge_base.commit, change.head.commit, scope.policy.model_dump_json())
         found += client.memo.remember(
             ("comparisons", tuple(each.receipt.id for each in used), start, edits),
             partial(comparer.compare, legs, bases, own),
             lambda listed: sum(len(each.model_dump_json()) for each in listed),
         )
     return tuple(found)
+
+
+def failures_of(source: EvidenceSource, scope: Scope) -> Iterator[Failure]:
+    """Costs nothing unless a job's latest run on this head names a failing test."""
+    if (pull := scope.pull) is None:
+        return
+    on_head = (e for e in scope.facts.evidence if e.producer and e.head_sha == scope.facts.head_sha)
+    history = None
+    for family, legs in by_family(e for e in on_head if pull.number in e.pulls).items():
+        if not (failed := [each for each in legs.values() if failing_tests([each])]):
+            continue
+        receipt = failed[0].receipt
+        merge = receipt.commit if receipt.commit != failed[0].head_sha else None
+        history = history or _History.before(
+            source, _first_parent(source.client, merge) or pull.change.merge_base.commit
+        )
+        flaky = source.flaky_tests(title_of(failed[0]), failing_tests(failed))
+        yield failure_of(failed, flaky, *history.nearest_result(family))
 
 
 @dataclass(frozen=True)
@@ -81,6 +103,16 @@ class _History:
                 if end not in self.commits[self.commits.index(commit) + 1 :]:
                     return
 
+    def nearest_result(self, family: Family) -> tuple[str | None, list[Evidence]]:
+        """Green or not. A fork's job may fail for lack of a secret, so only its passes count."""
+        for commit in self.commits:
+            for head_sha, number in reversed(self.heads.get(commit, ())):
+                runs = self._runs(head_sha, number)
+                trusted = (e for e in runs if e.receipt.is_green or e.trust is Trust.CI)
+                if legs := by_family(trusted).get(family):
+                    return commit, list(legs.values())
+        return None, []
+
     def _tested_on(self, evidence: Evidence) -> str | None:
         commit = evidence.receipt.commit
         if commit == evidence.head_sha:
@@ -92,10 +124,12 @@ class _History:
             self._read[commit] = {}
             # The commit's own runs come last, and replace those of the pull request that it merged.
             for head_sha, number in self.heads.get(commit, ()):
-                self._read[commit] |= by_family(self._passes(head_sha, number))
+                self._read[commit] |= by_family(
+                    e for e in self._runs(head_sha, number) if e.receipt.is_green
+                )
         return self._read[commit]
 
-    def _passes(self, head_sha: str, number: int | None) -> Iterator[Evidence]:
+    def _runs(self, head_sha: str, number: int | None) -> Iterator[Evidence]:
         reuses = self.source.reuses(head_sha, ())
         originals = {each.original for each in reuses}
         identities = {(each.check, each.inputs_digest) for each in reuses}
@@ -105,7 +139,7 @@ class _History:
             else:
                 is_its = each.trust is not Trust.LOCAL and number in each.pulls
             is_its = is_its and each.head_sha == head_sha
-            if each.receipt.is_green and (is_its or each.receipt.id in originals):
+            if is_its or each.receipt.id in originals:
                 yield each
 
 

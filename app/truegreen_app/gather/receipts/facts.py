@@ -6,7 +6,7 @@ from datetime import datetime
 
 from truegreen_app.gather.digests import remeasured
 from truegreen_app.gather.receipts.artifacts import Keep, next_listing, read_artifacts
-from truegreen_app.gather.receipts.comparisons import comparisons_of
+from truegreen_app.gather.receipts.comparisons import comparisons_of, failures_of
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.subject_inputs import inputs_of, invalidating_file, requested_checks
@@ -83,7 +83,8 @@ def with_evidence(
 def _compared(source: EvidenceSource, scope: Scope) -> Subject:
     if scope.pull is None:
         return scope.subject
-    return scope.pull.model_copy(update={"comparisons": comparisons_of(source, scope)})
+    comparisons, failures = comparisons_of(source, scope), tuple(failures_of(source, scope))
+    return scope.pull.model_copy(update={"comparisons": comparisons, "failures": failures})
 
 
 def refusals_of(source: EvidenceSource, runs: Sequence[WorkflowRun]) -> tuple[RefusedReceipt, ...]:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
+from truegreen_core.facts.failures import FlakyTest
 from truegreen_core.receipts.test_names import Listing
 
 Identity = tuple[str, str]  # a check's name, and an input digest
@@ -77,6 +78,9 @@ class EvidenceSource(Protocol):
     def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
         """For commits of a branch: the head and number of the pull request that each merged, then
         the commit itself if anything ran on it."""
+
+    def flaky_tests(self, title: str, tests: Collection[str]) -> list[FlakyTest]:
+        """Those of a check's or command's tests that are known to be flaky."""
 
     def names(self, evidence: Evidence) -> Listing | None:
         """Its tests, of which facts carry only a digest."""

@@ -7,6 +7,7 @@ from starlette.routing import Route
 
 from truegreen_app.web.api import (
     bundles,
+    flaky_tests,
     fleet,
     gates,
     history,
@@ -84,5 +85,8 @@ API_ROUTES = [
     _in_repository("GET", "/history", history.search_history, query=history.HistoryQuery),
     _in_repository("GET", "/chain", history.show_chain),
     _in_repository("GET", "/figures", history.show_figures, query=history.FiguresQuery),
+    _in_repository(
+        "GET", "/flaky-tests", flaky_tests.list_flaky_tests, query=flaky_tests.FlakyQuery
+    ),
     Route("/api/{rest:path}", unknown_route, methods=list(HTTPMethod)),  # stays last
 ]

@@ -20,6 +20,7 @@ from truegreen_core.governance import words
 from truegreen_core.governance.consent import may_override, overrides_in_force
 from truegreen_core.governance.findings import refusal_findings
 from truegreen_core.planning.findings import plan_findings
+from truegreen_core.planning.known_failures.words import failure_findings
 from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.verdict.verdict import State, Verdict
 
@@ -57,6 +58,7 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
     override = None
     if isinstance(subject, PullRequest):
         findings += lost_tests(settled.scope)
+        findings += (each for failure in subject.failures for each in failure_findings(failure))
         findings += refusal_findings(subject, facts.head_sha, policy)
         allowed = [
             o for o in overrides_in_force(subject, facts.head_sha) if may_override(o, policy)

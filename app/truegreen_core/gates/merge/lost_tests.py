@@ -64,7 +64,7 @@ def lost_tests(scope: Scope) -> list[Finding]:
         pull.comparisons,
         scope.policy,
         approved_by=next(users, None),
-        how_to_approve=f"Should they go? {how_to_approve(approvers.entries)}",
+        how_to_approve=f"Is that intended? {how_to_approve(approvers.entries)}",
         how_to_get_a_base=_GET_A_BASE,
     )
     if any(each.blocks for each in findings):

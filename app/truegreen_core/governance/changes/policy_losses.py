@@ -10,9 +10,11 @@ _ORDERS = {
     "override": ("none", "admin", "write"),
     "definition-changes": ("approve", "losses", "report"),
     "lost-tests": ("approve", "report"),
+    "changed-tests": ("approve", "report"),
 }
 _CHANGED = {
     ("lost-tests", "report"): "Losing tests no longer needs approval",
+    ("changed-tests", "report"): "Changing tests no longer needs approval",
     ("mode", "report"): "The gate no longer blocks any merge",
     ("mode", "advisory"): "A needless broad run is no longer denied",
     ("override", "admin"): "Admins can now override the gate",

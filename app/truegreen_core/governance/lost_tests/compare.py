@@ -7,6 +7,11 @@ from itertools import islice
 from truegreen_core.facts.comparisons import Comparison, FileFall, SomeTests
 from truegreen_core.facts.definitions import ChangedFiles
 from truegreen_core.facts.evidence import Evidence
+from truegreen_core.governance.lost_tests.changed import (
+    ChangeFinder,
+    EditsTestsAlone,
+    by_recorded_edits,
+)
 from truegreen_core.governance.lost_tests.difference import (
     EXECUTED,
     Difference,
@@ -46,15 +51,23 @@ class Comparer:
     policy: Policy
     changed: ChangedFiles
     read_names: Callable[[Evidence], Listing | None]
+    edits_tests_alone: EditsTestsAlone = by_recorded_edits
     _read: dict[str, Listing | None] = field(default_factory=dict)  # by digest
 
     def compare(
         self, head: Legs, bases: Sequence[BaseRun], earlier: Sequence[Evidence]
     ) -> list[Comparison]:
-        """All are of one family. `earlier` are the change's own runs, newest first.
+        """All are of one family. `earlier` are the change's own runs, newest first."""
+        first, *others = self._mildest(head, bases, earlier)
+        finder = ChangeFinder(self.policy, self.changed, self._listing, self.edits_tests_alone)
+        changed = finder.find(head, bases[0].legs if bases else {}, earlier)
+        return [first.model_copy(update={"changed": changed}), *others]
 
-        There are several `bases` where changes merged without being tested together. What one of
-        them removed is still in the others' receipts, so the mildest comparison stands.
+    def _mildest(
+        self, head: Legs, bases: Sequence[BaseRun], earlier: Sequence[Evidence]
+    ) -> list[Comparison]:
+        """There are several `bases` where changes merged without being tested together. What one
+        of them removed is still in the others' receipts, so the mildest comparison stands.
         """
         if not bases:
             return list(self._with(head, None, earlier))

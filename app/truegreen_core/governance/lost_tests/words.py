@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from truegreen_core.facts.comparisons import Comparison, FileFall, SomeTests
+from truegreen_core.governance.changed_tests.words import changed_test_finding
 from truegreen_core.governance.lost_tests.rules import is_held, switches_off
 from truegreen_core.policy.policy import Policy
 from truegreen_core.receipts.describe import short
@@ -27,6 +28,9 @@ def lost_test_findings(
         findings = [_extent(each, how_to_get_a_base)]
         if each.files or each.switched_off.count or each.had_failed.count:
             findings.insert(0, _lost(each, policy, approved_by, how_to_approve))
+        if each.changed:
+            changed = (each.title, each.changed, policy, approved_by, how_to_approve)
+            findings.insert(0, changed_test_finding(*changed))
         for finding in findings:
             about = {"check": each.check, "url": each.url}
             key = (finding.headline, finding.found.partition(": ")[2])

@@ -1,0 +1,1 @@
+"""Tells tests from code, and words the tests that had to change."""
