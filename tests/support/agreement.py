@@ -14,8 +14,11 @@ def assert_check_agrees(gate, cache):
     gate.github.faults.clear()
     gate.github.thaw()
     if any(_disagreements(gate, cache)):
-        gate.sweep()  # the scenario may have left the App behind GitHub
-        assert list(_disagreements(gate, cache)) == []
+        # The scenario may have left the App behind GitHub, or waiting for its rate limit.
+        gate.advance(3600)
+        gate.sweep()
+        left = list(_disagreements(gate, cache))
+        assert not left, left
 
 
 def _disagreements(gate, cache):
@@ -46,7 +49,7 @@ def _only_the_app_knows(facts, simulated):
     announced = any(pull.draft_toggled_at or pull.base_changed_at for pull in pulls)
     return (
         (announced and not simulated.events)  # by a webhook, and the timeline lacks it
-        or any(run.deleted for run in runs)
+        or any(run.id not in simulated.repository.actions.runs for run in runs)
         or any(each.via == "button" for pull in pulls for each in pull.approvals)
         or any(e.trust is Trust.LOCAL or e.head_sha != facts.head_sha for e in facts.evidence)
     )
