@@ -86,15 +86,15 @@ class ArtifactEvidence:
         return []
 
     def tested_heads(self, commits: Collection[str]) -> dict[str, list[tuple[str, int | None]]]:
-        """Reads the base's receipts, from the newest commit that has any."""
+        """Reads the receipts of several: the newest may have been tested without the others."""
         found: dict[str, list[tuple[str, int | None]]] = {}
         for commit in islice(commits, COMMITS_SEARCHED):
             pulls = self.client.landings.pulls_with(commit)
             merged = {p.head.sha: p.number for p in pulls if p.merge_commit_sha == commit}
             self._merged |= merged
             found[commit] = [*merged.items(), (commit, None)]
-            if [head for head, _ in found[commit] if self._on(head)]:
-                break
+            for head_sha, _ in found[commit]:
+                self._on(head_sha)
         return found
 
     def names(self, evidence: Evidence) -> Listing | None:
