@@ -47,10 +47,12 @@ def local_baseline(folder: Path, *, offline: bool) -> Baseline | None:
     if not (is_fresh or offline or is_offline()):
         # Commands that need the App say what is wrong with it.
         with suppress(TruegreenError):
-            if connection := connect(repository, timeout=_REQUEST_SECONDS, tries=1):
-                fetched = OrganisationPolicy(baseline=fetch_baseline(connection))
-                keep(copy, fetched.model_dump_json().encode())
-                return fetched.baseline
+            connection = connect(repository, timeout=_REQUEST_SECONDS, tries=1)
+            if connection is None:
+                return None
+            fetched = OrganisationPolicy(baseline=fetch_baseline(connection))
+            keep(copy, fetched.model_dump_json().encode())
+            return fetched.baseline
     try:
         return _understood(OrganisationPolicy.model_validate_json(copy.read_bytes()).baseline)
     except (OSError, ValidationError):
