@@ -190,7 +190,7 @@ def test_a_replayed_token_is_refused_and_the_missing_receipt_blocks(
     pull = open_pull({**PROJECT, **workflow(test={"steps": JOB["steps"] * 2})}, PASSING)
     machine = machine_for(start(pull))
     first = machine.use({**PYTEST, "app-url": gate.url})
-    (spent,) = first.messages("add-mask")
+    *_, spent = first.messages("add-mask")  # the last one sent the receipts
     second = machine.use(PYTEST, upload=False)
     reply = send(gate, spent, second.submission.model_dump(mode="json"))
     assert (reply.status_code, reply.json()["error"]["code"]) == (401, "token-replayed")
