@@ -44,7 +44,7 @@ class Workflows:
         self.unfinished, self.on_enqueue = set(), None
         self._ids = itertools.count()
 
-    def enqueue(self, _session, job, delay_seconds):
+    def enqueue(self, _session, job, delay_seconds, _urgent):
         workflow_id = str(next(self._ids))
         self.unfinished.add(workflow_id)
         if not delay_seconds:  # the schedule releases the others by its own clock

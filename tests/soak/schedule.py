@@ -10,6 +10,7 @@ import traceback
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from unittest.mock import patch
 
 from sqlmodel import func, select
 
@@ -18,6 +19,7 @@ from tests.soak.in_process import APP_URL
 from tests.soak.stories import story_for
 from tests.soak.world import World
 from truegreen_app.store.background.jobs import JobRow
+from truegreen_app.web.webhooks import intake
 from truegreen_simulator.github import GitHub
 
 START = datetime(2026, 1, 5, tzinfo=UTC)
@@ -210,7 +212,12 @@ def play(seed, host, trace=None):
     with GitHub() as github:
         github.webhooks.hold()
         schedule = Schedule(seed, github, host, trace)
-        with host.serving(schedule, start_grace_seconds=GRACE_SECONDS):
+        # In half of the schedules each delivery is a crowd, and so goes through the inbox.
+        crowd = schedule.dice("intake").choice((1, intake.CROWD))
+        with (
+            patch.object(intake, "CROWD", crowd),
+            host.serving(schedule, start_grace_seconds=GRACE_SECONDS, sweep_seconds=SWEEP_SECONDS),
+        ):
             schedule.play()
     return schedule
 

@@ -1,5 +1,6 @@
 """What every job works with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from truegreen_app.background.job import Clock
@@ -22,6 +23,7 @@ class Context:
     metrics: Metrics
     github: GitHubApp
     recent_facts: RecentFacts
+    apply_inbox: Callable[[int | None], None]  # one repository's deliveries, or all
 
     def client(self, repository_id: int) -> RepositoryClient | None:
         """None for a repository that the App no longer serves."""

@@ -15,7 +15,9 @@ _OF_AN_INSTALLATION = (
 )
 
 
-def lane_of(session: Session, job: BackgroundJob) -> str:
+def lane_of(session: Session, job: BackgroundJob, *, urgent: bool = False) -> str:
+    if urgent:  # a lane of its own, since its installation's may have no free place
+        return f"{lane_of(session, job)}/urgent"
     if not job.owner_id:
         return "app"
     if job.kind in _OF_AN_INSTALLATION:

@@ -37,6 +37,7 @@ class BackgroundKind(StrEnum):
     READ_SHARED_POLICIES = "read_shared_policies"  # an installation
     SURVEY = "survey"  # an installation
     LIST_INSTALLATIONS = "list_installations"
+    EMPTY_INBOX = "empty_inbox"
     TIDY = "tidy"
     REDELIVER = "redeliver"
 
@@ -66,6 +67,7 @@ class BackgroundRun:
     failures: int  # of the runs before it, in a row
     prompted_at: datetime | None = None
     delivery: str | None = None
+    urgent: bool = False  # a re-run may have ended a pass
 
 
 class NotYetError(TruegreenError):
@@ -78,7 +80,7 @@ class Transaction:
 
     session: Session
     now: datetime
-    _start_workflow: Callable[[Session, BackgroundJob, float], str]
+    _start_workflow: Callable[[Session, BackgroundJob, float, bool], str]
     has_enqueued: bool = False
 
     def append_event(
@@ -99,7 +101,9 @@ class Transaction:
         """Give the job's next run to a new workflow, which DBOS delays until the job is due."""
         starts_at = self.now if row.queued else row.due_at or self.now
         delay = max(0, (starts_at - self.now).total_seconds())
-        row.workflow_id = self._start_workflow(self.session, BackgroundJob.of(row), delay)
+        row.workflow_id = self._start_workflow(
+            self.session, BackgroundJob.of(row), delay, row.urgent
+        )
         self.has_enqueued |= not delay
 
     def start_anew(self, row: JobRow) -> None:
@@ -107,9 +111,13 @@ class Transaction:
         row.queued, row.running, row.partial = row.queued or row.running, False, False
         self.dispatch(row)
 
-    def enqueue(self, job: BackgroundJob, *, partial: bool = False) -> None:
+    def enqueue(self, job: BackgroundJob, *, partial: bool = False, urgent: bool = False) -> None:
         row = self.lock(job)
         row.partial = partial and (row.partial or not row.queued)
+        if urgent and not row.urgent:
+            row.urgent = True
+            if row.queued and not row.running:  # its workflow may be far back in its lane
+                self.dispatch(row)
         if not row.queued:
             row.queued, row.queued_at = True, self.now
             row.prompted_at = row.prompted_at if row.failures else self.now

@@ -180,9 +180,12 @@ def _claim(job: BackgroundJob, workflow_id: str, transaction: Transaction) -> Ba
         return None
     if not (row.queued or row.failures):
         row.prompted_at = row.due_at
-    background_run = BackgroundRun(job, row.partial, row.failures, row.prompted_at, row.delivery)
+    background_run = BackgroundRun(
+        job, row.partial, row.failures, row.prompted_at, row.delivery, row.urgent
+    )
     # Cleared before anything is read, so a request from now on causes one more run.
     row.queued, row.running, row.partial, row.due_at = False, True, False, None
+    row.urgent = False
     return background_run
 
 

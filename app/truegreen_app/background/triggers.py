@@ -79,13 +79,17 @@ def note_run(
     if is_open_head(transaction.session, repository_id, head_sha):
         job = evaluation(repository_id, head_sha)
         only_started = not (seen.job_failed or (seen.run and seen.run.is_finished))
-        if (
-            only_started
-            and lock_gate(transaction.session, repository_id, head_sha).state == State.WAITING
-        ):
+        may_wait_or_withdraw = only_started or seen.attempt > 1
+        gate = (
+            lock_gate(transaction.session, repository_id, head_sha)
+            if may_wait_or_withdraw
+            else None
+        )
+        if gate and only_started and gate.state == State.WAITING:
             transaction.enqueue_by(job, transaction.now + START_DELAY, partial=True)
         else:
-            transaction.enqueue(job, partial=True)
+            ends_a_pass = gate is not None and gate.state == State.PROVEN
+            transaction.enqueue(job, partial=True, urgent=ends_a_pass and seen.attempt > 1)
     elif (
         seen.run and seen.run.is_finished and _may_serve_later(transaction, repository_id, seen.run)
     ):

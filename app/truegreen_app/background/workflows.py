@@ -51,11 +51,13 @@ class Workflows:
         self._stopping = threading.Lock()
         self.is_running = False
 
-    def enqueue(self, session: Session, job: BackgroundJob, delay_seconds: float) -> str:
+    def enqueue(
+        self, session: Session, job: BackgroundJob, delay_seconds: float, urgent: bool
+    ) -> str:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
             "queue_name": QUEUE,
-            "queue_partition_key": fairness.lane_of(session, job),
+            "queue_partition_key": fairness.lane_of(session, job, urgent=urgent),
             "priority": fairness.priority_of(job),
             "app_version": VERSION,
         }

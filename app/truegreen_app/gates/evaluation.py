@@ -108,6 +108,9 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
     def _run(self) -> datetime | None:
         try:
             judged = self._judge_until_confirmed()
+            if judged and judged.verdict.state is not State.WAITING:
+                # A webhook that has been acknowledged may contradict what was read.
+                self.context.apply_inbox(self.client.id)
             shown = self._record(judged) if judged else None
         except BehindError:
             raise
@@ -150,11 +153,16 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
     def _store(
         self, transaction: Transaction, gate: AnyGate, verdict: Verdict, judged: Judged | None
     ) -> Verdict:
-        if self.save_verdict(transaction, gate, verdict, judged):
+        self._note_state(
+            gate, verdict, is_new=self.save_verdict(transaction, gate, verdict, judged)
+        )
+        return verdict
+
+    def _note_state(self, gate: AnyGate, verdict: Verdict, *, is_new: bool) -> None:
+        if is_new:
             self.context.metrics.verdicts.labels(verdict.state).inc()
             log.info("verdict", repository=self.client.full_name, state=verdict.state.value)
         gate.state = verdict.state.value
-        return verdict
 
     def _publish(self, verdict: Verdict) -> None:
         is_new = verdict.state != self.gate.state

@@ -24,6 +24,7 @@ from truegreen_app.service.sweep import (
     survey,
     tidy,
 )
+from truegreen_app.service.webhooks.deliveries import empty_inbox
 from truegreen_app.store.conflicts import is_outage, retry_conflicts
 
 log = structlog.get_logger()
@@ -44,6 +45,7 @@ HANDLERS: dict[BackgroundKind, Callable[[Context, BackgroundRun], datetime | Non
     BackgroundKind.READ_SHARED_POLICIES: shared_policies.read_shared_policies,
     BackgroundKind.SURVEY: survey.survey,
     BackgroundKind.LIST_INSTALLATIONS: installations.list_installations,
+    BackgroundKind.EMPTY_INBOX: empty_inbox,
     BackgroundKind.TIDY: tidy.tidy,
     BackgroundKind.REDELIVER: redelivery.redeliver,
 }

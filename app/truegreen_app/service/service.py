@@ -2,6 +2,7 @@
 
 import threading
 from datetime import UTC, datetime
+from functools import partial
 from typing import Self
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -15,10 +16,13 @@ from truegreen_app.background.queue import BackgroundQueue
 from truegreen_app.background.recent import RecentFacts
 from truegreen_app.background.workflows import migrate_all
 from truegreen_app.github.client import GitHubApp
+from truegreen_app.github.spending import count_call
+from truegreen_app.github.wire import Call
 from truegreen_app.metrics import Metrics
 from truegreen_app.service.handlers import JobRunner
 from truegreen_app.service.timers import Timers
 from truegreen_app.service.users import Users
+from truegreen_app.service.webhooks.deliveries import apply_inbox
 from truegreen_app.settings import Credentials, Role, Settings
 from truegreen_app.store.background.jobs import count_active_jobs
 from truegreen_app.store.database import Database
@@ -64,7 +68,7 @@ class Service:
             credentials.app_id,
             key,
             self.settings.github_api_url,
-            observer=self.metrics.observe_call,
+            observer=self._observe,
             waits=SharedWaits(self.database, self.clock),
         )
         context = Context(
@@ -75,6 +79,7 @@ class Service:
             self.metrics,
             github,
             RecentFacts(),
+            partial(apply_inbox, self.database, self.queue),
         )
         with self._activating:
             self.users = Users(github, self.database, self.clock)
@@ -86,6 +91,10 @@ class Service:
             self._runner.context = context
             self.credentials = credentials
         self.sweep()
+
+    def _observe(self, call: Call) -> None:
+        self.metrics.observe_call(call)
+        count_call(call)
 
     def stop(self) -> None:
         self._timers.stop()
@@ -112,7 +121,7 @@ class Service:
         return self._runner.context.github if self._runner else None
 
     def sweep(self) -> None:
-        """Queue a comparison of every installation with GitHub. `drain` waits for it."""
+        """Queue a comparison with GitHub of all that is due. `drain` waits for it."""
         self._timers.sweep_now()
 
     def retry_now(self) -> int:

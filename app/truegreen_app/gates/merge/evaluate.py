@@ -22,6 +22,7 @@ from truegreen_app.gates.merge.recording import (
     record_evidence,
     save_pull_states,
 )
+from truegreen_app.gates.merge.withdrawal import facts_with_reruns
 from truegreen_app.gather.commit import Gathered, gather_commit
 from truegreen_app.gather.confirmation import confirm
 from truegreen_app.gather.lag import LagDetector
@@ -67,6 +68,25 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
 
     def check_name(self) -> str:
         return CHECK_NAME
+
+    def _run(self) -> datetime | None:
+        is_in_danger = self.background_run.urgent and self.gate.state == State.PROVEN
+        return None if is_in_danger and self._withdraw() else super()._run()
+
+    def _withdraw(self) -> bool:
+        """False if the pass needs none of the runs that have started again."""
+        with self.context.database.reading() as session:
+            facts = facts_with_reruns(session, self.claim, self.context.clock())
+        if facts is None or (verdict := decide(facts)).state is not State.WAITING:
+            return False
+        with self.context.queue.work() as transaction:
+            if (gate := self.claim.lock(transaction.session)) is None:
+                return False
+            self._save(transaction, gate, verdict, facts)
+            self._note_state(gate, verdict, is_new=True)
+            transaction.enqueue(self.background_run.job)  # which reads GitHub
+        self._publish(verdict)
+        return True
 
     def judge(self, earlier: _Judgement | None) -> _Judgement | None:
         judged = self._read(_afresh(earlier) if earlier else self._load_stored())
@@ -114,12 +134,16 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
     def save_verdict(
         self, transaction: Transaction, gate: GateRow, verdict: Verdict, judged: _Judgement | None
     ) -> bool:
+        return self._save(transaction, gate, verdict, judged.facts if judged else None)
+
+    def _save(
+        self, transaction: Transaction, gate: GateRow, verdict: Verdict, facts: CommitFacts | None
+    ) -> bool:
         session, repository_id, head_sha = transaction.session, self.client.id, self.claim.head_sha
         if gate.state != verdict.state and open_pull_requests(
             session, repository_id, head_sha=head_sha
         ):
             enqueue_merge_groups(transaction, repository_id)
-        facts = judged.facts if judged else None
         is_new = record_verdict(session, repository_id, head_sha, verdict, facts, transaction.now)
         if is_new and facts:
             record_refusal(session, facts, verdict, transaction.now)

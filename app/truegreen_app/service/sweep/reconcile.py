@@ -1,9 +1,10 @@
 """The sweep of one repository: compares GitHub's lists with the store, and queues what differs.
 
-Every read is conditional, so a repository in which nothing happened costs no rate limit.
+Every read is conditional, so while a token lasts, a list that has not changed costs no rate limit.
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun
@@ -17,7 +18,9 @@ from truegreen_app.evidence.late_imports import reconcile_receipts
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.git import QUEUE_ENTRY
+from truegreen_app.github.spending import counting_calls
 from truegreen_app.service.sweep.history import sweep_history
+from truegreen_app.service.sweep.pace import note_swept
 from truegreen_app.service.sweep.stages import RECENT_RUNS, reconcile_stages
 from truegreen_app.store.subjects.runs import run_progress
 from truegreen_app.store.subjects.subjects import (
@@ -35,21 +38,28 @@ def reconcile(context: Context, background_run: BackgroundRun) -> None:
     client = context.client(background_run.job.owner_id)
     if client is None:
         return
-    _reconcile_pull_requests(context, client)
+    with counting_calls() as spending:
+        seen = _reconcile(context, client)
+    note_swept(context, client.id, seen, spending)
+
+
+def _reconcile(context: Context, client: RepositoryClient) -> list[datetime]:
+    """Returns the times at which the lists show activity."""
+    pulls = _reconcile_pull_requests(context, client)
     runs = [reply.as_fact() for reply in client.actions.recent_runs(RECENT_RUNS)]
     reconcile_receipts(context, client, runs)
     reconcile_stages(context, client, runs)
     sweep_history(context, client)
     with context.database.reading() as session:
-        # A merge group holds open pull requests, so without any there is nothing more to read.
-        if not open_heads(session, client.id):
-            return
-    _reconcile_merge_groups(context, client)
-    _reconcile_runs(context, client, runs)
-    _reconcile_bases(context, client)
+        has_subjects = bool(open_heads(session, client.id))
+    if has_subjects:  # a merge group holds open pull requests
+        _reconcile_merge_groups(context, client)
+        _reconcile_runs(context, client, runs)
+        _reconcile_bases(context, client)
+    return [*(run.started_at for run in runs), *(pull.updated_at for pull in pulls)]
 
 
-def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None:
+def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> list[PullRequestState]:
     with context.database.reading() as session:
         stored = {row.number: row for row in open_pull_requests(session, client.id)}
     listed = [PullRequestState.of(pull) for pull in client.pulls.list_open()]
@@ -65,6 +75,7 @@ def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> None
         for unlisted in stored.values():
             # A list can lose an entry between two pages. The evaluation reads it by itself.
             transaction.enqueue(evaluation(client.id, unlisted.head_sha))
+    return listed
 
 
 def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:

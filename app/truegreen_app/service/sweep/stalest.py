@@ -14,7 +14,8 @@ from truegreen_app.store.subjects.subjects import open_pull_requests
 ROTATION_AGE = timedelta(minutes=10)
 
 
-def rotate(transaction: Transaction, installation_id: int) -> None:
+def rotate(transaction: Transaction, installation_id: int) -> int:
+    """Returns the number of gates that it has queued."""
     session, judged_by = transaction.session, transaction.now - ROTATION_AGE
     if gate := stalest_gate(session, installation_id, judged_by):
         # GitHub deletes old check runs, and can apply a write long after it has timed out.
@@ -29,3 +30,4 @@ def rotate(transaction: Transaction, installation_id: int) -> None:
     ):
         stage.in_doubt = stage.in_doubt or stage.check_run_id is not None
         transaction.enqueue(stage_evaluation(stage.repository_id, stage.target))
+    return bool(gate) + bool(stage)

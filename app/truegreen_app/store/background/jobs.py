@@ -2,8 +2,10 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger, ColumnElement
+from sqlalchemy import BigInteger, ColumnElement, exists
 from sqlmodel import Field, Session, SQLModel, col, func, or_, select
+
+from truegreen_app.store.background.inbox import InboxRow
 
 
 class JobRow(SQLModel, table=True):
@@ -16,6 +18,7 @@ class JobRow(SQLModel, table=True):
     queued: bool = False
     running: bool = False
     partial: bool = False  # every request since the last run allowed an incremental one
+    urgent: bool = False  # a pass may have to be withdrawn, so the next run goes before all others
     due_at: datetime | None = Field(default=None, index=True)
     failures: int = 0  # in a row
     workflow_id: str | None = None  # the fencing token: no other may begin or end a run
@@ -29,5 +32,9 @@ def find_jobs(session: Session, *conditions: ColumnElement[bool]) -> list[JobRow
 
 
 def count_active_jobs(session: Session) -> int:
+    """Queued or running. The inbox counts as one, although its job waits for a moment."""
     is_active = or_(col(JobRow.queued), col(JobRow.running))
-    return session.exec(select(func.count()).select_from(JobRow).where(is_active)).one()
+    jobs, has_inbox = session.exec(
+        select(func.count(), exists(select(InboxRow))).select_from(JobRow).where(is_active)
+    ).one()
+    return jobs + has_inbox

@@ -1,4 +1,4 @@
-"""Which of an installation's gates has gone longest without being judged."""
+"""Which gates the sweep should look at: those that wait, and those longest unjudged."""
 
 from datetime import datetime
 
@@ -7,7 +7,21 @@ from sqlmodel import Session, and_, col, select
 from truegreen_app.store.gates.gates import GateRow
 from truegreen_app.store.gates.stage_gates import StageGateRow
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_app.store.subjects.subjects import MergeGroupRow, PullRequestRow
+from truegreen_app.store.subjects.subjects import MergeGroupRow, PullRequestRow, open_heads
+from truegreen_core.verdict.verdict import State
+
+
+def has_waiting_gate(session: Session, repository_id: int) -> bool:
+    """A head that has no verdict yet waits too."""
+    heads = open_heads(session, repository_id)
+    decided = select(GateRow.head_sha).filter_by(repository_id=repository_id)
+    decided = decided.where(col(GateRow.head_sha).in_(heads), GateRow.state != State.WAITING.value)
+    if heads and heads - set(session.exec(decided)):
+        return True
+    stages = select(StageGateRow.target).filter_by(
+        repository_id=repository_id, state=State.WAITING.value
+    )
+    return session.exec(stages.limit(1)).first() is not None
 
 
 def stalest_gate(session: Session, installation_id: int, judged_by: datetime) -> GateRow | None:

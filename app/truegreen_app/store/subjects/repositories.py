@@ -68,6 +68,14 @@ def active_repositories(
     return list(session.exec(query))
 
 
+def repositories_of(session: Session, installation_id: int) -> dict[int, tuple[str, str, bool]]:
+    """The name, default branch and `active` of each, which is lighter than thousands of rows."""
+    row = RepositoryRow
+    query = select(row.id, row.full_name, row.default_branch, row.active)
+    found = session.exec(query.where(row.installation_id == installation_id))
+    return {key: (name, branch, active) for key, name, branch, active in found}
+
+
 def repositories_among(session: Session, ids: Collection[int]) -> list[RepositoryRow]:
     query = select(RepositoryRow).where(col(RepositoryRow.id).in_(ids))
     return list(session.exec(query))
@@ -75,7 +83,7 @@ def repositories_among(session: Session, ids: Collection[int]) -> list[Repositor
 
 def deactivate_repositories(session: Session, installation_id: int, ids: Collection[int]) -> None:
     """This has no effect on a repository that has since moved to another installation."""
-    for repository in active_repositories(session, installation_id):
+    for repository in active_repositories(session, installation_id) if ids else ():
         if repository.id in ids:
             repository.active = False
 

@@ -1,1 +1,1 @@
-"""Verifies GitHub's webhooks, stores them, and queues the work that they call for."""
+"""Verifies GitHub's webhooks, and stores them before it answers."""

@@ -1,55 +1,29 @@
-"""Stores deliveries before they are acknowledged. Those that arrive together share one commit."""
+"""Stores deliveries before they are acknowledged. Those that arrive together share one commit.
+
+That commit also applies them, unless so many arrive that the senders would wait for it. Then they
+go to the inbox, and a background job applies them.
+"""
 
 import asyncio
-from collections.abc import Container, Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import time
+from collections.abc import Hashable, Sequence
+from datetime import timedelta
+from functools import partial
 
-import structlog
 from cachetools import LRUCache
 from sqlalchemy.exc import OperationalError
 
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.background.queue import BackgroundQueue
-from truegreen_app.github.replies import Reply
+from truegreen_app.service.webhooks.deliveries import Delivery, apply_deliveries
+from truegreen_app.service.webhooks.events import Once
 from truegreen_app.store.background.deliveries import add_deliveries
-from truegreen_app.store.subjects.repositories import RepositoryRow, mention_repository
-from truegreen_app.web.webhooks.events import EVENTS, Arrival, Effect, Once
-from truegreen_app.web.webhooks.payloads import Payload, RepositoryPayload
+from truegreen_app.store.background.inbox import add_to_inbox
 
 REMEMBERED_EFFECTS = 10_000
-
-
-@dataclass(frozen=True)
-class Delivery:
-    arrival: Arrival
-    event: str
-    payload: Payload
-    effect: Effect | None
-
-    @property
-    def row(self) -> dict[str, Any]:
-        payload = self.payload
-        repository = payload.repository if isinstance(payload, RepositoryPayload) else None
-        return {
-            "guid": self.arrival.guid,
-            "event": self.event,
-            "action": payload.action or "",
-            "repository_id": repository.id if repository else None,
-            "received_at": self.arrival.received_at,
-        }
-
-
-def read_delivery(event: str, body: bytes | str, arrival: Arrival) -> Delivery:
-    """Raises pydantic's ValidationError for a body that is not this event's JSON."""
-    if event not in EVENTS:
-        Reply.model_validate_json(body)  # No field of an unknown event has a known type.
-        return Delivery(arrival, event, Payload(), None)
-    shape, handler = EVENTS[event]
-    payload = shape.model_validate_json(body)
-    # Without an installation the App has no way to act on it.
-    effect = handler(payload, arrival) if payload.installation else None
-    return Delivery(arrival, event, payload, effect)
+# So many in one commit are a crowd. It outlasts that commit, since the next may hold just one.
+CROWD, CROWD_SECONDS = 8, 0.25
+APPLY_WITHIN = timedelta(seconds=1)
 
 
 class Intake:
@@ -58,9 +32,10 @@ class Intake:
         self._waiting: list[tuple[Delivery, asyncio.Future[Exception | None]]] = []
         self._committed: LRUCache[Hashable, None] = LRUCache(REMEMBERED_EFFECTS)
         self._writer: asyncio.Task[None] | None = None
+        self._crowded_until = 0.0
 
     async def store(self, delivery: Delivery) -> None:
-        """Returns once the delivery and its effects are on disk, and raises if they are not."""
+        """Returns once the delivery is on disk, and raises if it is not."""
         stored: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
         self._waiting.append((delivery, stored))
         if self._writer is None or self._writer.done():
@@ -77,44 +52,39 @@ class Intake:
                     stored.set_result(error)
 
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
+        if len(deliveries) >= CROWD:
+            self._crowded_until = time.monotonic() + CROWD_SECONDS
+        is_crowded = time.monotonic() < self._crowded_until
         try:
-            applied = self._queue.transact(
-                lambda transaction: _apply(transaction, deliveries, self._committed), urgent=True
-            )
+            keys = self._queue.transact(partial(self._store, deliveries, is_crowded), urgent=True)
         except Exception as error:
             if len(deliveries) == 1 or isinstance(error, OperationalError):
                 return [error] * len(deliveries)
             # One delivery's fault must not refuse the others.
             return [self._write([delivery])[0] for delivery in deliveries]
-        self._committed.update(dict.fromkeys(applied))
+        self._committed.update(dict.fromkeys(keys))
         return [None] * len(deliveries)
 
-
-def _apply(
-    transaction: Transaction, deliveries: Sequence[Delivery], done: Container[Hashable]
-) -> set[Hashable]:
-    """Returns the keys of the `Once` effects that it applied."""
-    unseen = add_deliveries(transaction.session, [delivery.row for delivery in deliveries])
-    mentioned = set()
-    applied: set[Hashable] = set()
-    for delivery in deliveries:
-        guid, payload = delivery.arrival.guid, delivery.payload
-        if delivery.effect is None or guid not in unseen:
-            continue
-        unseen.remove(guid)
-        if isinstance(delivery.effect, Once):
-            if delivery.effect.key in done or delivery.effect.key in applied:
+    def _store(
+        self, deliveries: Sequence[Delivery], is_crowded: bool, transaction: Transaction
+    ) -> set[Hashable]:
+        """Returns the keys of the `Once` effects that it applied or put in the inbox."""
+        unseen = add_deliveries(transaction.session, [delivery.row for delivery in deliveries])
+        keys: set[Hashable] = set()
+        now: list[Delivery] = []
+        later: list[Delivery] = []
+        for delivery in deliveries:
+            if delivery.effect is None or delivery.arrival.guid not in unseen:
                 continue
-            applied.add(delivery.effect.key)
-        with structlog.contextvars.bound_contextvars(delivery=guid, webhook=delivery.event):
-            if isinstance(payload, RepositoryPayload) and payload.installation:
-                mentioned.add((payload.repository, payload.installation.id))
-            delivery.effect(transaction)
-    for repository, installation_id in mentioned:
-        if not mention_repository(
-            transaction.session, RepositoryRow.of(repository, installation_id)
-        ):
-            transaction.enqueue(
-                BackgroundJob(BackgroundKind.LIST_REPOSITORIES, installation_id), partial=True
-            )
-    return applied
+            unseen.remove(delivery.arrival.guid)
+            if isinstance(delivery.effect, Once):
+                if delivery.effect.key in self._committed or delivery.effect.key in keys:
+                    continue
+                keys.add(delivery.effect.key)
+            (later if is_crowded and delivery.payload.may_wait else now).append(delivery)
+        apply_deliveries(transaction, now)
+        if later:
+            add_to_inbox(transaction.session, [delivery.inbox_row for delivery in later])
+            job = BackgroundJob(BackgroundKind.EMPTY_INBOX)
+            transaction.enqueue_by(job, transaction.now + APPLY_WITHIN)
+        return keys

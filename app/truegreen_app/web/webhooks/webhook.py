@@ -12,8 +12,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from truegreen_app.service.service import Service
-from truegreen_app.web.webhooks.events import Arrival
-from truegreen_app.web.webhooks.intake import Delivery, Intake, read_delivery
+from truegreen_app.service.webhooks.deliveries import Delivery, read_delivery
+from truegreen_app.service.webhooks.events import Arrival
+from truegreen_app.web.webhooks.intake import Intake
 
 log = structlog.get_logger()
 

@@ -12,10 +12,11 @@ import pytest
 from sqlmodel import select
 
 from tests.support.service import CI, CI_PATH
+from truegreen_app.service.webhooks.deliveries import Delivery
+from truegreen_app.service.webhooks.events import Arrival
+from truegreen_app.service.webhooks.payloads import Payload
 from truegreen_app.store.background.deliveries import DeliveryRow
-from truegreen_app.web.webhooks.events import Arrival
-from truegreen_app.web.webhooks.intake import Delivery, Intake
-from truegreen_app.web.webhooks.payloads import Payload
+from truegreen_app.web.webhooks.intake import Intake
 from truegreen_app.web.webhooks.webhook import MAX_BODY_BYTES
 
 

@@ -14,6 +14,7 @@ from truegreen_app.background.shared_policies import note_push
 from truegreen_app.gates.commands.comments import commands_in
 from truegreen_app.gather.stored_state import ListUpdate, RunProgress
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
+from truegreen_app.service.webhooks import payloads, stage_events
 from truegreen_app.store.gates.gates import may_rely_on_app
 from truegreen_app.store.ledger.landings import MoveRow
 from truegreen_app.store.subjects.decisions import CommandRow
@@ -25,7 +26,6 @@ from truegreen_app.store.subjects.subjects import (
     is_open_head,
     open_pull_requests,
 )
-from truegreen_app.web.webhooks import payloads, stage_events
 from truegreen_core.model import COMMIT_STATUSES
 from truegreen_core.policy.load import POLICY_PATHS
 from truegreen_core.verdict.check_run import RELEASE_CHECK_NAME

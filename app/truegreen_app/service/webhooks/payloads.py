@@ -16,10 +16,19 @@ class Payload(Reply):
     action: str | None = None
     installation: Identified | None = None
 
+    @property
+    def may_wait(self) -> bool:
+        """In the inbox, which holds a repository's events, but not the news of a re-run."""
+        return False
+
 
 class RepositoryPayload(Payload):
     repository: RepositoryReply
     sender: User | None = None
+
+    @property
+    def may_wait(self) -> bool:
+        return True
 
 
 class _Head(Side):
@@ -57,6 +66,10 @@ class CommentPayload(RepositoryPayload):
 class RunPayload(RepositoryPayload):
     workflow_run: Run
 
+    @property
+    def may_wait(self) -> bool:
+        return self.workflow_run.run_attempt == 1
+
 
 class _Job(JobOrCheck):
     run_id: int
@@ -67,6 +80,10 @@ class _Job(JobOrCheck):
 
 class JobPayload(RepositoryPayload):
     workflow_job: _Job
+
+    @property
+    def may_wait(self) -> bool:
+        return self.workflow_job.run_attempt == 1
 
 
 class Check(Reply):

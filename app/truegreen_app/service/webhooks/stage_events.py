@@ -6,8 +6,8 @@ from collections.abc import Callable
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.background.stage_triggers import note_deployment
 from truegreen_app.github.replies import Identified, Reply
+from truegreen_app.service.webhooks.payloads import RepositoryPayload
 from truegreen_app.store.gates.deployments import DeploymentRow
-from truegreen_app.web.webhooks.payloads import RepositoryPayload
 from truegreen_core.model import GitId
 
 # The event has no run id. Nothing else is taken from this address: the answer goes to the API.
