@@ -4,14 +4,18 @@ Each pull request leaves about a dozen entries over one year, with the verdicts,
 synced chain that they vouch for. Rows are written in bulk, and `ledger verify` accepts them.
 """
 
+import gc
 import hashlib
 import json
-from collections import Counter, defaultdict
+import multiprocessing
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from itertools import chain
 
-from sqlalchemy import insert
-
+from tests.benchmarks.bulk import compressed, moment, settle, write_rows
 from tests.support.evidence import evidence
 from tests.support.facts import HEAD, Story
 from tests.support.history import work
@@ -20,37 +24,69 @@ from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.evidence import EvidenceRow
 from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
 from truegreen_app.store.ledger.figures import FigureRow
+from truegreen_app.store.ledger.flaky_checks import CheckFlakeRow
 from truegreen_app.store.ledger.labels import LabelRow
 from truegreen_app.store.ledger.ledger import LedgerHeadRow, LedgerRow
 from truegreen_app.store.ledger.synced import SyncedChainRow, SyncedEntryRow
+from truegreen_app.store.ledger.words import BLOCK, WordBlockRow, WordsRow, block_words
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.subjects import HeadRow
 from truegreen_core.gates.merge.decide import decide
 from truegreen_core.history.chain import GENESIS, Entry
-from truegreen_core.history.listing import labels_of, listed_commit, own_figures
-from truegreen_core.history.sync_events import happening
+from truegreen_core.history.listing import Label, labels_of, listed_commit, own_figures
+from truegreen_core.history.search import Mark, searchable
+from truegreen_core.history.sync_events import Happening, happening
 from truegreen_core.verdict.verdict import RULES_VERSION
 
-ENTRIES_A_WRITE = 10_000
+ENTRIES_A_WRITE = 25_000
 SPAN = timedelta(days=365)
+_canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 TOPICS = ("cart totals", "login retries", "search ranking", "invoice rounding", "cache expiry")
 
 
 def build_history(database, events, repository_id=1, full_name="acme/shop", until=None):
     """The database is migrated, and this repository's ledger is empty."""
-    builder = _Builder(repository_id, (until or datetime.now(UTC)) - SPAN, SPAN / events, events)
-    number = 0
-    while builder.sequence < events:
-        number += 1
-        builder.pull_request(number)
-        if len(builder.rows[LedgerRow]) >= ENTRIES_A_WRITE:
-            builder.write(database)
-    builder.finish()
-    builder.write(database)
+    arguments = (repository_id, until or datetime.now(UTC), events)
+    batches = _batches(*arguments) if events <= ENTRIES_A_WRITE else _from_a_process(arguments)
+    for batch in batches:
+        write_rows(database, batch)
+    if events > ENTRIES_A_WRITE:
+        settle(database)
     with database.writing() as session:
         if session.get(RepositoryRow, repository_id) is None:
             names = {"full_name": full_name, "default_branch": "main"}
             session.add(RepositoryRow(id=repository_id, installation_id=1, **names))
+
+
+def _batches(repository_id, until, events):
+    builder, number = _Builder(repository_id, until - SPAN, SPAN / events, events), 0
+    while builder.sequence < events:
+        number += 1
+        builder.pull_request(number)
+        if len(builder.rows["ledger_entries"][1]) >= ENTRIES_A_WRITE:
+            yield builder.take()
+    builder.finish()
+    yield builder.take()
+
+
+def _from_a_process(arguments):
+    """So that one core builds rows while another writes them."""
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_send_batches, args=(sender, arguments), daemon=True)
+    process.start()
+    sender.close()
+    yield from iter(receiver.recv, None)
+    process.join()
+
+
+def _send_batches(sender, arguments):
+    gc.disable()  # rows have no cycles
+    with ThreadPoolExecutor(1) as sending:
+        sent = sending.submit(int)
+        for batch in chain(_batches(*arguments), [None]):
+            sent.result()
+            sent = sending.submit(sender.send, batch)
 
 
 def _sha(text):
@@ -61,8 +97,11 @@ def _chained(sequence, previous, at, event):
     """For ASCII keys and whole numbers, sorted JSON is the canonical form, and far quicker."""
     stamp = at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     content = {"sequence": sequence, "previous": previous, "recorded_at": stamp, "event": event}
-    text = json.dumps(content, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-    return content | {"hash": digest(text.encode())}
+    text = _canonical(event)
+    whole = (
+        f'{{"event":{text},"previous":"{previous}","recorded_at":"{stamp}","sequence":{sequence}}}'
+    )
+    return content | {"hash": digest(whole.encode())}, text
 
 
 @cache
@@ -83,7 +122,8 @@ def _judged(conclusion):
 @cache
 def _receipt():
     sample = evidence()
-    return sample, EvidenceRow.of(0, sample, Origin()).model_dump()
+    row = EvidenceRow.of(0, sample, Origin()).model_dump(exclude={"repository_id"})
+    return sample, row | {"received_at": moment(sample.received_at)}
 
 
 _work = cache(work)
@@ -95,43 +135,57 @@ class _Builder:
         self.sequence, self.hash = 0, GENESIS
         self.synced = {"sequence": 0, "hash": GENESIS}
         self.chain = {"user_id": 1, "clone": "c" * 32}
-        self.rows, self.figures, self.sources = defaultdict(list), Counter(), {}
+        self.rows, self.figures, self.sources = {}, Counter(), {}
+        self.indexed, self.listings = set(), {}
 
     @property
     def now(self):
         return self.start + self.step * self.sequence
 
     def add(self, table, **values):
-        self.rows[table].append(values | {"repository_id": self.repository_id})
+        if (name := table.__tablename__) not in self.rows:
+            self.rows[name] = (("repository_id", *values), [])
+        self.rows[name][1].append((self.repository_id, *values.values()))
 
-    def write(self, database):
-        with database.writing() as session:
-            for table, rows in self.rows.items():
-                if rows:
-                    session.connection().execute(insert(table), rows)
-        self.rows.clear()
+    def take(self):
+        rows, self.rows = self.rows, {}
+        return rows
 
-    def append(self, event, number=None):
+    def listing(self, event, key):
+        """The labels and words of all events with this key, which are worked out once."""
+        if key not in self.listings:
+            seen = Happening(event, "")
+            self.listings[key] = (labels_of(seen), searchable(seen))
+        return self.listings[key]
+
+    def append(self, event, number=None, listing=None):
         """Returns False once the ledger is full."""
         if self.sequence == self.limit:
             return False
         at = self.now
-        content = _chained(self.sequence + 1, self.hash, at, event)
-        self.sequence, self.hash = content["sequence"], content["hash"]
+        content, text = _chained(self.sequence + 1, self.hash, at, event)
+        self.sequence, self.hash = sequence, _ = content["sequence"], content["hash"]
         seen = happening(Entry(**content))
-        text = json.dumps(event, ensure_ascii=False, separators=(",", ":"))
-        listing = {"type": seen.type, "at": at, "commit_sha": listed_commit(seen.event)}
-        self.add(LedgerRow, **content | {"event": text}, **listing, pull_request=number)
-        for label, value in labels_of(seen):
-            self.add(LabelRow, label=label.value, value=value, sequence=self.sequence)
-        for figure, amount in own_figures(seen).items():
+        listed = {"type": seen.type, "at": moment(at), "commit_sha": listed_commit(seen.event)}
+        self.add(LedgerRow, **content | {"event": text}, **listed, pull_request=number)
+        labels, words = listing or (labels_of(seen), searchable(seen))
+        for label, value in labels:
+            self.add(LabelRow, label=label.value, value=value, sequence=sequence)
+        self.add(WordsRow, sequence=sequence, public=words.public, team=words.team, saved_ms=0)
+        if sequence % BLOCK == 0:
+            self.indexed.clear()
+        new = set(block_words(sequence, words)) - self.indexed
+        self.indexed |= new
+        for word, block, is_public in new:
+            self.add(WordBlockRow, word=word, block=block, is_public=is_public)
+        for figure, amount in () if listing else own_figures(seen).items():
             self.figures[at.date(), figure.value] += amount
         return True
 
     def pull_request(self, number):
         head, is_bypass = _sha(f"head {number}"), number % 97 == 0
         task = {"task_ref": f"T-{number}", "plan_name": f"plan-{number // 10}", "plan_wave": 1}
-        self.add(HeadRow, head_sha=head, number=number, seen_at=self.now)
+        self.add(HeadRow, head_sha=head, number=number, seen_at=moment(self.now))
         if number % 10 == 0:
             waves = [{"task_refs": [f"T-{number + n}" for n in range(10)]}]
             self.sync(_work("plan_proposed", plan_name=task["plan_name"]) | {"waves": waves})
@@ -146,7 +200,7 @@ class _Builder:
         self.merge(number, head, task, cited, "bypassed" if is_bypass else "verified")
 
     def sync(self, event):
-        sent = _chained(self.synced["sequence"] + 1, self.synced["hash"], self.now, event)
+        sent, _ = _chained(self.synced["sequence"] + 1, self.synced["hash"], self.now, event)
         if self.append({"type": "entry_synced", "user": "author", **self.chain, "entry": sent}):
             self.synced = {"sequence": sent["sequence"], "hash": sent["hash"]}
             self.add(SyncedEntryRow, **self.chain, **self.synced, history_sequence=self.sequence)
@@ -160,10 +214,16 @@ class _Builder:
         cited["verdict_digest"] = digest(content)
         event = {"type": "verdict_reached", "pull_requests": [number], "merge_groups": [], **cited}
         event |= {"rules_version": RULES_VERSION, "facts_digest": digest(facts)}
-        if self.append(event, number):
+        if self.append(event, number, self.listing(event, conclusion)):
             self.sources |= sources
-            stored = {"content": content, "facts": facts, "rules_version": RULES_VERSION}
-            self.add(VerdictRow, sequence=self.sequence, decided_at=self.now, **shared, **stored)
+            stored = {
+                "content": compressed(content),
+                "facts": compressed(facts),
+                "rules_version": RULES_VERSION,
+            }
+            self.add(
+                VerdictRow, sequence=self.sequence, decided_at=moment(self.now), **shared, **stored
+            )
         return cited | {"sequence": self.sequence}
 
     def receipt(self, number, head, leg):
@@ -175,8 +235,19 @@ class _Builder:
         event |= {"outcome": "pass", "commit": sample.receipt.commit, "head_sha": head}
         event |= {"inputs_digest": sample.inputs_digest, "trust": "ci", "user": None, "via": "oidc"}
         event |= {"producer": dict(sample.producer), "digest": digest(content)}
-        if self.append(event, number):
-            self.add(EvidenceRow, **row | {"id": key, "content": content, "head_sha": head})
+        labels, words = self.listing(event | {"id": ""}, "receipt")
+        words = replace(words, public=f"{words.public}{Mark.RECEIPT.of(key)} ")
+        if self.append(event, number, (labels | {(Label.RECEIPT, key)}, words)):
+            stored = {"id": key, "content": compressed(content), "head_sha": head}
+            self.add(EvidenceRow, **row | stored)
+            if leg == 1 and number % 20 == 0:  # only for its weight: both receipts are passes
+                sides = {"failed": f"{number:028x}0000", "passed": key, "sequence": self.sequence}
+                self.add(
+                    CheckFlakeRow,
+                    **sides,
+                    check_name=f"check-{number % 37}",
+                    day=str(self.now.date()),
+                )
 
     def merge(self, number, head, task, cited, standing):
         sha, title = _sha(f"merge {number}"), f"Fix {TOPICS[number % len(TOPICS)]}"
@@ -191,8 +262,10 @@ class _Builder:
 
     def finish(self):
         self.add(LedgerHeadRow, sequence=self.sequence, hash=self.hash)
-        self.add(SyncedChainRow, **self.chain, **self.synced, login="author", synced_at=self.now)
+        self.add(
+            SyncedChainRow, **self.chain, **self.synced, login="author", synced_at=moment(self.now)
+        )
         for blob_id, content in self.sources.items():
-            self.add(SourceRow, blob_id=blob_id, content=content)
+            self.add(SourceRow, blob_id=blob_id, content=compressed(content))
         for (day, figure), amount in self.figures.items():
-            self.add(FigureRow, day=day, figure=figure, amount=amount)
+            self.add(FigureRow, day=str(day), figure=figure, amount=amount)

@@ -5,6 +5,7 @@ remembered for a minute, so most requests make no call to it.
 """
 
 import argparse
+import re
 import statistics
 import sys
 import time
@@ -19,6 +20,7 @@ from tests.support.pages import Visitor, gate_path, links_of
 from tests.support.submissions import FILES, run_check
 
 TARGET_MS = 200
+DATABASES = ("sqlite", "postgresql")
 OPEN_PULLS = 12
 MATRIX = f"""\
 on: {{pull_request: {{paths: [wide.txt]}}}}
@@ -33,7 +35,10 @@ jobs:
 def prepare(gate, browser, events):
     """The path of each page to measure."""
     repo = gate.repository(FILES | {".github/workflows/wide.yml": MATRIX})
-    build_history(gate.service.database, events, repository_id=repo.id, full_name=repo.full_name)
+    gate.settle()
+    started = time.perf_counter()
+    build_history(gate.service.database, events, repo.id, repo.full_name, gate.github.clock.now())
+    print(f"Filled in {time.perf_counter() - started:.0f} s", flush=True)
     pulls = [repo.open_pull_request({"src/app.py": f"a = {n + 2}\n"}) for n in range(OPEN_PULLS)]
     receipt = run_check(pulls[0])
     wide = repo.open_pull_request({"wide.txt": "x"})
@@ -62,6 +67,14 @@ def prepare(gate, browser, events):
         "search, common words": f"{history}?q=login+retries",
         "search, absent words": f"{history}?q=nowhere+to+be+found",
         "search, absent, one kind": f"{history}?q=nowhere&kind=work",
+        "search, one old task": f"{history}?q=T-31",
+        "search, words never together": f"{history}?q=receipt+merged+dispatched",
+        "search, one letter": f"{history}?q=t",
+        "search, words of a kind": f"{history}?q=cart&kind=bypasses",
+        "search, receipt": f"{history}?q={31:028x}0001",
+        "history of a task": f"{history}?plan=plan-3&task=T-31",
+        "history of a check": f"{history}?check=unit",
+        "gate, by a short id": f"{here}/commits/{pulls[0].head[:7]}",
         "plans": f"{here}/plans",
         "trends, a year": f"{here}/trends?days=365",
         "finding codes": "/findings",
@@ -72,12 +85,13 @@ def prepare(gate, browser, events):
 
 def milliseconds(browser, path):
     started = time.perf_counter()
-    browser.get(path).raise_for_status()
+    browser.get(path, follow_redirects=True).raise_for_status()
     return (time.perf_counter() - started) * 1000
 
 
 def print_query_plans(engine, browser, pages):
-    """Each distinct step of SQLite's plans, with the pages that take it."""
+    """Each distinct step of the plans that reads a table, with the pages that take it."""
+    explain = "EXPLAIN QUERY PLAN" if engine.dialect.name == "sqlite" else "EXPLAIN (COSTS OFF)"
     statements, steps = [], defaultdict(set)
 
     def note(_connection, _cursor, statement, parameters, *_):
@@ -90,10 +104,9 @@ def print_query_plans(engine, browser, pages):
             statements.clear()
             browser.get(path)
             for statement, parameters in list(statements):
-                for row in connection.exec_driver_sql(
-                    f"EXPLAIN QUERY PLAN {statement}", parameters
-                ):
-                    steps[row.detail].add(name)
+                for row in connection.exec_driver_sql(f"{explain} {statement}", parameters):
+                    if re.search("SCAN|SEARCH| Scan ", row[-1]):
+                        steps[row[-1].strip(" ->")].add(name)
     for step, names in sorted(steps.items()):
         print(f"{step}  [{'; '.join(sorted(names)[:3])}]")
 
@@ -102,21 +115,30 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
     parser.add_argument("--requests", type=int, default=20, help="for each page")
-    parser.add_argument("--plans", action="store_true", help="also print SQLite's query plans")
+    parser.add_argument("--plans", action="store_true", help="also print the query plans")
+    parser.add_argument("--database", choices=DATABASES, help="default: one after the other")
     arguments = parser.parse_args()
-    with running_gate() as gate, closing(Visitor(gate, "maintainer")) as browser:
+    kinds = [arguments.database] if arguments.database else DATABASES
+    slow = [name for kind in kinds for name in measure(kind, arguments)]
+    return 1 if slow else 0
+
+
+def measure(database_kind, arguments):
+    """Returns the pages that miss the target."""
+    print(f"\nOn {database_kind}", flush=True)
+    with running_gate(database_kind) as gate, closing(Visitor(gate, "maintainer")) as browser:
         pages = prepare(gate, browser, arguments.events)
-        print(f"{arguments.events:,} events; milliseconds\n{'':<26}   first  median     p95")
+        print(f"{arguments.events:,} events; milliseconds\n{'':<30}   first  median     p95")
         slow = []
         for name, path in pages.items():
             first, *later = (milliseconds(browser, path) for _ in range(arguments.requests + 1))
             p95 = percentile(later, 95)
-            print(f"{name:<26}{first:>8.0f}{statistics.median(later):>8.0f}{p95:>8.0f}")
+            print(f"{name:<30}{first:>8.0f}{statistics.median(later):>8.0f}{p95:>8.0f}")
             slow += [name] * (p95 >= TARGET_MS)
         if arguments.plans:
             print_query_plans(gate.service.database.engine, browser, pages)
     print(f"At or over {TARGET_MS} ms at p95: {'; '.join(slow) or 'none'}")
-    return 1 if slow else 0
+    return slow
 
 
 if __name__ == "__main__":

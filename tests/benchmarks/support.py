@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tests.support.service import Gate
+from tests.support.service import DATABASE_KIND, Gate
 from truegreen_app.logs import configure_logs
 
 POLL_SECONDS = 0.002
@@ -21,9 +21,12 @@ _PLACEHOLDERS = (
 
 
 @contextmanager
-def running_gate():
+def running_gate(database_kind=DATABASE_KIND):
     configure_logs(logging.WARNING)
-    with tempfile.TemporaryDirectory() as folder, closing(Gate(Path(folder))) as gate:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Gate(Path(folder), database_kind)) as gate,
+    ):
         yield gate
 
 

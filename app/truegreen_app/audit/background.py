@@ -11,8 +11,9 @@ from truegreen_app.audit.verify import check_anchor, checkpoint_anchor
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundRun
 from truegreen_app.store.database import Database, lock_or_add
+from truegreen_app.store.ledger.backfill import backfill, lacking_words
 from truegreen_app.store.ledger.checkpoints import CheckpointRow
-from truegreen_app.store.ledger.ledger import ledger_head
+from truegreen_app.store.ledger.ledger import ledger_head, lock_ledger
 from truegreen_core.history.chain import GENESIS, ChainHead
 
 log = structlog.get_logger()
@@ -35,7 +36,10 @@ def check_ledger(context: Context, background_run: BackgroundRun) -> None:
 def advance_checkpoint(database: Database, repository_id: int, now: datetime) -> None:
     with database.reading() as session:
         row = CheckpointRow(**_checkpoint(session, repository_id).model_dump())
+        first = row.sequence + 1
         faults = [_check_new(session, row), _check_old(session, row, now)]
+        # During an upgrade, the replicas of the earlier version still append.
+        unlisted = lacking_words(session, repository_id, first, row.sequence)
     fault = min(filter(None, faults), key=lambda each: each.sequence or 0, default=None)
     if fault and (row.broken_at is None or (fault.sequence or 0) <= row.broken_at):
         if fault.sequence != row.broken_at:
@@ -50,6 +54,11 @@ def advance_checkpoint(database: Database, repository_id: int, now: datetime) ->
     with database.writing() as session:
         stored = lock_or_add(session, CheckpointRow(repository_id=repository_id))
         stored.sqlmodel_update(row.model_dump())
+        if unlisted:
+            lock_ledger(session, repository_id)
+            backfill(
+                session, repository_id, lacking_words(session, repository_id, first, row.sequence)
+            )
 
 
 def _checkpoint(session: Session, repository_id: int) -> CheckpointRow:

@@ -41,9 +41,9 @@ class Figure(StrEnum):
     COMMITS = "commits"
     INSERTIONS = "insertions"
     DELETIONS = "deletions"
-    SAVED_MS = "saved_ms"  # by jobs that reused evidence
+    SAVED_MS = "saved_ms"  # by jobs, releases and deployments that reused evidence
     SAVED_LOCALLY_MS = "saved_locally_ms"  # as synced ledgers report it
-    FLAKY_CHECKS = "flaky_checks"
+    FLAKY_CHECKS = "flaky_checks"  # failures of checks that also passed on the same inputs
     INVESTIGATIONS = "investigations"
 
 
@@ -106,16 +106,25 @@ def own_figures(seen: Happening) -> Counter[Figure]:
     elif seen.type == "recon_started":
         figures[Figure.INVESTIGATIONS] = 1
     elif seen.type == "verification_planned":
-        saved = sum(line.get("saved_ms", 0) for line in event["checks"])
-        figures[Figure.SAVED_LOCALLY_MS] = min(saved, MAX_SAVED_MS)
+        figures[Figure.SAVED_LOCALLY_MS] = locally_saved_ms(event)
     return +figures
 
 
+def locally_saved_ms(planned: Mapping[str, Any]) -> int:
+    saved: int = sum(line.get("saved_ms", 0) for line in planned["checks"])
+    return min(saved, MAX_SAVED_MS)
+
+
 def day_of(entry: Entry, seen: Happening) -> date:
-    """When it happened, in UTC. A sender's clock cannot put that after the App received it."""
+    return happened_at(entry, seen).date()
+
+
+def happened_at(entry: Entry, seen: Happening) -> datetime:
+    """In UTC. A sender's clock cannot put that after the App received it."""
     received = datetime.fromisoformat(entry.recorded_at)
-    said = seen.event.get("merged_at") or seen.event.get("noticed_at") or seen.recorded_at
+    times = map(seen.event.get, ("merged_at", "closed_at", "noticed_at"))
+    said = next(filter(None, times), seen.recorded_at)
     try:
-        return min(datetime.fromisoformat(said), received).astimezone(UTC).date()
+        return min(datetime.fromisoformat(said), received).astimezone(UTC)
     except (ValueError, TypeError, OverflowError):
-        return received.date()
+        return received

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from truegreen_core.history.chain import Entry
+from truegreen_core.history.merge_events import MergeStanding
 from truegreen_core.history.sync_events import Happening, happening
 
 # What each event makes of its task. Only the App writes the last two.
@@ -38,6 +39,28 @@ class Task:
             return "planned"
         latest = max(reversed(self.events), key=lambda each: each.recorded_at)
         return TASK_STATES[latest.type]
+
+    @property
+    def title(self) -> str:
+        return next(filter(None, (each.event.get("title") for each in self.events)), "")
+
+    @property
+    def merges(self) -> list[Mapping[str, Any]]:
+        return [each.event for each in self.events if each.type == "task_merged"]
+
+    @property
+    def standing(self) -> MergeStanding | None:
+        """The worst of its merges'."""
+        standings = (MergeStanding(each["standing"]) for each in self.merges)
+        return max(standings, key=list(MergeStanding).index, default=None)
+
+    def unmerged(self, name: str) -> set[str]:
+        """The branches, or the commits, that its events name and that no merge has ended."""
+        named: set[str] = set()
+        for each in self.events:
+            if value := each.event.get(name):
+                (named.discard if each.type == "task_merged" else named.add)(value)
+        return named
 
 
 @dataclass
@@ -73,6 +96,11 @@ def rebuild_plans(entries: Iterable[Entry]) -> list[Plan]:
             unplaced.append(seen)
     _place(unplaced, plans.values())
     return list(plans.values())
+
+
+def rebuild_task(task_ref: str, entries: Iterable[Entry]) -> Task:
+    """From entries that are all about it, oldest first. It need belong to no plan."""
+    return Task(task_ref, events=[e for e in map(happening, entries) if e.type in TASK_STATES])
 
 
 def _lay_out(plan: Plan, seen: Happening) -> None:

@@ -59,7 +59,7 @@ def test_receipts_reach_the_merge_the_charts_and_the_exports(gate, tmp_path, mon
     with gate.service.database.reading() as session:
         days = figures_by_day(session, repo.id, first_day, gate.github.clock.now().date())
     sums = sum(days.values(), Counter())
-    assert (sums["saved_ms"], sums["flaky_checks"], sums["investigations"]) == (90_000, 1, 1)
+    assert (sums["saved_ms"], sums["flaky_checks"], sums["investigations"]) == (90_000, 2, 1)
 
     lines = developer.truegreen("export", "--remote", "--format", "in-toto").stdout.splitlines()
     statements = list(map(json.loads, lines))

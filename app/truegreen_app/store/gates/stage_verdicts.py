@@ -9,6 +9,8 @@ from sqlmodel import Field, Session, col, select
 from truegreen_app.store.columns import UserText
 from truegreen_app.store.gates.stage_gates import Target
 from truegreen_app.store.gates.verdicts import StoredVerdict, add_verdict, restore_facts
+from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
+from truegreen_app.store.ledger.release_reuses import add_release_reuses
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.history.stage_events import StageVerdictReached
 from truegreen_core.verdict.verdict import State, Verdict
@@ -48,7 +50,11 @@ def record_stage_verdict(
     event = partial(StageVerdictReached, **vars(target), tag=facts.tag if facts else None)
     row, commit = partial(StageVerdictRow, target=target.key), (repository_id, target.head_sha)
     latest = latest_stage_verdict(session, repository_id, target)
-    return add_verdict(session, commit, verdict, facts, now, latest, row, event)
+    if not add_verdict(session, commit, verdict, facts, now, latest, row, event):
+        return False
+    key = (repository_id, ledger_head(session, repository_id).sequence)
+    add_release_reuses(session, repository_id, session.get_one(LedgerRow, key).entry, verdict)
+    return True
 
 
 def latest_stage_facts(session: Session, repository_id: int, target: Target) -> StageFacts | None:

@@ -1,29 +1,23 @@
 """Each day's sums for the charts. They are written with each entry, so reading them is cheap."""
 
+import json
 from collections import Counter
-from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Any
 
 from sqlalchemy import BigInteger
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import insert
 from truegreen_app.store.evidence.evidence import EvidenceRow
-from truegreen_app.store.ledger.labels import LabelRow, labelled
-from truegreen_core.facts.evidence import Trust
+from truegreen_app.store.ledger.flaky_checks import incidents_by_day
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import (
     MAX_SAVED_MS,
     Figure,
-    Label,
     day_of,
     own_figures,
-    result_label,
 )
 from truegreen_core.history.sync_events import Happening
-
-_MOST_EARLIER_RESULTS = 100
 
 
 class FigureRow(SQLModel, table=True):
@@ -35,58 +29,35 @@ class FigureRow(SQLModel, table=True):
     amount: int = Field(sa_type=BigInteger)
 
 
-def add_figures(session: Session, repository_id: int, entry: Entry, seen: Happening) -> None:
-    figures = own_figures(seen)
-    if seen.type == "reuse_accepted":
-        figures[Figure.SAVED_MS] = _duration(session, repository_id, seen.event["reuse"])
-    elif seen.type == "receipt_accepted":
-        figures[Figure.FLAKY_CHECKS] = int(_shows_flakiness(session, repository_id, entry))
-    for figure, amount in (+figures).items():
-        row = FigureRow(
-            repository_id=repository_id, day=day_of(entry, seen), figure=figure.value, amount=amount
+def add_figures(
+    session: Session, repository_id: int, entry: Entry, seen: Happening, saved_ms: int
+) -> None:
+    for figure, amount in (own_figures(seen) + Counter({Figure.SAVED_MS: saved_ms})).items():
+        add_figure(session, repository_id, day_of(entry, seen), figure, amount)
+
+
+def add_figure(
+    session: Session, repository_id: int, day: date, figure: Figure, amount: int
+) -> None:
+    row = FigureRow(repository_id=repository_id, day=day, figure=figure.value, amount=amount)
+    statement = insert(session, FigureRow).values(row.model_dump())
+    session.exec(
+        statement.on_conflict_do_update(
+            index_elements=["repository_id", "day", "figure"],
+            set_={"amount": FigureRow.amount + amount},
         )
-        statement = insert(session, FigureRow).values(row.model_dump())
-        session.exec(
-            statement.on_conflict_do_update(
-                index_elements=["repository_id", "day", "figure"],
-                set_={"amount": FigureRow.amount + amount},
-            )
-        )
+    )
 
 
-def _duration(session: Session, repository_id: int, reuse: Mapping[str, Any]) -> int:
-    original = session.get(EvidenceRow, (repository_id, reuse["original"]))
-    return min(original.whole.receipt.duration_ms, MAX_SAVED_MS) if original else 0
+def saved_by(session: Session, repository_id: int, seen: Happening) -> int:
+    is_reuse = seen.type == "reuse_accepted"
+    return time_of(session, repository_id, seen.event["reuse"]["original"]) if is_reuse else 0
 
 
-def _shows_flakiness(session: Session, repository_id: int, accepted: Entry) -> bool:
-    """Whether this receipt is the one that gives its identity both a pass and a failure.
-
-    A fork's results are left out: its jobs lack the secrets, and anyone can open one.
-    """
-
-    def came_before(outcome: str) -> bool:
-        value = result_label(accepted.event, outcome) or ""
-        sequences = labelled(
-            session,
-            repository_id,
-            Label.RESULT,
-            value,
-            limit=_MOST_EARLIER_RESULTS,
-            before=accepted.sequence,
-        )
-        ids = select(LabelRow.value).filter_by(
-            repository_id=repository_id, label=Label.RECEIPT.value
-        )
-        found = session.exec(ids.where(col(LabelRow.sequence).in_(sequences))).all()
-        rows = (session.get(EvidenceRow, (repository_id, each)) for each in found)
-        return any(row and row.whole.trust is not Trust.FORK for row in rows)
-
-    if accepted.event["trust"] == Trust.FORK:
-        return False
-    outcome = accepted.event["outcome"]
-    opposite = {"pass": "fail", "fail": "pass"}.get(outcome)
-    return opposite is not None and came_before(opposite) and not came_before(outcome)
+def time_of(session: Session, repository_id: int, receipt_id: str) -> int:
+    query = select(EvidenceRow.content).filter_by(repository_id=repository_id, id=receipt_id)
+    content = session.exec(query).first()
+    return min(int(json.loads(content)["receipt"]["duration_ms"]), MAX_SAVED_MS) if content else 0
 
 
 def figures_by_day(
@@ -99,4 +70,7 @@ def figures_by_day(
     )
     for day, figure, amount in session.exec(query):
         days[day][figure] = amount
+    incidents = incidents_by_day(session, repository_id, first)
+    for day, sums in days.items():
+        sums[Figure.FLAKY_CHECKS] = incidents.get(day, 0)
     return days

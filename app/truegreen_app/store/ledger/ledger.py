@@ -8,10 +8,13 @@ from sqlalchemy import BigInteger, Index
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import lock_or_add
-from truegreen_app.store.ledger.figures import add_figures
+from truegreen_app.store.ledger.figures import add_figures, saved_by
+from truegreen_app.store.ledger.flaky_checks import add_check_flakes
 from truegreen_app.store.ledger.labels import add_labels
+from truegreen_app.store.ledger.words import add_words
 from truegreen_core.history.chain import GENESIS, ChainHead, Entry, Event, next_entry
 from truegreen_core.history.listing import labels_of
+from truegreen_core.history.search import searchable
 from truegreen_core.history.sync_events import happening
 
 
@@ -90,7 +93,11 @@ def append_event(
     )
     seen = happening(entry)
     add_labels(session, repository_id, entry.sequence, labels_of(seen))
-    add_figures(session, repository_id, entry, seen)
+    saved_ms = saved_by(session, repository_id, seen)
+    add_words(session, repository_id, [(entry.sequence, searchable(seen, saved_ms), saved_ms)])
+    add_figures(session, repository_id, entry, seen, saved_ms)
+    if seen.type == "receipt_accepted":
+        add_check_flakes(session, repository_id, entry)
     return entry
 
 

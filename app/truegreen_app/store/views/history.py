@@ -1,7 +1,7 @@
 """Reads a repository's history. Each query does bounded work, however long the ledger is."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.store.ledger.labels import LabelRow, labelled
 from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
+from truegreen_app.store.ledger.words import Phrase, WordsRow, blocks_holding, holding
 from truegreen_app.store.subjects.subjects import HeadRow
 from truegreen_app.store.views.public import public_row
 from truegreen_core.history.catalogue import DECLARED
@@ -17,13 +18,15 @@ from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import Label
 from truegreen_core.history.merge_events import CitedUnion, MergeStanding
 from truegreen_core.history.plans import PLAN_TYPES
+from truegreen_core.history.search import Mark, split_words
 from truegreen_core.history.sync_events import happening
 from truegreen_core.receipts.bounds import MAX_NAME, fit
 
 PAGE_SIZE = 50
 SCAN = 1_000
 MAX_SCAN = 30_000  # SQLite takes 32,766 parameters
-MAX_WORDS = 8
+MAX_WORDS = 16
+SEARCHED_BLOCKS = 40
 MIN_COMMIT_PREFIX = 7
 MAX_PLAN_EVENTS = 2_000
 _LARGEST_NUMBER = 2**63 - 1
@@ -38,14 +41,26 @@ class HistoryFilter:
     pull_request: int | None = None
     commit: str | None = None  # an id, or at least its first seven digits
     plan: str | None = None
+    task: str | None = None
+    check: str | None = None
+    test: str | None = None  # one that failed
+    receipt: str | None = None  # its acceptance, its reuses, and the merges that rested on it
     standing: MergeStanding | None = None
-    text: str = ""  # words that must all occur in the event; the case of A to Z does not matter
+    words: str = ""  # as people read the entry, in any case. Each may be the beginning of one
+    text: str = ""  # words that must all occur in the JSON; the case of A to Z does not matter
     with_synced: bool = True  # False for a visitor, who gets and searches only `public_row`s
 
     @property
     def labels(self) -> list[tuple[Label, str]]:
-        wanted = ((Label.PLAN, self.plan), (Label.STANDING, self.standing))
+        work = (Label.TASK, self.task) if self.task else (Label.PLAN, self.plan)
+        wanted = (work, (Label.STANDING, self.standing))
         return [(label, fit(str(value), MAX_NAME)) for label, value in wanted if value]
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        exact = ((Mark.CHECK, self.check), (Mark.TEST, self.test), (Mark.RECEIPT, self.receipt))
+        typed = list(filter(None, map(split_words, self.words.split())))
+        return [*([mark.of(name)] for mark, name in exact if name), *typed[:MAX_WORDS]]
 
 
 @dataclass(frozen=True)
@@ -66,34 +81,87 @@ def history_page(
 ) -> HistoryPage:
     """Reads no more than `scan` entries of those that the narrowest filter leaves."""
     wanted = wanted or HistoryFilter()
-    if wanted.plan and not wanted.with_synced:
+    if (wanted.plan or wanted.task) and not wanted.with_synced:
         return HistoryPage([], None)
     end = ledger_head(session, repository_id).sequence + 1
     before = end if before is None else max(0, min(before, end))
-    filters = (wanted.types, wanted.pull_request, wanted.commit, wanted.text.split())
-    is_sieved = bool(wanted.text.split()) or sum(map(bool, filters)) + len(wanted.labels) > 1
+    is_narrow = wanted.pull_request is not None or wanted.commit or wanted.labels
+    if wanted.phrases and not is_narrow:
+        return _by_words(session, repository_id, wanted, before, limit)
+    filters = (wanted.types, wanted.pull_request, wanted.commit, wanted.task and wanted.plan)
+    is_sieved = bool(wanted.text.split() or wanted.phrases)
+    is_sieved = is_sieved or sum(map(bool, filters)) + len(wanted.labels) > 1
     is_sieved = is_sieved or not wanted.with_synced
     size = max(limit + 1, min(scan, MAX_SCAN)) if is_sieved else limit + 1
     candidates = _candidates(session, repository_id, wanted, before, size + 1)
+    window: Sequence[int] = range(before - size, before)
     if candidates is None:
-        floor = before - size
-        window = col(LedgerRow.sequence).between(floor, before - 1)
-        rest = floor if floor > 1 else None
+        rest = window[0] if window[0] > 1 else None
     else:
-        window = col(LedgerRow.sequence).in_(candidates[:size])
-        rest = candidates[size - 1] if len(candidates) > size else None
+        window, rest = candidates[:size], candidates[size - 1] if len(candidates) > size else None
+    return _page(_rows(session, repository_id, wanted, window, limit + 1), limit, rest)
+
+
+def _by_words(
+    session: Session, repository_id: int, wanted: HistoryFilter, before: int, limit: int
+) -> HistoryPage:
+    """Reads only blocks of entries that hold the words, wherever in the ledger they lie."""
+    blocks = blocks_holding(
+        session,
+        repository_id,
+        wanted.phrases,
+        _types(wanted),
+        with_team=wanted.with_synced,
+        before=before,
+        limit=SEARCHED_BLOCKS + 1,
+    )
+    rows: list[LedgerRow] = []
+    for block in blocks[:SEARCHED_BLOCKS]:
+        rows += _rows(session, repository_id, wanted, block, limit + 1 - len(rows))
+        if len(rows) > limit:
+            break
+    return _page(rows, limit, blocks[-1].stop if len(blocks) > SEARCHED_BLOCKS else None)
+
+
+def _page(rows: list[LedgerRow], limit: int, rest: int | None) -> HistoryPage:
+    return HistoryPage(rows[:limit], rows[limit - 1].sequence if len(rows) > limit else rest)
+
+
+def _rows(
+    session: Session, repository_id: int, wanted: HistoryFilter, window: Sequence[int], most: int
+) -> list[LedgerRow]:
+    if wanted.phrases:
+        window = _holding(session, repository_id, wanted.phrases, window, wanted.with_synced)
+    if not window:
+        return []
     query = select(LedgerRow).filter_by(repository_id=repository_id)
-    query = query.where(window, *_conditions(session, wanted))
+    query = query.where(_within(LedgerRow, window), *_conditions(session, wanted))
     query = query.order_by(col(LedgerRow.sequence).desc())
     if wanted.with_synced:
-        rows = list(session.exec(query.limit(limit + 1)))
-    else:
-        # A match in a hidden field must not show, or a name could be found letter by letter.
-        words = [word.lower() for word in _stored_words(wanted)]
-        with session.exec(query.execution_options(yield_per=limit + 1)) as found:
-            shown = (e for e in map(public_row, found) if all(w in e.event.lower() for w in words))
-            rows = list(islice(shown, limit + 1))
-    return HistoryPage(rows[:limit], rows[limit - 1].sequence if len(rows) > limit else rest)
+        return list(session.exec(query.limit(most)))
+    # A match in a hidden field must not show, or a name could be found letter by letter.
+    words = [word.lower() for word in _stored_words(wanted)]
+    with session.exec(query.execution_options(yield_per=most)) as found:
+        shown = (e for e in map(public_row, found) if all(w in e.event.lower() for w in words))
+        return list(islice(shown, most))
+
+
+def _holding(
+    session: Session,
+    repository_id: int,
+    phrases: Sequence[Phrase],
+    window: Sequence[int],
+    with_team: bool,
+) -> Sequence[int]:
+    query = select(WordsRow.sequence).filter_by(repository_id=repository_id)
+    query = query.where(_within(WordsRow, window), *holding(phrases, with_team=with_team))
+    return session.exec(query).all()
+
+
+def _within(table: type[LedgerRow | WordsRow], window: Sequence[int]) -> ColumnElement[bool]:
+    if isinstance(window, range):
+        return col(table.sequence).between(window.start, window.stop - 1)
+    return col(table.sequence).in_(window)
 
 
 def _candidates(
@@ -143,7 +211,17 @@ def _of_commit(session: Session, repository_id: int, commit: str) -> set[int]:
     labels = select(LabelRow.sequence).filter_by(
         repository_id=repository_id, label=Label.COMMIT.value
     )
+    tested = [[Mark.COMMIT.of(first)]]  # a receipt's own commit, where that is a test merge
+    blocks = blocks_holding(
+        session,
+        repository_id,
+        tested,
+        with_team=True,
+        before=_LARGEST_NUMBER,
+        limit=SEARCHED_BLOCKS,
+    )
     return {
+        *(n for each in blocks for n in _holding(session, repository_id, tested, each, True)),
         *session.exec(entries.where(col(LedgerRow.commit_sha).between(first, last))),
         *session.exec(labels.where(col(LabelRow.value).between(first, last))),
     }
@@ -156,12 +234,16 @@ def _conditions(session: Session, wanted: HistoryFilter) -> list[ColumnElement[b
         conditions.append((col(LedgerRow.type) + "").in_(_types(wanted)))
     if not wanted.with_synced:
         conditions.append((col(LedgerRow.type) + "").in_(_APP_TYPES))
+    own_labels = select(LabelRow.sequence).where(
+        LabelRow.repository_id == LedgerRow.repository_id, LabelRow.sequence == LedgerRow.sequence
+    )
     for label, value in wanted.labels:
-        has_label = select(LabelRow.sequence).where(
-            LabelRow.repository_id == LedgerRow.repository_id,
-            LabelRow.sequence == LedgerRow.sequence,
-        )
-        conditions.append(has_label.filter_by(label=label.value, value=value).exists())
+        conditions.append(own_labels.filter_by(label=label.value, value=value).exists())
+    if wanted.task and wanted.plan:  # an entry that names no plan may be this task's too
+        # As an expression, so that the database goes by the entry and not through all plans.
+        is_plan = col(LabelRow.label) + "" == Label.PLAN.value
+        is_other = col(LabelRow.value) != fit(wanted.plan, MAX_NAME)
+        conditions.append(~own_labels.where(is_plan, is_other).exists())
     event = col(LedgerRow.event)
     # SQLite's LIKE ignores case already, and lowering each event first would double the work.
     contains = event.contains if session.get_bind().dialect.name == "sqlite" else event.icontains
@@ -228,7 +310,6 @@ def plan_entries(
         ref for event in events for wave in event.get("waves", ()) for ref in wave["task_refs"]
     }
     tasks |= {event["task_ref"] for event in events if event.get("task_ref")}
-    tasks -= {event.get("task_ref") for event in events if event["type"] == "task_merged"}
     query = select(LabelRow.sequence).filter_by(repository_id=repository_id, label=Label.TASK.value)
     of_tasks = session.exec(
         query.where(col(LabelRow.value).in_(sorted(tasks)[:limit])).limit(limit)

@@ -35,7 +35,12 @@ class HistoryQuery(Frozen):
     pull_request: _Number | None = None
     commit: str | None = Field(None, pattern=r"^[0-9a-fA-F]{7,64}$")
     plan: str | None = None
+    task: str | None = None
+    check: str | None = None
+    test: str | None = Field(None, description="The exact name of a test that failed.")
+    receipt: str | None = Field(None, description="Its acceptance, reuses and merges.")
     standing: MergeStanding | None = None
+    words: str = Field("", description="Words of the entry as the pages show it, in any case.")
     text: str = Field("", description="Words that must all occur in the event.")
     before: _Number | None = Field(None, description="The last reply's `next_before`.")
     limit: int = Field(PAGE_SIZE, ge=1, le=200)

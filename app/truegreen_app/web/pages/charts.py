@@ -87,7 +87,7 @@ COMMITS = Chart(
 SAVED = Chart(
     "Time saved by reuse",
     (
-        Series(Figure.SAVED_MS, "In CI", "good"),
+        Series(Figure.SAVED_MS, "In CI and releases", "good"),
         Series(Figure.SAVED_LOCALLY_MS, "Locally, self-reported", "plain"),
     ),
     "Name checks in the policy and run them with the Action, and nothing proven runs twice.",
@@ -95,7 +95,7 @@ SAVED = Chart(
 )
 FLAKY = Chart(
     "Flaky checks",
-    (Series(Figure.FLAKY_CHECKS, "Flaky checks", "wait"),),
+    (Series(Figure.FLAKY_CHECKS, "Incidents", "wait"),),
     "No check has both passed and failed on the same inputs.",
 )
 LINES = Chart(
@@ -108,4 +108,4 @@ INVESTIGATIONS = Chart(
     (Series(Figure.INVESTIGATIONS, "Investigations", "aside"),),
     "Agents' read-only investigations appear once they are recorded and synced.",
 )
-OTHERS = (COMMITS, LINES, SAVED, FLAKY, INVESTIGATIONS)
+OTHERS = (COMMITS, LINES, SAVED, INVESTIGATIONS)

@@ -11,7 +11,7 @@ from truegreen_app.store.ledger.checkpoints import chain_state
 from truegreen_app.store.ledger.ledger import LedgerRow
 from truegreen_app.store.views.history import SCAN, HistoryFilter, history_page, latest_union
 from truegreen_app.store.views.public import public_evidence, public_row
-from truegreen_app.web.pages.event_lines import line_of
+from truegreen_app.web.pages.entry_lines import lines_of
 from truegreen_app.web.pages.frame import Visit, not_found
 from truegreen_app.web.pages.rendering import see_other
 from truegreen_core.facts.evidence import Evidence
@@ -30,7 +30,9 @@ def show_entry(visit: Visit) -> Response:
         if row is None:
             raise not_found()
         is_of_team = visit.member.is_of_team
-        entry, union = (row if is_of_team else public_row(row)).entry, None
+        row = row if is_of_team else public_row(row)
+        entry, union = row.entry, None
+        [line] = lines_of(session, repository_id, [row])
         seen = happening(entry)
         if seen.synced_by:
             visit.member.require_team()
@@ -45,7 +47,7 @@ def show_entry(visit: Visit) -> Response:
         chain = chain_state(session, repository_id)
     return visit.page(
         "merge" if row.type in DELIVERY_TYPES else "entry",
-        line=line_of(row),
+        line=line,
         entry=entry,
         event=event,
         findings=staged.verdict.findings if staged else (),

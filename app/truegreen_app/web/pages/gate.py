@@ -13,7 +13,7 @@ from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
 from truegreen_app.store.subjects.decisions import CommandRow, decisions_on
 from truegreen_app.store.subjects.subjects import PullRequestRow, is_open_head, pulls_that_had_head
 from truegreen_app.store.views.timelines import timeline_of
-from truegreen_app.web.pages.event_lines import Line, line_of
+from truegreen_app.web.pages.entry_lines import Line, line_of
 from truegreen_app.web.pages.frame import Visit, not_found
 from truegreen_app.web.pages.rendering import HEADERS
 from truegreen_core.facts.commit import CommitFacts
@@ -137,5 +137,7 @@ def _sent_source(visit: Visit) -> str:
 
 def _answer(sent: CommandRow, timeline: Sequence[Line]) -> Line | None:
     """What became of the command that a form has just queued."""
-    own = (line for line in timeline if line.actor == sent.sender and line.at >= sent.sent_at)
+    own = (
+        line for line in timeline if line.actor == sent.sender and line.recorded_at >= sent.sent_at
+    )
     return next(own, None) if sent.handled else None

@@ -1,27 +1,38 @@
 """A repository's ledger: searched and paged."""
 
-import re
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlencode
 
+from sqlmodel import Session
 from starlette.responses import Response
 
 from truegreen_app.store.ledger.checkpoints import chain_state
-from truegreen_app.store.views.history import HistoryFilter, history_page
-from truegreen_app.web.pages.event_lines import line_of
+from truegreen_app.store.views.history import HistoryFilter, HistoryPage, history_page
+from truegreen_app.store.views.tasks import TaskNow, tasks_now
+from truegreen_app.web.pages.entry_lines import lines_of
 from truegreen_app.web.pages.frame import Visit, as_number
+from truegreen_app.web.pages.rendering import see_other
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.gate_events import PersonActed
 from truegreen_core.history.listing import DELIVERY_TYPES
 from truegreen_core.history.merge_events import MergeStanding
+from truegreen_core.history.plans import TASK_STATES, Task, rebuild_task
+from truegreen_core.history.search import split_words
 from truegreen_core.history.stage_events import DeploymentDecided, StageVerdictReached
+from truegreen_core.history.typed_search import TypedSearch, read_search
 from truegreen_core.history.work_events import PlanEvent, ReconEvent, TaskEvent
 
-SEARCHED_AT_ONCE = 20_000
-SEARCHED_THROUGH_AN_INDEX = 2_000  # each entry then costs a look-up of its own
-_PULL_REQUEST = re.compile(r"#[0-9]{1,18}")
-# A receipt's id has 32 digits and is found as text.
-_COMMIT = re.compile(r"[0-9a-f]{7,31}|[0-9a-f]{40}", re.IGNORECASE)
+SEARCHED_AT_ONCE = 2_000  # of a pull request, a commit, a task or a plan
+TASK_ENTRIES = 200
+# The filters that links lead to. Each takes one exact name.
+NAMED = {
+    "plan": "Plan",
+    "task": "Task",
+    "check": "Check",
+    "test": "Failing test",
+    "receipt": "Receipt",
+}
 
 
 def _of_shape(*shapes: type) -> HistoryFilter:
@@ -44,45 +55,66 @@ KINDS = {
 
 
 def show_history(visit: Visit) -> Response:
-    repository_id = visit.repository_id
-    asked = {name: visit.query.get(name, "").strip() for name in ("q", "kind", "plan")}
+    repository_id, is_of_team = visit.repository_id, visit.member.is_of_team
+    asked = {name: visit.query.get(name, "") for name in ("q", "kind", *NAMED)}
+    given = {name: value for name, value in asked.items() if value.strip()}
+    search = read_search(asked["q"])
+    if search.entry:
+        return see_other(f"{visit.here}/history/{search.entry}")
     _, of_kind = KINDS.get(asked["kind"], KINDS[""])
-    wanted = _narrowed(replace(of_kind, plan=asked["plan"] or None), asked["q"])
+    named: dict[str, Any] = {name: given.get(name) for name in NAMED}
+    wanted = replace(of_kind, with_synced=is_of_team, **named)
     before = as_number(visit.query.get("before", ""))
-    is_only_text = wanted == HistoryFilter(text=wanted.text)
-    scan = SEARCHED_AT_ONCE if is_only_text else SEARCHED_THROUGH_AN_INDEX
-    wanted = replace(wanted, with_synced=visit.member.is_of_team)
     with visit.context.database.reading() as session:
-        page = history_page(session, repository_id, wanted, before=before, scan=scan)
-        chain = chain_state(session, repository_id)
-    given = {name: value for name, value in asked.items() if value}
-    return visit.page(
-        "history",
-        lines=[line_of(row) for row in page.rows],
-        chain=chain,
-        asked=asked,
-        kinds=KINDS,
-        with_synced=wanted.with_synced,
-        is_filtered=bool(given),
-        next_before=page.next_before,
-        older=urlencode(given | {"before": page.next_before}) if page.next_before else None,
-        newest=None if before is None else urlencode(given),
-    )
+        page = HistoryPage([], None)
+        if narrowed := _narrowed(session, repository_id, wanted, search):
+            page = history_page(
+                session, repository_id, narrowed, before=before, scan=SEARCHED_AT_ONCE
+            )
+        return visit.page(
+            "history",
+            lines=lines_of(session, repository_id, page.rows),
+            chain=chain_state(session, repository_id),
+            asked=asked,
+            kinds=KINDS,
+            named=NAMED,
+            task=_task(visit, session, wanted) if wanted.task and is_of_team else None,
+            with_synced=is_of_team,
+            is_filtered=bool(given),
+            next_before=page.next_before,
+            older=urlencode(given | {"before": page.next_before}) if page.next_before else None,
+            newest=None if before is None else urlencode(given),
+        )
 
 
-def _narrowed(wanted: HistoryFilter, search: str) -> HistoryFilter:
-    """One box takes a pull request, a commit and words."""
-    words = []
-    for word in search.split():
-        if _PULL_REQUEST.fullmatch(word) and wanted.pull_request is None:
-            wanted = replace(wanted, pull_request=int(word[1:]))
-        elif _COMMIT.fullmatch(word) and not wanted.commit and _is_unlike_a_run_id(word):
-            wanted = replace(wanted, commit=word)
+def _narrowed(
+    session: Session, repository_id: int, wanted: HistoryFilter, search: TypedSearch
+) -> HistoryFilter | None:
+    """A number or an id that the history does not know is a word. None if nothing can match."""
+
+    def known(**field: Any) -> bool:
+        alone = HistoryFilter(with_synced=wanted.with_synced, **field)
+        return bool(history_page(session, repository_id, alone, limit=1).rows)
+
+    if search.number and known(pull_request=search.number):
+        return replace(wanted, pull_request=search.number)
+    narrowed, words = replace(wanted, pull_request=search.pull_request), list(search.words)
+    for word, digits in list(search.ids.items())[:2]:
+        if not narrowed.receipt and known(receipt=digits):
+            narrowed = replace(narrowed, receipt=digits)
+        elif not narrowed.commit and known(commit=digits):
+            narrowed = replace(narrowed, commit=digits)
         else:
-            words.append(word)
-    return replace(wanted, text=" ".join(words))
+            continue
+        words.remove(word)
+    is_only_signs = bool(words) and narrowed == wanted and not split_words("".join(words))
+    return None if is_only_signs else replace(narrowed, words=" ".join(words))
 
 
-def _is_unlike_a_run_id(word: str) -> bool:
-    """One short commit id in 27 has only decimal digits. A run's id is longer."""
-    return not word.isdecimal() or len(word) < 9
+def _task(visit: Visit, session: Session, wanted: HistoryFilter) -> tuple[Task, TaskNow] | None:
+    own = HistoryFilter(tuple(TASK_STATES), plan=wanted.plan, task=wanted.task)
+    rows = history_page(session, visit.repository_id, own, limit=TASK_ENTRIES).rows
+    task = rebuild_task(wanted.task or "", (row.entry for row in reversed(rows)))
+    now = tasks_now(session, visit.repository_id, wanted.plan, [task], visit.context.clock())
+    state = now[task.task_ref]
+    return (task, state) if rows or state.running else None

@@ -5,7 +5,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from truegreen_app.web.auth.web_flow import CALLBACK_PATH
-from truegreen_app.web.pages import actions, entry, gate, history, repositories, sign_in
+from truegreen_app.web.pages import (
+    actions,
+    entry,
+    gate,
+    history,
+    overview,
+    plans,
+    repositories,
+    sign_in,
+)
 from truegreen_app.web.pages.assets import serve_asset
 from truegreen_app.web.pages.commits import show_commit
 from truegreen_app.web.pages.evidence import show_evidence
@@ -32,9 +41,9 @@ PAGE_ROUTES = [
     open_route(CALLBACK_PATH, sign_in.finish_sign_in),
     open_route("/auth/sign-out", sign_in.sign_out, "POST"),
     page_route("/", repositories.show_repositories),
-    page_route(_REPOSITORY, repositories.show_overview),
-    page_route(_REPOSITORY + "/plans", repositories.show_plans),
-    page_route(_REPOSITORY + "/trends", repositories.show_trends),
+    page_route(_REPOSITORY, overview.show_overview),
+    page_route(_REPOSITORY + "/plans", plans.show_plans),
+    page_route(_REPOSITORY + "/trends", overview.show_trends),
     page_route(_REPOSITORY + "/history", history.show_history),
     page_route(_REPOSITORY + "/history/{sequence}", entry.show_entry),
     page_route(_REPOSITORY + "/evidence/{receipt}", show_evidence),

@@ -5,41 +5,14 @@ from datetime import date
 
 from sqlmodel import update
 
-from tests.support.history import chain_of, work
+from tests.support.history import work
 from tests.support.pages import gate_path, links_of, text_of
 from tests.support.submissions import FILES
+from tests.support.trails import CLONE, merged, send, sync
+from truegreen_app.store.ledger import words
 from truegreen_app.store.ledger.ledger import LedgerRow
-from truegreen_app.web.pages import charts, history
-
-CLONE = "c" * 32
-
-
-def send(gate, browser, repo, method, route, body):
-    headers = {"Authorization": f"Bearer {gate.github.user_token('author')}"}
-    url = f"/api/v1/repos/{repo.full_name}{route}"
-    browser.request(method, url, headers=headers, json=body).raise_for_status()
-
-
-def sync(gate, browser, repo, *events):
-    entries = [entry.model_dump() for entry in chain_of(*events)]
-    for at in range(0, len(entries), 50):
-        send(
-            gate,
-            browser,
-            repo,
-            "POST",
-            f"/sync/{CLONE}/entries",
-            {"entries": entries[at : at + 50]},
-        )
-
-
-def merged(gate, repo, title, conclusion):
-    pull = repo.open_pull_request({f"{title}.py": "a\nb\n"}, title=title)
-    pull.run("ci.yml", {"test": conclusion})
-    gate.advance(5)
-    pull.merge("squash", by="admin")
-    gate.settle()
-    return pull
+from truegreen_app.store.views import history as views
+from truegreen_app.web.pages import charts
 
 
 def test_a_new_repository_says_what_will_appear(gate, visitor):
@@ -82,8 +55,9 @@ def test_an_auditor_goes_from_a_merge_to_the_verdict_that_it_rested_on(gate, vis
 
 def test_paging_and_search_reach_every_entry(gate, visitor, monkeypatch):
     repo, browser = gate.repository(), visitor("author")
+    monkeypatch.setattr(words, "BLOCK", 16)
+    monkeypatch.setattr(views, "SEARCHED_BLOCKS", 3)
     sync(gate, browser, repo, *(work("halt", task_ref=f"task-{n:03}") for n in range(120)))
-    monkeypatch.setattr(history, "SEARCHED_AT_ONCE", 60)
 
     def read_on(query):
         pages = [browser.get(f"/repos/{repo.id}/history?{query}")]
@@ -92,9 +66,10 @@ def test_paging_and_search_reach_every_entry(gate, visitor, monkeypatch):
         return list(map(text_of, pages))
 
     assert [page.count("was halted") for page in read_on("")] == [50, 50, 20]
-    first, second = read_on("q=TASK-003")
-    assert "No match so far" in first
-    assert "Task task-003 was halted Self-reported by author" in second
+    assert [page.count("was halted") for page in read_on("q=halt")] == [41, 48, 31]
+    [rare] = read_on("q=TASK-003")
+    assert "Task task-003 was halted Self-reported by author" in rare
+    assert "No match so far" in read_on("q=was-task")[0]
 
 
 def test_a_plan_is_a_tree_whose_merges_say_their_standing(gate, visitor):
@@ -112,7 +87,8 @@ def test_a_plan_is_a_tree_whose_merges_say_their_standing(gate, visitor):
 
     tree = text_of(browser.follow(f"/repos/{repo.id}/plans", "&lt;p&gt; &amp; q"))
 
-    assert "Wave 1 a Merged, bypassed #1 Hasty b Halted Wave 2 c Planned" in tree
+    assert "Wave 1 a Merged, bypassed Hasty #1 merged, bypassed" in tree
+    assert "b Halted Wave 2 c Planned" in tree
     assert "No such plan" in browser.read(f"/repos/{repo.id}/plans", name="\0")
 
 

@@ -1,0 +1,43 @@
+"""Writes rows through the database's own driver, which is several times faster than SQLAlchemy."""
+
+import zlib
+from datetime import datetime
+
+
+def compressed(content):
+    """As a `Compressed` column holds it. A small window is far quicker to set up."""
+    packer = zlib.compressobj(1, wbits=11, memLevel=3)
+    return packer.compress(content) + packer.flush()
+
+
+def moment(at: datetime):
+    """A time in UTC as SQLAlchemy stores it in SQLite. PostgreSQL reads it in the same zone."""
+    return at.isoformat(" ", "microseconds")[:26]
+
+
+def write_rows(database, batch):
+    """`batch` gives each table's name its columns, and its rows as tuples."""
+    with database.writing() as session:
+        cursor = session.connection().connection.cursor()
+        if database.is_sqlite:
+            cursor.execute("PRAGMA cache_size = -400000")
+        else:
+            cursor.execute("SET LOCAL timezone = 'UTC'")
+        for name, (columns, rows) in batch.items():
+            target = f"{name} ({', '.join(columns)})"
+            if database.is_sqlite:
+                cursor.executemany(
+                    f"INSERT INTO {target} VALUES ({','.join('?' * len(columns))})", rows
+                )
+            else:
+                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+
+
+def settle(database):
+    """Leaves the database as a year of service would: with its usual cache, and vacuumed."""
+    database.engine.dispose()
+    if not database.is_sqlite:
+        with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as link:
+            link.exec_driver_sql("VACUUM ANALYZE")
