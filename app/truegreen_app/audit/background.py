@@ -10,8 +10,8 @@ from truegreen_app.audit.problems import Problem
 from truegreen_app.audit.verify import check_anchor, checkpoint_anchor
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundRun
+from truegreen_app.store.backfill import backfill, lacking_words
 from truegreen_app.store.database import Database, lock_or_add
-from truegreen_app.store.ledger.backfill import backfill, lacking_words
 from truegreen_app.store.ledger.checkpoints import CheckpointRow
 from truegreen_app.store.ledger.ledger import ledger_head, lock_ledger
 from truegreen_core.history.chain import GENESIS, ChainHead

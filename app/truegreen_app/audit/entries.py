@@ -1,7 +1,6 @@
 """Verifies a stretch of a ledger: the chain, and all that is stored beside each entry."""
 
 import json
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from sqlmodel import Session, col
 
 from truegreen_app.audit.attachments import check_attachments
 from truegreen_app.audit.problems import Problem
+from truegreen_app.store.columns import UNREADABLE
 from truegreen_app.store.ledger.labels import LabelRow
 from truegreen_app.store.ledger.ledger import LedgerRow
 from truegreen_app.store.subjects.subjects import HeadRow
@@ -22,8 +22,6 @@ from truegreen_core.history.listing import labels_of, listed_commit, named_pull_
 from truegreen_core.history.sync_events import happening
 
 STRETCH = 500
-# What reading a row raises when its columns no longer hold what they should.
-UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error)
 
 _MILLISECOND = timedelta(milliseconds=1)
 

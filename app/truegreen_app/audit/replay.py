@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from truegreen_app.audit.entries import UNREADABLE
+from truegreen_app.store.columns import UNREADABLE
 from truegreen_app.store.database import Database
 from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
 from truegreen_app.store.gates.verdicts import VerdictRow, restore_facts

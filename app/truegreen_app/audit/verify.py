@@ -7,9 +7,10 @@ from datetime import date
 
 from sqlmodel import Session, col, select
 
-from truegreen_app.audit.entries import UNREADABLE, verify_stretch
+from truegreen_app.audit.entries import verify_stretch
 from truegreen_app.audit.problems import Problem
 from truegreen_app.audit.surroundings import check_surroundings
+from truegreen_app.store.columns import UNREADABLE
 from truegreen_app.store.database import Database
 from truegreen_app.store.ledger.checkpoints import CheckpointRow
 from truegreen_app.store.ledger.figures import FigureRow

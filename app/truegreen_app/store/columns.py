@@ -5,6 +5,9 @@ import zlib
 
 from sqlalchemy import Dialect, LargeBinary, Text, TypeDecorator
 
+# What reading a row raises when its columns no longer hold what they should.
+UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error)
+
 
 class UserText(TypeDecorator[str]):
     """Text from outside. PostgreSQL refuses NUL, so neither database gets one."""

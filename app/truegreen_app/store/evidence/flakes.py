@@ -19,7 +19,11 @@ _OTHER_RUNS_READ = 10
 
 class FlakeRow(SQLModel, table=True):
     __tablename__ = "flakes"
-    __table_args__ = (Index("ix_flakes_latest", "repository_id", "test_key", "seen_at"),)
+    __table_args__ = (
+        Index("ix_flakes_latest", "repository_id", "test_key", "seen_at"),
+        Index("ix_flakes_failed", "repository_id", "failed"),
+        Index("ix_flakes_passed", "repository_id", "passed"),
+    )
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
     test_key: str = Field(primary_key=True)  # a name can be too long for an index
@@ -73,11 +77,17 @@ def _same_inputs(session: Session, repository_id: int, new: Evidence) -> list[Ev
 
 
 def most_flaky(
-    session: Session, repository_id: int, limit: int, keys: Collection[str] | None = None
+    session: Session,
+    repository_id: int,
+    limit: int,
+    keys: Collection[str] | None = None,
+    since: datetime | None = None,
 ) -> list[tuple[int, FlakeRow]]:
     """Each test's number of flakes, with its latest. The most frequent come first."""
     key, times = col(FlakeRow.test_key), func.count()
     query = select(key, times).filter_by(repository_id=repository_id).group_by(key)
+    if since:
+        query = query.where(FlakeRow.seen_at >= since)
     if keys is not None:
         query = query.where(key.in_(keys))
     counted = session.exec(query.order_by(times.desc(), key).limit(limit)).all()
@@ -90,6 +100,14 @@ def flaky_among(
     session: Session, repository_id: int, title: str, tests: Collection[str]
 ) -> list[tuple[int, FlakeRow]]:
     return most_flaky(session, repository_id, len(tests), [_key(title, each) for each in tests])
+
+
+def flakes_shown_by(session: Session, repository_id: int, receipt: str) -> list[FlakeRow]:
+    """One for each test that failed or passed in this receipt, and did the other in another."""
+    query = select(FlakeRow).filter_by(repository_id=repository_id)
+    sides = (query.filter_by(passed=receipt), query.filter_by(failed=receipt))
+    found = {row.test: row for side in sides for row in session.exec(side)}
+    return [found[test] for test in sorted(found)]
 
 
 def _key(title: str, test: str) -> str:

@@ -38,7 +38,7 @@ class WordBlockRow(SQLModel, table=True):
     __table_args__ = ({"sqlite_with_rowid": False},)
 
     repository_id: int = Field(primary_key=True, sa_type=BigInteger)
-    word: str = Field(primary_key=True, sa_type=_WORD)  # type: ignore[call-overload]
+    word: str = Field(primary_key=True, sa_type=_WORD)
     block: int = Field(primary_key=True, sa_type=BigInteger)
     is_public: bool = Field(primary_key=True)
 

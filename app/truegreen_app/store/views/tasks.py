@@ -61,7 +61,12 @@ def tasks_now(
 
 def _with_receipts(session: Session, of: OpenPull) -> TaskPull:
     on_head = {"repository_id": of.pull.repository_id, "head_sha": of.pull.head_sha}
-    shown = (EvidenceRow.received_at, EvidenceRow.id, EvidenceRow.check_name, EvidenceRow.outcome)
+    shown = (
+        EvidenceRow.received_at,
+        EvidenceRow.id,
+        col(EvidenceRow.check_name),
+        EvidenceRow.outcome,
+    )
     reused = session.exec(select(ReuseRow.original).filter_by(**on_head).distinct()).all()
     originals = select(*shown).filter_by(repository_id=of.pull.repository_id)
     rows = {

@@ -1,10 +1,11 @@
 """A repository's overview and its trends."""
 
-from datetime import UTC, date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import islice
 
 from starlette.responses import Response
 
+from truegreen_app.store.evidence.flakes import most_flaky
 from truegreen_app.store.ledger.checkpoints import chain_state
 from truegreen_app.store.ledger.figures import figures_by_day
 from truegreen_app.store.ledger.flaky_checks import incidents_by_check, with_latest
@@ -56,6 +57,7 @@ def show_overview(visit: Visit) -> Response:
 def show_trends(visit: Visit) -> Response:
     repository_id, asked = visit.repository_id, as_number(visit.query.get("days", ""))
     first, last = period(visit, asked if asked in PERIODS else RECENT_DAYS)
+    midnight = datetime.combine(first, time.min, UTC)
     with visit.context.database.reading() as session:
         incidents = incidents_by_check(session, repository_id, first)
         listed = islice(incidents.items(), LISTED_FLAKY)
@@ -64,7 +66,7 @@ def show_trends(visit: Visit) -> Response:
             days=figures_by_day(session, repository_id, first, last),
             flaky_count=len(incidents),
             flaky_checks=[with_latest(session, repository_id, *each) for each in listed],
-            flaky_tests=[],
+            flaky_tests=most_flaky(session, repository_id, LISTED_FLAKY, since=midnight),
             periods=PERIODS,
             charts=charts,
         )

@@ -152,7 +152,7 @@ def test_flaky_checks_are_counted_by_name_with_both_receipts(gate, visitor):
     for outcome in ("pass", "fail"):
         run_check(pull, outcome, "e2e")
         gate.settle()
-    run_check(repo.open_pull_request({"src/app.py": "a = 2\n"}, fork=True), "fail")
+    of_fork = run_check(repo.open_pull_request({"src/app.py": "a = 2\n"}, fork=True), "fail")
     here = f"/repos/{repo.id}"
 
     assert "Flaky checks 2 with 4 incidents" in browser.read(here)
@@ -162,6 +162,12 @@ def test_flaky_checks_are_counted_by_name_with_both_receipts(gate, visitor):
     )
     assert links_of(trends, "Failed receipt")[0] == f"{here}/evidence/{last.id}"
     assert links_of(trends, "Passed receipt")[0] == f"{here}/evidence/{passed.id}"
+    assert "Test test_total 3 incidents in unit" in text_of(trends)
+    for receipt, ending in ((last, "passed"), (passed, "failed")):
+        page = browser.get(f"{here}/evidence/{receipt.id}")
+        assert f"Check unit is flaky: it {ending} on the same inputs" in text_of(page)
+        assert f"Test test_total is flaky: it {ending} on the same inputs" in text_of(page)
+    assert "flaky" not in browser.read(f"{here}/evidence/{of_fork.id}")
 
 
 def test_each_reuse_shows_its_time_and_trends_has_their_sum(gate, visitor):

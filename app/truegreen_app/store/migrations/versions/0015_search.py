@@ -4,10 +4,10 @@ import sqlalchemy as sa
 from alembic import op
 from sqlmodel import Session
 
-from truegreen_app.store.ledger.backfill import backfill_all
+from truegreen_app.store.backfill import backfill_all
 
 revision = "0015"
-down_revision = "0013"
+down_revision = "0014"
 
 
 def upgrade() -> None:
@@ -41,5 +41,7 @@ def upgrade() -> None:
         sa.Index("ix_check_flakes_check", "repository_id", "check_name", "sequence"),
         sa.Index("ix_check_flakes_passed", "repository_id", "passed"),
     )
+    for side in ("failed", "passed"):
+        op.create_index(f"ix_flakes_{side}", "flakes", ["repository_id", side])
     with Session(op.get_bind()) as session:
         backfill_all(session)

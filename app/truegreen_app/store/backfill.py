@@ -4,11 +4,11 @@ A migration calls this, so it reads single columns: a table's model may have gai
 """
 
 import json
-import zlib
 from contextlib import suppress
 
 from sqlmodel import Session, col, select
 
+from truegreen_app.store.columns import UNREADABLE
 from truegreen_app.store.gates.stage_verdicts import StageVerdictRow
 from truegreen_app.store.ledger.figures import saved_by
 from truegreen_app.store.ledger.flaky_checks import add_check_flakes
@@ -20,8 +20,6 @@ from truegreen_core.history.search import searchable
 from truegreen_core.history.sync_events import happening
 from truegreen_core.verdict.verdict import Verdict
 
-# What reading a row raises when its columns no longer hold what they should.
-UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error)
 _AT_ONCE = 8 * BLOCK
 
 
