@@ -4,8 +4,17 @@ import pytest
 
 from tests.support.receipts import listed
 from tests.support.steps import Runner
-from tests.support.submissions import FILES, POLICY, receipt_of, started_job, submission, upload
+from tests.support.submissions import (
+    FILES,
+    POLICY,
+    WORKFLOW_PATH,
+    receipt_of,
+    started_job,
+    submission,
+    upload,
+)
 from truegreen_core.policy.policy import DEFAULT_PATH
+from truegreen_core.receipts.changed_tests import BaseTests
 
 APPROVE = {DEFAULT_PATH: f"{POLICY}changed-tests: approve\n"}
 TEST = "import app\ndef test_a():\n    %s\n    assert app.a == 1\n"
@@ -66,3 +75,16 @@ def test_a_shallow_job_runs_the_bases_tests_on_the_new_code(gate, policy, inputs
 def test_under_approve_edited_tests_need_the_second_run(gate, change, state):
     pull = gate.repository(PROJECT | APPROVE).open_pull_request(change)
     assert shown_after(gate, pull, "pa").state == state
+
+
+def test_a_push_run_with_no_base_does_not_hide_the_pull_requests_second_run(gate):
+    workflow = {WORKFLOW_PATH: FILES[WORKFLOW_PATH].replace("merge_group", "push")}
+    pull = gate.repository(PROJECT | APPROVE | workflow).open_pull_request(CHEAT)
+    for event, result in (("pull_request", "passed"), ("push", "unknown")):
+        gate.github.clock.advance(1)
+        job = started_job(pull, event=event)
+        second = BaseTests(result=result)
+        upload(job, submission(job, receipt_of(job, check="unit", base_tests=second)))
+        job.run.finish()
+    gate.settle()
+    assert pull.check("truegreen").state == "success"
