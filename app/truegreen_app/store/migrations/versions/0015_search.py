@@ -6,8 +6,8 @@ from sqlmodel import Session
 
 from truegreen_app.store.backfill import backfill_all
 
-revision = "0015"
-down_revision = "0014"
+revision = "0016"
+down_revision = "0015"
 
 
 def upgrade() -> None:
