@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from posixpath import basename, dirname, splitext
+from posixpath import basename, dirname, normpath, splitext
 
 from truegreen_action.counting.scripts import possible_commands
 from truegreen_action.detect.candidate import Candidate
@@ -33,6 +33,11 @@ _ADDRESS = re.compile(r"\w+://\S+")
 _CHECKS_PROSE = re.compile(
     r"\b(?:prettier|dprint|oxfmt|markdownlint\S*|remark|cspell|codespell|typos|deno fmt|mdformat"
     r"|ruff format)\b"
+)
+_TAKES_PATHS = re.compile(r"(?:npx |python3? -m )?(?:prettier|ruff format)((?: [\w./*{},-]+)+)")
+_SWITCHES = ("--check", "-c", "--list-different", "-l", "--cache", "--diff", "--quiet")
+_CHANGES_FOLDER = re.compile(
+    r"(?:^|\s)(?:cd|pushd|-C|-w|-F|--(?:prefix|dir|cwd|filter|workspace))\b"
 )
 _ESLINT_PROSE = re.compile(r"markdown|\.mdx?\b|@antfu|unjs")
 
@@ -83,12 +88,33 @@ def idle_documents(
     return Documents(patterns, frozenset(files))
 
 
-def checks_prose(check: Candidate, root: Project) -> bool:
-    """Whether a linter or formatter behind this check reads documents that nothing names."""
-    folder, commands = root.at(check.prefix), " ".join(_commands(check, root))
+def prose_checked(check: Candidate, root: Project, documents: Documents) -> list[str]:
+    """The documents that a linter or formatter behind this check may read without naming them."""
+    folder, commands = root.at(check.prefix), list(_commands(check, root))
+    own = [each for each in documents.patterns if each.startswith(check.prefix)]
     settings = (each.text(name) for each in folder.upwards() for name in each.files(r"^\.?eslint"))
-    is_eslint = "eslint" in commands and any(map(_ESLINT_PROSE.search, settings))
-    return is_eslint or bool(_CHECKS_PROSE.search(commands))
+    if "eslint" in " ".join(commands) and any(map(_ESLINT_PROSE.search, settings)):
+        return own
+    stays = not any(map(_CHANGES_FOLDER.search, commands))
+    lines = filter(_CHECKS_PROSE.search, commands)
+    paths = [path for line in lines for path in (stays and _paths_given(line)) or ["."]]
+    return [e for e in own if any(_may_hold(path, e.removeprefix(check.prefix)) for path in paths)]
+
+
+def _paths_given(line: str) -> list[str]:
+    """Empty where they are not sure, as beside an option that may take a value."""
+    found = _TAKES_PATHS.fullmatch(line)
+    words = [word for word in found[1].split() if word not in _SWITCHES] if found else []
+    return [] if any(word.startswith(("-", "/")) or ".." in word for word in words) else words
+
+
+def _may_hold(path: str, document: str) -> bool:
+    """Both may be globs. Only a plain first folder, or the endings asked for, can part them."""
+    top = normpath(path).partition("/")[0]
+    if top != "." and re.fullmatch(r"[\w.-]+", top) and top != document.partition("/")[0]:
+        return False
+    endings = re.search(r"\*\.\{?([\w,]+)\}?$", path)
+    return not endings or document.endswith(("**", *(f".{e}" for e in endings[1].split(","))))
 
 
 def _naming(name: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from posixpath import dirname
 
 from truegreen_action.detect.candidate import Candidate
-from truegreen_action.detect.documents import Documents, checks_prose
+from truegreen_action.detect.documents import Documents, prose_checked
 from truegreen_action.detect.imports import packages_used
 from truegreen_action.manifests.project import Project
 from truegreen_action.manifests.workspaces import Member, PackageWorkspace, reachable
@@ -33,9 +33,8 @@ def scoped(
         if check.kind in (CheckKind.TEST, CheckKind.LINT) and check.family == "node":
             own = [each.name for each in builds if _serves(each, check)]
             check = replace(check, depends_on=_joined(own, check.depends_on))
-        if documents.patterns and checks_prose(check, root):
+        if prose := prose_checked(check, root, documents):
             # Explicit inputs beat `no-impact`. Whatever no check claims is covered anyway.
-            prose = [each for each in documents.patterns if each.startswith(check.prefix)]
             check = replace(
                 check, inputs=_joined(check.inputs or claimed, prose if claimed else ["**"])
             )

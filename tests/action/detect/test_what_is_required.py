@@ -169,6 +169,11 @@ def test_what_a_launcher_says_only_once_is_no_part_of_the_toolchain(tmp_path):
         ({"tests/test_b.py": "Path('docs').iterdir()"}, ["docs/a.md"]),
         ({"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md"}, ["README.md", "docs/a.md"]),
         (scripts(test="prettier --check . && jest"), ["README.md", "docs/a.md"]),
+        (scripts(test="prettier --check src ./tests && jest"), []),
+        (scripts(test="prettier --check '{src,test}/**/*.{js,ts}' && jest"), []),
+        (scripts(test="prettier --check '**/*.{js,md}' && jest"), ["README.md", "docs/a.md"]),
+        (scripts(test="ruff format --check --exclude src && jest"), ["README.md", "docs/a.md"]),
+        (scripts(test="cd docs && prettier --check a.md && jest"), ["README.md", "docs/a.md"]),
     ],
 )
 def test_documents_that_a_check_reads_stay_inputs(tmp_path, files, read):
@@ -200,3 +205,19 @@ def test_an_address_that_the_action_would_refuse(tmp_path):
     answer = checkout.truegreen("init", "--workflow", "--app-url", "http://gate.example.com")
     assert (answer.code, "Use https" in answer.stderr) == (2, True)
     assert checkout.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("test", "run", "is_required"),
+    [
+        ("npm run tidy && npm run api", "npm run api", True),
+        ("npm run tidy && npm run api && npm run browser", "npm test", False),
+        ("npm run tidy && npm run api && ./more-tests", "npm test", False),
+        ("npm run api", "npm test", True),
+    ],
+)
+def test_a_test_script_that_also_fixes_gives_way_to_its_one_suite(tmp_path, test, run, is_required):
+    files = scripts(test=test, tidy="prettier --write .", api="node check.js", browser="jest")
+    files |= {"check.js": "require('node:test')('works', () => {})"} | workflow("npm test")
+    _, policy, said = initialised(tmp_path, files)
+    assert (policy.checks["test"].run, "Not required" not in said) == (run, is_required)

@@ -99,7 +99,8 @@ def detect(project: Project, ci: OwnCi, home: Project | None = None) -> list[Can
         script = next((s for s in best if s in scripts and not _UNFIT.search(scripts[s])), "")
         run = f"{manager} test" if script == "test" else f"{manager} run {script}"
         if script and kind is CheckKind.TEST:
-            checks.append(_test_script(project, run, script))
+            whole = _test_script(project, run, script)
+            checks.append(_part_that_only_tests(whole, project, manager) or whole)
         elif script and not rewrites(run, project):
             check = Candidate(name, run, kind, tool=f"script {name}", script=script)
             checks.append(
@@ -170,6 +171,8 @@ def _test_script(project: Project, run: str, script: str) -> Candidate:
     # These start a known runner by a name of their own, or through scripts that they are given.
     others = (name for name, each in _RUNNERS.items() if re.search(each, _called(own, project)))
     tool = next(runners, "") or next(others, "")
+    if not tool and _starts_node_tests(_called(own, project), project):
+        tool = "node"
     # In a terminal, these two would wait for changes.
     separator = " --" if run.startswith("npm") else ""
     if re.search(r"\bvitest(?! run)(?![^&|;]*--run)[^&|;]*$", own):
@@ -182,6 +185,26 @@ def _test_script(project: Project, run: str, script: str) -> Candidate:
     # A workspace's packages often get their scripts from a template.
     is_empty = project.prefix and not project.files(_TEST_FILES)
     return replace(check, doubt="it has no test file yet" if is_empty else "")
+
+
+def _part_that_only_tests(whole: Candidate, project: Project, manager: str) -> Candidate | None:
+    """Of a script that also fixes, the one script that it calls for the tests."""
+    if not rewrites(whole.run, project):
+        return None
+    scripts = _scripts(project)
+    steps = [step.split() for step in scripts[whole.script].split("&&")]
+    names = [step[-1] for step in steps if step[:-1] in ([manager], [manager, "run"])]
+    parts = [_test_script(project, f"{manager} run {e}", e) for e in names if e in scripts]
+    tests = [each for each in parts if each.doubt != UNREADABLE]
+    # With any other step, or a second suite, some tests could be left out.
+    is_all = len(parts) == len(steps) and len(tests) == 1
+    return tests[0] if is_all and not rewrites(tests[0].run, project) else None
+
+
+def _starts_node_tests(script: str, project: Project) -> bool:
+    """A file that uses node:test reports its tests when it is started without `--test` too."""
+    paths = re.findall(r"\bnode [^&|;]*?([\w./-]+\.[cm]?[jt]s)\b", script)
+    return any("node:test" in project.text(path.removeprefix("./")) for path in paths)
 
 
 def _called(script: str, project: Project) -> str:
