@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.optional_permissions import with_optional_permission
 from truegreen_app.github.replies import Reply
 from truegreen_app.github.session import ApiSession, quoted
 
@@ -71,7 +72,8 @@ class Access:
     def team_members(self, organisation: str, slug: str) -> list[str]:
         """With those of its child teams. It takes the Members permission."""
         path = f"orgs/{quoted(organisation)}/teams/{quoted(slug)}/members"
-        return [member.login for member in self._session.pages(path, _Member)]
+        members = with_optional_permission(self._session, path, _Member)
+        return [member.login for member in members]
 
     def checks_required_by_rulesets(self, branch: str) -> list[RequiredCheck]:
         """From the active rulesets of the repository and its organisation."""

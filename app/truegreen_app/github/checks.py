@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from truegreen_app.github.errors import ForbiddenError
+from truegreen_app.github.optional_permissions import with_optional_permission
 from truegreen_app.github.replies import Identified, Reply, User
 from truegreen_app.github.session import ApiSession, quoted
 
@@ -56,11 +56,7 @@ class Checks:
     def statuses_on(self, head_sha: str) -> list[CommitStatus]:
         """The combined status would name no creator."""
         path = f"{self._root}/commits/{quoted(head_sha)}/statuses"
-        try:
-            return list(self._session.pages(path, CommitStatus))
-        except ForbiddenError:  # The permission may have been granted a moment ago.
-            self._session.renew_token()
-            return list(self._session.pages(path, CommitStatus))
+        return with_optional_permission(self._session, path, CommitStatus)
 
     def create(self, body: Mapping[str, Any]) -> CheckRun:
         """`body` is GitHub's: name, head_sha, status, conclusion, output, actions and so on."""

@@ -81,7 +81,6 @@ def test_without_the_members_permission_a_team_matches_nobody(with_team, see):
     see.needs_approval(pull, "truegreen.yml:2` matches nobody", "permission Members (read)")
 
     pull.repository.installation.permissions["members"] = "read"
-    pull.repository.github.tokens.revoke()
     pull.review(by="lead")
     see.proven(pull)
 
