@@ -254,4 +254,4 @@ def test_the_policy_comes_from_the_base_and_not_from_the_pull_request(open_pull,
     pull = open_pull(workflow(lint={}, test={}), {POLICY: "mode: report"})
     pull.run("ci.yml", {"lint": "success", "test": "failure"})
 
-    see.blocked(pull, "test in ci.yml failed", "needs approval")
+    see.blocked(pull, "the gate no longer blocks any merge", "`test` in `ci.yml` failed")
