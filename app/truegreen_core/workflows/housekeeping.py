@@ -62,7 +62,7 @@ def _leaves(workflow: Workflow, called: CalledWorkflows, caller: Site | None) ->
         yield from _leaves(callee, called, site) if callee else (site,)
 
 
-def _with_callers(site: Site | None) -> Iterator[Site]:
+def with_callers(site: Site | None) -> Iterator[Site]:
     while site:
         yield site
         site = site.caller
@@ -72,12 +72,12 @@ def _with_their_needs(required: set[Keys], sites: list[Site]) -> set[Keys]:
     """Also the jobs that one version calls where another has a required job."""
     within: dict[Keys, list[Site]] = {}
     for site in sites:
-        for holder in _with_callers(site):
+        for holder in with_callers(site):
             within.setdefault(holder.keys, []).append(site)
     reached, pending = set(required), list(required)
     while pending:
         for site in within[pending.pop()]:
-            needs = {(*s.keys[:-1], need) for s in _with_callers(site) for need in s.job.needs}
+            needs = {(*s.keys[:-1], need) for s in with_callers(site) for need in s.job.needs}
             new = {site.keys, *needs} - reached
             reached |= new
             pending += new
@@ -91,7 +91,7 @@ class _Reader:
         self._own: dict[int, Excuse | None] = {}
 
     def excuse(self, site: Site) -> Excuse | None:
-        follows = any(map(self._needs_a_waiting_job, _with_callers(site)))
+        follows = any(map(self._needs_a_waiting_job, with_callers(site)))
         return self._by_steps(site.job) or (Excuse.FOLLOWS_THE_GATE if follows else None)
 
     def _needs_a_waiting_job(self, site: Site) -> bool:

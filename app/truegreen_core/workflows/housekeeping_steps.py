@@ -5,6 +5,7 @@ here. Leaving a harmless step out only keeps its job required.
 """
 
 import re
+from collections.abc import Mapping
 from enum import Enum, auto
 
 from truegreen_core.workflows.shell import SimpleCommand, split_shell
@@ -97,12 +98,13 @@ _PURPOSES = {
 }
 _GATE = "truegreen"
 _MATCHES_ANY = (".*", ".+", "^.*$")
+_ANOTHER_COMMIT = re.compile(r"^[^$]+$|base|default_branch")
 # As `fail_if_xl` does. One such as `fail_ci_if_error` is about the upload, and not the change.
 _MAKES_IT_A_CHECK = re.compile(r"fail(?!.*error)|threshold")
 _EXPRESSION = re.compile(r"\$\{\{[^{}]*\}\}")
 _HIDDEN_COMMAND = re.compile(r"(?<!\\)(`|\$\((?!cat [\w./-]+\)))|:\?")
 _CALL = re.compile(r"(?<![\w.$])([\w.$]*+)\(")
-_SCRIPT_FAILS = re.compile(r"\b(throw|process|setFailed|require|import)\b")
+_SCRIPT_FAILS = re.compile(r"\b(throw|process|setFailed|require|import|exec|assert)\b")
 
 
 def purpose_of(step: Step) -> Purpose:
@@ -113,7 +115,12 @@ def purpose_of(step: Step) -> Purpose:
         return _of_waiting(step, *_WAITING_ACTIONS[action])
     if action == "actions/github-script":
         return _of_script(step.inputs.get("script", ""))
-    switched_on = (name for name, value in step.inputs.items() if value.lower() != "false")
+    return purpose_by_name(action, step.inputs)
+
+
+def purpose_by_name(action: str, inputs: Mapping[str, object]) -> Purpose:
+    """Of an action that neither waits nor runs a script. `action` is in lower case."""
+    switched_on = (name.lower() for name, value in inputs.items() if str(value).lower() != "false")
     if any(map(_MAKES_IT_A_CHECK.search, switched_on)):
         return Purpose.UNKNOWN
     return _PURPOSES.get(action, Purpose.UNKNOWN)
@@ -124,6 +131,8 @@ def _of_waiting(step: Step, choosing: str, leaving_out: str) -> Purpose:
         "".join(step.inputs.get(name, "") for name in names.split()).strip().lower()
         for names in (choosing, leaving_out)
     )
+    if _ANOTHER_COMMIT.search(step.inputs.get("ref", "")):
+        return Purpose.SET_UP
     is_chosen = not chosen or _GATE in chosen or chosen in _MATCHES_ANY
     return Purpose.WAITS_FOR_THE_GATE if is_chosen and _GATE not in left_out else Purpose.SET_UP
 

@@ -14,9 +14,11 @@ from truegreen_core.gates.completeness.shared_branch import count_contenders
 from truegreen_core.gates.completeness.starts import Start
 from truegreen_core.gates.completeness.steps import did_nothing
 from truegreen_core.gates.completeness.words import workflows as words
+from truegreen_core.gates.completeness.words.housekeeping import wait_for_each_other
 from truegreen_core.gates.completeness.words.jobs import JobLabel, awaiting_environment
 from truegreen_core.verdict.findings import Effect, Finding
 from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.housekeeping import Excuse, with_callers
 from truegreen_core.workflows.tracing import Keys
 
 _HARMLESS = ("success", "skipped")
@@ -106,7 +108,9 @@ def _judge_whole_runs(
     file, contenders = expectation.file, count_contenders(expectation)
     for run in runs:
         if not run.is_finished:
-            if not _is_settled(expectation, run, matcher):
+            if deadlock := _deadlock(expectation, run, matcher):
+                yield deadlock
+            elif not _is_settled(expectation, run, matcher):
                 yield from _held_by_environments(expectation, run, matcher)
                 sooner = _may_be_outlasted_by_exempt_jobs(expectation, run, matcher)
                 yield words.running(file, run, owed_jobs(expectation), may_settle_sooner=sooner)
@@ -158,28 +162,54 @@ def count_successors(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> int:
 
 
 def _is_settled(expectation: Expectation, run: WorkflowRun, matcher: Matcher) -> bool:
+    return _legs_that_may_grow(expectation, run, matcher) == []
+
+
+def _legs_that_may_grow(
+    expectation: Expectation, run: WorkflowRun, matcher: Matcher
+) -> list[PlannedLeg] | None:
+    """None unless all that is seen of the required jobs has ended, while exempt ones go on."""
     if run.is_finished or not (
         expectation.scope.policy.workflows.ignore or expectation.excuses.jobs
     ):
-        return False
+        return None
     matched = list(matcher.match(job for job in run.jobs if job.attempt == run.attempt))
     pending = [slot.leg for slot, job in matched if job.conclusion is None]
     if not pending or not all(leg and expectation.exempts(leg.keys) for leg in pending):
-        return False
+        return None
     ended = {slot.leg for slot, job in matched if job.conclusion}
     skipped = [job.name for _, job in matched if job.conclusion == "skipped"]
-    # More legs of an open job may be yet to come, unless a job that needs it has started.
-    started = (slot.leg for slot, job in matched if slot.leg and job.status == "in_progress")
-    whole = {(*e.keys[:-1], key) for e in started for key in e.versions[0].site.job.ancestors}
-
-    def has_all_its_jobs(leg: PlannedLeg) -> bool:
-        return not leg.is_open or any(leg.keys[: len(keys)] == keys for keys in whole)
-
-    return all(
-        (leg in ended and has_all_its_jobs(leg)) or any(map(job.is_skipped_as, skipped))
+    owed = [
+        leg
         for job, leg in leaves(expectation.jobs)
-        if not expectation.exempts(leg.keys)
-    )
+        if not expectation.exempts(leg.keys) and not any(map(job.is_skipped_as, skipped))
+    ]
+    if not ended.issuperset(owed):
+        return None
+    # More legs of an open job may be yet to come, unless a job that needs it has started.
+    whole = {
+        (*site.keys[:-1], key)
+        for leg in _legs_in_progress(run, matcher)
+        for site in with_callers(leg.versions[0].site)
+        for key in site.job.ancestors
+    }
+    return [e for e in owed if e.is_open and not any(e.keys[: len(keys)] == keys for keys in whole)]
+
+
+def _legs_in_progress(run: WorkflowRun, matcher: Matcher) -> list[PlannedLeg]:
+    matched = matcher.match(job for job in run.jobs if job.attempt == run.attempt)
+    return [slot.leg for slot, job in matched if slot.leg and job.status == "in_progress"]
+
+
+def _deadlock(expectation: Expectation, run: WorkflowRun, matcher: Matcher) -> Finding | None:
+    """A block also ends the job's wait, and with it the run, which can then be judged."""
+    if growing := _legs_that_may_grow(expectation, run, matcher):
+        for leg in _legs_in_progress(run, matcher):
+            if expectation.excuses.jobs.get(leg.keys, Excuse.HOUSEKEEPING) != Excuse.HOUSEKEEPING:
+                for waiting, needed in zip(leg.keys, growing[0].keys, strict=False):
+                    if waiting != needed:
+                        return wait_for_each_other(expectation.file, waiting, needed)
+    return None
 
 
 def _may_be_outlasted_by_exempt_jobs(

@@ -66,7 +66,10 @@ def test_housekeeping_neither_blocks_nor_is_awaited(steps, conclusion):
         [{"run": "${{ matrix.command }}"}, LABEL],
         [script("github.rest.issues.createComment({}); core.setFailed('No title')")],
         [script("github.rest.issues.createComment({}); await exec.exec('make')")],
+        [script("github.rest.issues.createComment({}); await exec.exec ('make')")],
         [TEST, WAIT],
+        [WAIT | {"with": {"ref": "main"}}, TEST],
+        [WAIT | {"with": {"ref": "${{ github.base_ref }}"}}, TEST],
         [WAIT | {"if": "github.actor == 'a'"}, TEST],
         [WAIT | {"with": {"check-name": "build"}}],
     ],
@@ -119,7 +122,14 @@ def test_housekeeping_in_a_called_workflow(needs, state):
     assert story.verdict().state is state
 
 
-@pytest.mark.parametrize("wait", [WAIT, {"run": "gh pr checks $URL --watch --fail-fast"}])
+@pytest.mark.parametrize(
+    "wait",
+    [
+        WAIT,
+        WAIT | {"with": {"ref": "${{ github.event.pull_request.head.sha }}"}},
+        {"run": "gh pr checks $URL --watch --fail-fast"},
+    ],
+)
 def test_a_job_that_waits_for_the_gate_is_no_deadlock(wait):
     story = beside_tests(job("wait", CHECKOUT, wait), job("ship", {"run": "./ship"}, needs="wait"))
     assert story.run({"test": None, "wait": None}).verdict().state is State.WAITING
@@ -190,9 +200,29 @@ def test_a_failure_names_the_secrets_that_its_run_lacked(pull, is_told):
     assert ("It reads `KEY`" in remedy_for(story, "preview")) == is_told
 
 
-@pytest.mark.parametrize(("needs", "state"), [("legs", State.PROVEN), ("test", State.WAITING)])
-def test_a_computed_matrix_is_whole_once_a_job_that_needs_it_has_started(needs, state):
-    legs = job("legs", TEST, strategy={"matrix": {"n": "${{ fromJSON(vars.LEGS) }}"}})
-    story = beside_tests(legs, job("wait", WAIT, needs=needs))
-    story.run({"test": "success", "legs (1)": "success", "wait": None})
-    assert story.verdict().state is state
+COMPUTED = job("legs", TEST, strategy={"matrix": {"n": "${{ fromJSON(vars.LEGS) }}"}})
+UNREADABLE = "legs: {uses: acme/private/.github/workflows/ci.yml@v1}\n"
+
+
+@pytest.mark.parametrize(("legs", "name"), [(COMPUTED, "legs (1)"), (UNREADABLE, "legs / unit")])
+@pytest.mark.parametrize("is_called", [False, True])
+def test_a_wait_beside_jobs_of_unknown_number_blocks_until_it_needs_them(legs, name, is_called):
+    def files(**keys):
+        call = f"wait: {json.dumps({'uses': f'./{BOT}', **keys})}\n"
+        return {
+            CI: workflow(legs + (call if is_called else job("wait", WAIT, **keys))),
+            BOT: workflow(job("all", WAIT), on="workflow_call"),
+        }
+
+    wait = "wait / all" if is_called else "wait"
+    assert Story(files()).run({name: None, wait: None}).verdict().state is State.WAITING
+
+    verdict = Story(files()).run({name: "success", wait: None}).verdict()
+    (block,) = (each for each in verdict.findings if each.blocks)
+    assert block.code == "gate-and-job-wait"
+    assert "Add `legs` to the `needs` of `wait`" in block.remedy
+
+    followed = Story(files(), head=files(needs="legs")).approve()
+    assert followed.run({name: "success", wait: None}).verdict().state is State.PROVEN
+    given_up = Story(files()).run({name: "success", wait: "failure"})
+    assert given_up.verdict().state is State.PROVEN
