@@ -9,6 +9,7 @@ from truegreen_core.errors import InvalidFileError
 from truegreen_core.governance.bumps import losses_in_bumps
 from truegreen_core.governance.changes.actions import action_weakenings
 from truegreen_core.governance.changes.change import DefinitionChange, Lost, whole_file
+from truegreen_core.governance.changes.housekeeping import moved_behind_the_gate
 from truegreen_core.governance.changes.policy import policy_weakenings
 from truegreen_core.governance.changes.workflows import workflow_weakenings
 from truegreen_core.governance.revision import Revision, Revisions
@@ -118,7 +119,19 @@ def _in_workflow(
 ) -> tuple[DefinitionChange, ...]:
     bumped = losses_in_bumps(revisions, before, after) if after else ()
     excuses = _excuses(revisions, before.path)
-    return (*bumped, *workflow_weakenings(before, after, repository, excuses))
+    moved = _moved_behind_the_gate(revisions, after) if after else ()
+    return (*bumped, *moved, *workflow_weakenings(before, after, repository, excuses))
+
+
+def _moved_behind_the_gate(revisions: Revisions, after: Document) -> Iterator[DefinitionChange]:
+    try:
+        before, now = (
+            [(workflow, side.called)] if (workflow := side.workflow(after.path)) else []
+            for side in (revisions.merge_base, revisions.head)
+        )
+    except InvalidFileError:
+        return
+    yield from moved_behind_the_gate(before, now, after)
 
 
 def _excuses(revisions: Revisions, path: str) -> Excuses:

@@ -58,3 +58,30 @@ def test_a_job_that_the_base_has_come_to_need_is_guarded():
 def test_a_called_workflow_is_guarded_since_its_caller_may_need_it():
     caller = {CI: workflow(f"call: {{uses: ./{BOT}}}\ntest: {{needs: call}}")}
     assert is_held(workflow(LABEL, "workflow_call"), workflow(COMMENT, "workflow_call"), caller)
+
+
+WAIT = "{uses: lewagon/wait-on-check-action@v1}"
+TEST = "test: {steps: [{run: make}]}"
+WAITER = f"wait: {{steps: [{WAIT}]}}"
+
+
+def test_a_job_that_is_needed_after_the_gate_is_guarded():
+    later = f"\n{WAITER}\ne2e: {{needs: [wait, label], steps: [{{run: make}}]}}"
+    assert is_held(workflow(LABEL + later), workflow(COMMENT + later))
+
+
+@pytest.mark.parametrize(
+    ("after", "is_loss"),
+    [
+        (f"{WAITER}\n" + TEST.replace("{steps", "{needs: wait, steps"), True),
+        (TEST.replace("[", f"[{WAIT}, "), True),
+        (TEST.replace("]", f", {WAIT}]"), False),
+        (f"{WAITER}\n{TEST}\ne2e: {{needs: wait}}", False),
+    ],
+)
+def test_moving_a_job_behind_the_gate_is_a_loss(after, is_loss):
+    files = {CI: workflow(TEST), POLICY: "definition-changes: losses"}
+    findings = Story(files, head={CI: workflow(after)}).verdict().findings
+    held = [each.headline for each in findings if each.effect == "needs_person"]
+    assert len(held) == is_loss
+    assert all("`test` now waits for this check" in each for each in held)

@@ -71,11 +71,11 @@ def _named(key: str, value: object) -> str:
 
 
 def _moves_on(old: Any, new: Any, values: set[str]) -> bool:
-    """The same leg with a later patch release, or a later runner if it had the latest one."""
+    """The same leg with a later patch release, or a later runner that overtakes no other."""
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         return old.keys() == new.keys() and all(_moves_on(old[k], new[k], values) for k in old)
     if is_later_runner(old, new):
-        return not any(is_later_runner(old, each) for each in values)
+        return not any(is_later_runner(old, e) and is_later_runner(e, new) for e in values)
     is_patch = len(release(old)) == 2 and release(old) == release(new)
     return same(old, new) or (is_patch and is_later(str(old), str(new)))
 

@@ -8,15 +8,17 @@ import re
 from typing import Any
 
 from truegreen_core.governance.changes.differences import Difference
-from truegreen_core.governance.changes.edited import Edited, jobs_of, listed, mapping
-from truegreen_core.governance.changes.losses import STATUS
-from truegreen_core.governance.changes.tools import action_name, sets_up, tool_move
+from truegreen_core.governance.changes.edited import Edited, jobs_of, listed, mapping, steps_of
+from truegreen_core.governance.changes.losses import STATUS, loss_of
+from truegreen_core.governance.changes.tools import IMAGE, action_name, sets_up, tool_move
 from truegreen_core.governance.changes.versions import is_bump, is_later_runner
+from truegreen_core.workflows.housekeeping_steps import Purpose, purpose_by_name
 
 _LEVELS = {"none": 0, "read": 1, "write": 2}
 _CACHES = re.compile(r"actions/cache(/restore|/save)?|swatinem/rust-cache")
 _CACHE_KEYS = ("key", "restore-keys", "shared-key", "prefix-key")
 _SET_UP_CACHE_KEYS = ("cache", "enable-cache", "cache-dependency-path", "cache-dependency-glob")
+_TAKES_LATER_RELEASES = (("with", "allow-prereleases"), ("with", "check-latest"))
 # Plain names only: a path, a tap or an option could bring the author's own code.
 _FLAG = r"-[yq]+|--yes|--no-install-recommends"
 _PACKAGE = r"[a-z]([\w+@-]*\.[0-9])*[\w+@-]*(?<!-)"  # to apt, a final `-` means "remove"
@@ -30,7 +32,13 @@ _DISPLAY_VARIABLES = re.compile(
 
 
 def is_routine(edit: Difference, edited: Edited) -> bool:
-    return any(rule(edit, edited) for rule in _RULES)
+    return not _hides_an_idle_job(edit, edited) and any(rule(edit, edited) for rule in _RULES)
+
+
+def _hides_an_idle_job(edit: Difference, edited: Edited) -> bool:
+    """A job whose every step was skipped proves nothing, and a new step would hide that."""
+    is_new = (edit.verb, edit.place) == ("adds", "jobs.*.steps.*")
+    return is_new and all("if" in step for step in steps_of(edited.jobs(edit)[0]))
 
 
 def _adds_a_job(edit: Difference, _: Edited) -> bool:
@@ -41,8 +49,10 @@ def _bumps_a_version(edit: Difference, edited: Edited) -> bool:
     move = tool_move(edit, edited)
     if move and (move.is_lowest or edit.tail != ("uses",)):
         return move.is_routine
-    if re.fullmatch(r"jobs\.\*\.(container|services\.[^.]+)\.image", edit.place):
+    if IMAGE.fullmatch(edit.place):
         return is_bump(f"docker://{edit.before}", f"docker://{edit.after}")
+    if edit.steps and sets_up(edit.steps[1]) and edit.tail in _TAKES_LATER_RELEASES:
+        return bool(edit.after == "true")
     if edit.place == "jobs.*.runs-on":
         old, new = listed(edit.before), listed(edit.after)
         return len(old) == len(new) == 1 and is_later_runner(old[0], new[0])
@@ -99,6 +109,35 @@ def _changes_a_cache_key(edit: Difference, edited: Edited) -> bool:
     return is_key and not _reads_step(edited.jobs(edit)[1], step.get("id"))
 
 
+def _drops_a_cache(edit: Difference, edited: Edited) -> bool:
+    """Not one that saves, or that must hit: it may carry files from job to job."""
+    step = mapping(edit.before)
+    return (
+        (edit.verb, edit.place) == ("removes", "jobs.*.steps.*")
+        and action_name(step) in ("actions/cache", "swatinem/rust-cache")
+        and "fail-on-cache-miss" not in mapping(step.get("with"))
+        and not _reads_step(edited.jobs(edit)[1], step.get("id"))
+    )
+
+
+def _keeps_house_after_the_work(edit: Difference, edited: Edited) -> bool:
+    """Such as a coverage upload: no step that could verify something comes after it."""
+    is_new = (edit.verb, edit.place) == ("adds", "jobs.*.steps.*")
+    is_setting = bool(edit.job and edit.steps) and edit.tail[:1] in (("with",), ("env",))
+    if not (is_new or is_setting) or loss_of(edit, edited):
+        return False
+    job = edited.jobs(edit)[1]
+    return all(
+        purpose_by_name(action_name(step), mapping(step.get("with"))) is Purpose.HOUSEKEEPING
+        and not _reads_step(job, step.get("id"))
+        for step in (*(edit.steps or ()), *steps_of(job)[int(edit.keys[3]) :])
+    )
+
+
+def _changes_only_the_pace(edit: Difference, _: Edited) -> bool:
+    return edit.place == "jobs.*.strategy.max-parallel"
+
+
 def _names_a_step(edit: Difference, edited: Edited) -> bool:
     """Whatever begins to read the id is an edit of its own."""
     job = edited.jobs(edit)[0]
@@ -150,6 +189,9 @@ _RULES = (
     _sets_a_timeout,
     _narrows_permissions,
     _changes_a_cache_key,
+    _drops_a_cache,
+    _keeps_house_after_the_work,
+    _changes_only_the_pace,
     _names_a_step,
     _lets_more_count,
     _installs_system_packages,

@@ -14,6 +14,7 @@ _SETS_UP = re.compile(r"setup|set-up|install|toolchain")
 _IS_ITS_TOOL = re.compile(r"lint|releaser|ruff|black|biome")
 _VERSION_INPUT = re.compile(r"(?:(.+)[-_])?version|toolchain|sdk")
 _LOWEST = re.compile(r"(?<![a-z])(ms[a-z]v|min|minimum|minimal|old|oldest|lowest|legacy|compat)")
+IMAGE = re.compile(r"jobs\.\*\.(container|services\.[^.]+)\.image")
 _REFERENCE = re.compile(r"\$\{\{\s*(matrix|env)\.([\w-]+)\s*\}\}")
 _NAMES = {
     name.lower(): name
@@ -68,6 +69,8 @@ def tool_move(edit: Difference, edited: Edited) -> ToolMove | None:
     """The edit, if all it does is give a tool another version."""
     if edit.verb != "changes":
         return None
+    if IMAGE.fullmatch(edit.place):
+        return _lowest_image_move(edit, edited)
     if edit.steps and edit.tail[:1] in (("with",), ("uses",)):
         old, new = (dict(_versions(step)) for step in edit.steps)
         key = str(edit.tail[-1])
@@ -83,13 +86,26 @@ def tool_move(edit: Difference, edited: Edited) -> ToolMove | None:
     return move._replace(is_lowest=_was_lowest(move, edit, edited))
 
 
+def _lowest_image_move(edit: Difference, edited: Edited) -> ToolMove | None:
+    old, new = (versioned(f"docker://{each}") for each in (edit.before, edit.after))
+    if not (old and new and old.target == new.target and old.name and release(old.name)):
+        return None
+    if release(old.name) == release(new.name) or not _is_named_lowest(edit, edited):
+        return None
+    return ToolMove(old.target.rpartition("/")[2], old.name, str(new.name), is_lowest=True)
+
+
 def _versions(step: Any) -> Iterator[tuple[str, tuple[str, str]]]:
     """Each key of the step that chooses a version, with the tool and the version."""
     name = action_name(step).partition("/")[2]
     own = re.sub(r"(setup|install|toolchain|actions?)|[-/]", "", name) or name
     for key, value in mapping(step.get("with")).items():
         found = _VERSION_INPUT.fullmatch(key.lower())
-        if found and name and (found[1] or sets_up(step) or _IS_ITS_TOOL.search(name)):
+        # Another version, such as `baseline-version`, may say what the action is to check.
+        is_of_a_tool = found and (
+            is_tool(found[1]) or found[1] in name if found[1] else _IS_ITS_TOOL.search(name)
+        )
+        if found and name and (is_of_a_tool or sets_up(step)):
             yield key, (found[1] or own, str(value))
     # Such an action has a branch for each release of its compiler.
     ref = str(step.get("uses")).partition("@")[2]
@@ -116,16 +132,21 @@ def _was_lowest(move: ToolMove, edit: Difference, edited: Edited) -> bool:
     was = release(move.before)
     if not was or was == release(move.after):
         return False
-    job = mapping(jobs_of(edited.written).get(edit.job or ""))
-    names = f"{edited.path.rpartition('/')[2]} {edit.job} {job.get('name')} {edit.keys[-1]}"
-    if _LOWEST.search(names.lower()):
+    if _is_named_lowest(edit, edited):
         return True
+    job = mapping(jobs_of(edited.written).get(edit.job or ""))
     if any(() < release(each)[: len(was)] <= was for each in _in_use(move.tool, edited.new)):
         return False
     used = set(_in_use(move.tool, edited.old)) - {move.before}
     # Beside a channel such as `stable`, a fixed release may only hold a linter still.
     tests = any("test" in str(step.get("run")) for step in steps_of(job))
     return any(is_later(move.before, each) if release(each) else tests for each in used)
+
+
+def _is_named_lowest(edit: Difference, edited: Edited) -> bool:
+    job = mapping(jobs_of(edited.written).get(edit.job or ""))
+    names = f"{edited.path.rpartition('/')[2]} {edit.job} {job.get('name')} {edit.keys[-1]}"
+    return bool(_LOWEST.search(names.lower()))
 
 
 def _in_use(tool: str, workflow: Any) -> Iterator[str]:

@@ -12,6 +12,7 @@ _NUMBERED = re.compile(r"(\D*)([0-9]{1,9}(?:\.[0-9]{1,9})*)([-+].*)?")
 _WILDCARD = re.compile(r"\.[x*]$")
 _DATE = re.compile(r"(?<=^nightly-)([0-9]{4})-([0-9]{2})-([0-9]{2})$")
 _RUNNER = re.compile(r"(ubuntu|windows|macos)-(latest|[0-9.]+)(-.+)?", re.IGNORECASE)
+_INTEL_MACS = ("macos-12", "macos-13")  # later labels without a suffix are ARM
 _PRE_RELEASE = re.compile(r"-(?:alpha|beta|rc|pre)[.0-9]*")
 
 
@@ -49,7 +50,9 @@ def is_bump(before: Any, after: Any) -> bool:
 def is_later_runner(before: Any, after: Any) -> bool:
     """Of GitHub's own images. Another system, size or processor is another runner."""
     old, new = _RUNNER.fullmatch(str(before)), _RUNNER.fullmatch(str(after))
-    if not old or not new or (old[1], old[3]) != (new[1], new[3]) or old[2] == new[2]:
+    if not old or not new or old[1] != new[1] or old[2] == new[2]:
+        return False
+    if old[3] != new[3] and not (new[3] == "-intel" and old[0] in _INTEL_MACS):
         return False
     return new[2] == "latest" or is_later(old[2], new[2])
 

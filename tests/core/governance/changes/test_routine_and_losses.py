@@ -45,6 +45,7 @@ jobs:
 """
 PYTEST = "- run: pytest --strict"
 BESIDE = f"{PYTEST}\n        "
+UPLOAD = "uses: codecov/codecov-action@v5"
 JOB = "  test:\n"
 
 
@@ -68,7 +69,15 @@ def losses(changes):
         ("NODE: 20", "NODE: 22", "NODE: '20.1'"),
         ("'3.12.1'", "'3.12.4'", "'3.13.0'"),
         ("macos-13, macos-14", "macos-13, macos-15", "macos-14, macos-15"),
+        ("macos-13, macos-14", "macos-15-intel, macos-14", "macos-13, macos-15-intel"),
         ("ubuntu-22.04", "ubuntu-24.04", "ubuntu-24.04-arm"),
+        (
+            "    strategy:\n",
+            "    strategy:\n      max-parallel: 2\n",
+            "    strategy:\n      x: 2\n",
+        ),
+        ("'3.11'", "'3.11', allow-prereleases: true", "'3.11', architecture: x86"),
+        (PYTEST, f"{PYTEST}\n      - {UPLOAD}", f"- {UPLOAD}\n      {PYTEST}"),
         ("ubuntu-22.04", "ubuntu-latest", "self-hosted"),
         ("node:20-slim", "node:22-slim", "mine/node:22-slim"),
         ("{run: audit,", "{id: new, run: audit,", "{timeout-minutes: 1, run: audit,"),
@@ -108,6 +117,7 @@ def test_a_routine_edit_and_its_held_twin(old, routine, held):
     [
         ("key: read", "key: other"),
         ("id: done, ", ""),
+        ("      - {uses: actions/cache@v4, id: done, with: {key: read}}\n", ""),
         ("version: 1,", "version: 2,"),
         ("--strict", "--strict --verbose"),
         (PYTEST, f"{PYTEST}\n      - run: make docs"),
@@ -121,6 +131,63 @@ def test_a_weakening_that_is_no_loss(old, new):
 def test_a_later_runner_that_a_condition_tells_apart_is_a_loss():
     text = WORKFLOW.replace(PYTEST, BESIDE + "if: matrix.os == 'macos-14'")
     assert losses(edit("macos-14]", "macos-15]", text)) == ["`test` no longer runs on `macos-14`"]
+
+
+@pytest.mark.parametrize(
+    ("cache", "is_held"),
+    [
+        ("cache@v4", False),
+        ("cache/save@v4", True),
+        ("cache@v4, with: {fail-on-cache-miss: 1}", True),
+    ],
+)
+def test_dropping_a_cache(cache, is_held):
+    step = f"      - {{uses: actions/{cache}}}\n"
+    assert bool(edit(step, "", WORKFLOW.replace("  lint:\n", f"{step}  lint:\n"))) is is_held
+
+
+@pytest.mark.parametrize("step", ["run: apt install make", UPLOAD])
+@pytest.mark.parametrize(("condition", "is_held"), [("if: env.ALL, ", True), ("", False)])
+def test_a_new_step_where_every_other_may_be_skipped(step, condition, is_held):
+    text = "jobs: {test: {steps: [{" + condition + "run: make}]}}"
+    assert bool(edit("]", f", {{{step}}}]", text)) is is_held
+
+
+def test_an_older_runner_may_move_on_beside_the_latest():
+    text = WORKFLOW.replace("macos-13, macos-14", "ubuntu-20.04, ubuntu-latest")
+    assert edit("ubuntu-20.04", "ubuntu-22.04", text) == ()
+    assert edit("ubuntu-20.04, ", "", text)
+
+
+@pytest.mark.parametrize(
+    ("key", "is_held"),
+    [("baseline-version", True), ("scan-version", False), ("go_version", False)],
+)
+def test_only_the_version_of_a_tool_may_rise(key, is_held):
+    text = WORKFLOW.replace("version: 1,", f"{key}: 1,")
+    assert bool(edit(f"{key}: 1,", f"{key}: 2,", text)) is is_held
+
+
+def test_a_later_image_for_the_lowest_version_is_a_loss():
+    text = WORKFLOW.replace("  msrv:\n", "  msrv:\n    container: rust:1.61.0-slim\n")
+    assert edit("1.61.0-slim", "1.61.1-slim", text) == ()
+    assert losses(edit("1.61.0-slim", "1.70.0-slim", text)) == [
+        "`msrv` no longer runs on Rust `1.61.0-slim`, its lowest version"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "after", "is_held"),
+    [
+        ("fail_ci_if_error: true, token: a", "", False),
+        ("fail_ci_if_error: true, token: a", "\n      - run: make docs", True),
+        ("fail_ci_if_error: false", "", True),
+    ],
+)
+def test_an_edit_of_an_upload_after_the_tests(new, after, is_held):
+    step = f"{{{UPLOAD}, with: {{fail_ci_if_error: true}}}}"
+    text = WORKFLOW.replace(PYTEST, f"{PYTEST}\n      - {step}{after}")
+    assert bool(edit("fail_ci_if_error: true", new, text)) is is_held
 
 
 def test_a_variable_that_a_command_reads_too_is_more_than_a_version():
