@@ -1,7 +1,13 @@
 """Writes rows through the database's own driver, which is several times faster than SQLAlchemy."""
 
+import gc
+import multiprocessing
 import zlib
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime
+from functools import cache
+
+from truegreen_app.store.database import Database
 
 
 def compressed(content):
@@ -35,9 +41,26 @@ def write_rows(database, batch):
                         copy.write_row(row)
 
 
-def settle(database):
-    """Leaves the database as a year of service would: with its usual cache, and vacuumed."""
-    database.engine.dispose()
-    if not database.is_sqlite:
+def write_in_a_process(database, batches):
+    """One core builds the next batch while another writes the last."""
+    url = database.engine.url.render_as_string(hide_password=False)
+    gc.disable()  # rows have no cycles, and collecting would visit each many times
+    try:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as writer:
+            written = writer.submit(gc.disable)
+            for batch in batches:
+                written.result()
+                written = writer.submit(_write_to, url, batch)
+            written.result()
+    finally:
+        gc.enable()
+    if not database.is_sqlite:  # as autovacuum would have, in a year of service
         with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as link:
             link.exec_driver_sql("VACUUM ANALYZE")
+
+
+_opened = cache(Database)
+
+
+def _write_to(url, batch):
+    write_rows(_opened(url), batch)

@@ -4,18 +4,14 @@ Each pull request leaves about a dozen entries over one year, with the verdicts,
 synced chain that they vouch for. Rows are written in bulk, and `ledger verify` accepts them.
 """
 
-import gc
 import hashlib
 import json
-import multiprocessing
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from itertools import chain
 
-from tests.benchmarks.bulk import compressed, moment, settle, write_rows
+from tests.benchmarks.bulk import compressed, moment, write_in_a_process, write_rows
 from tests.support.evidence import evidence
 from tests.support.facts import HEAD, Story
 from tests.support.history import work
@@ -38,7 +34,7 @@ from truegreen_core.history.search import Mark, searchable
 from truegreen_core.history.sync_events import Happening, happening
 from truegreen_core.verdict.verdict import RULES_VERSION
 
-ENTRIES_A_WRITE = 25_000
+ENTRIES_A_WRITE = 10_000
 SPAN = timedelta(days=365)
 _canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 TOPICS = ("cart totals", "login retries", "search ranking", "invoice rounding", "cache expiry")
@@ -46,12 +42,12 @@ TOPICS = ("cart totals", "login retries", "search ranking", "invoice rounding", 
 
 def build_history(database, events, repository_id=1, full_name="acme/shop", until=None):
     """The database is migrated, and this repository's ledger is empty."""
-    arguments = (repository_id, until or datetime.now(UTC), events)
-    batches = _batches(*arguments) if events <= ENTRIES_A_WRITE else _from_a_process(arguments)
-    for batch in batches:
-        write_rows(database, batch)
+    batches = _batches(repository_id, until or datetime.now(UTC), events)
     if events > ENTRIES_A_WRITE:
-        settle(database)
+        write_in_a_process(database, batches)
+    else:
+        for batch in batches:
+            write_rows(database, batch)
     with database.writing() as session:
         if session.get(RepositoryRow, repository_id) is None:
             names = {"full_name": full_name, "default_branch": "main"}
@@ -67,26 +63,6 @@ def _batches(repository_id, until, events):
             yield builder.take()
     builder.finish()
     yield builder.take()
-
-
-def _from_a_process(arguments):
-    """So that one core builds rows while another writes them."""
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_send_batches, args=(sender, arguments), daemon=True)
-    process.start()
-    sender.close()
-    yield from iter(receiver.recv, None)
-    process.join()
-
-
-def _send_batches(sender, arguments):
-    gc.disable()  # rows have no cycles
-    with ThreadPoolExecutor(1) as sending:
-        sent = sending.submit(int)
-        for batch in chain(_batches(*arguments), [None]):
-            sent.result()
-            sent = sending.submit(sender.send, batch)
 
 
 def _sha(text):

@@ -18,7 +18,7 @@ from tests.benchmarks.large_history import build_history
 from truegreen_app.store.database import Database
 from truegreen_app.store.ledger.checkpoints import chain_state
 from truegreen_app.store.ledger.figures import figures_by_day
-from truegreen_app.store.views import history
+from truegreen_app.store.views import history, plans
 
 # The command reports its own peak. What `wait4` gives can be that of the parent before the exec.
 VERIFY = """
@@ -46,8 +46,8 @@ def _queries():
         "text, no match": _page(text="nowhere"),
         "type and text": _page(types=("task_merged",), text="nowhere"),
         "bypasses": lambda session: history.recent_bypasses(session, 1),
-        "plan names": lambda session: history.recent_plan_names(session, 1),
-        "one plan": lambda session: history.plan_entries(session, 1, "plan-2"),
+        "plan names": lambda session: plans.recent_plan_names(session, 1),
+        "one plan": lambda session: plans.plan_entries(session, 1, "plan-2"),
         "90 days": lambda session: figures_by_day(session, 1, today - timedelta(days=89), today),
         "chain state": lambda session: chain_state(session, 1),
     }

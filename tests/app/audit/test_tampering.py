@@ -16,7 +16,8 @@ from truegreen_app.store.database import Database
 from truegreen_app.store.gates.verdicts import VerdictRow
 from truegreen_app.store.ledger.checkpoints import chain_state
 from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
-from truegreen_app.store.views.history import HistoryFilter, history_page, plan_entries
+from truegreen_app.store.views.history import HistoryFilter, history_page
+from truegreen_app.store.views.plans import plan_entries
 from truegreen_core.history.plans import rebuild_plans
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -124,6 +125,7 @@ def test_pages_continue_by_cursor_and_miss_nothing(database):
         (HistoryFilter(), lambda row: True),
         (HistoryFilter(types=("dispatch",)), lambda row: row.type == "dispatch"),
         (HistoryFilter(text="CART fix"), lambda row: "Fix cart" in row.event),
+        (HistoryFilter(words="CART fi"), lambda row: "Fix cart" in row.event),
         (HistoryFilter(text="%"), lambda row: False),
         (HistoryFilter(plan="plan-1"), lambda row: '"plan-1"' in row.event),
         (

@@ -1,13 +1,14 @@
 """Each entry's words, and an index that says which blocks of entries hold a word.
 
 An index of single entries would have some thirty rows for each. Most words recur within a block,
-so this one has about two, and it is the same plain table on SQLite and PostgreSQL.
+so this one has about one, and it is the same plain table on SQLite and PostgreSQL.
 """
 
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Text, intersect
+from sqlalchemy import BigInteger, ColumnElement, Text, intersect, union_all
+from sqlalchemy.orm import Mapped
 from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import insert_unless_taken
@@ -20,6 +21,7 @@ _WORD = Text().with_variant(Text(collation="C"), "postgresql")
 
 # Words that must follow one another. The last may be only the beginning of one, unless a number.
 Phrase = Sequence[str]
+Window = Sequence[int]  # of sequences: a range, or a list
 
 
 class WordsRow(SQLModel, table=True):
@@ -61,10 +63,27 @@ def block_words(sequence: int, words: Searchable) -> list[tuple[str, int, bool]]
     return [(word, block, is_public) for text, is_public in sides for word in text.split()]
 
 
-def holding(phrases: Sequence[Phrase], *, with_team: bool) -> list[ColumnElement[bool]]:
-    """Conditions on `WordsRow`. A word has no sign that LIKE would read."""
+def holding(
+    session: Session,
+    repository_id: int,
+    phrases: Sequence[Phrase],
+    windows: Sequence[Window],
+    *,
+    with_team: bool,
+) -> Sequence[int]:
+    """The sequences in these windows whose entries have every phrase."""
     text = col(WordsRow.public) + col(WordsRow.team) if with_team else col(WordsRow.public)
-    return [text.like(f"% {' '.join(each)}{' ' * each[-1].isdecimal()}%") for each in phrases]
+    # A word has no sign that LIKE would read.
+    has = (text.like(f"% {' '.join(each)}{' ' * each[-1].isdecimal()}%") for each in phrases)
+    query = select(WordsRow.sequence).filter_by(repository_id=repository_id).where(*has)
+    parts = [query.where(within(col(WordsRow.sequence), each)) for each in windows if each]
+    return session.scalars(union_all(*parts)).all() if parts else []
+
+
+def within(sequence: Mapped[int], window: Window) -> ColumnElement[bool]:
+    if isinstance(window, range):
+        return sequence.between(window.start, window.stop - 1)
+    return sequence.in_(window)
 
 
 def blocks_holding(

@@ -10,14 +10,13 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.store.ledger.labels import LabelRow, labelled
 from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
-from truegreen_app.store.ledger.words import Phrase, WordsRow, blocks_holding, holding
+from truegreen_app.store.ledger.words import Phrase, Window, blocks_holding, holding, within
 from truegreen_app.store.subjects.subjects import HeadRow
 from truegreen_app.store.views.public import public_row
 from truegreen_core.history.catalogue import DECLARED
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import Label
 from truegreen_core.history.merge_events import CitedUnion, MergeStanding
-from truegreen_core.history.plans import PLAN_TYPES
 from truegreen_core.history.search import Mark, split_words
 from truegreen_core.history.sync_events import happening
 from truegreen_core.receipts.bounds import MAX_NAME, fit
@@ -27,8 +26,8 @@ SCAN = 1_000
 MAX_SCAN = 30_000  # SQLite takes 32,766 parameters
 MAX_WORDS = 16
 SEARCHED_BLOCKS = 40
+_BLOCKS_A_QUERY = 5
 MIN_COMMIT_PREFIX = 7
-MAX_PLAN_EVENTS = 2_000
 _LARGEST_NUMBER = 2**63 - 1
 _APP_TYPES = {each.type for each in DECLARED if not each.may_be_sent} - {"entry_synced"}
 
@@ -94,12 +93,12 @@ def history_page(
     is_sieved = is_sieved or not wanted.with_synced
     size = max(limit + 1, min(scan, MAX_SCAN)) if is_sieved else limit + 1
     candidates = _candidates(session, repository_id, wanted, before, size + 1)
-    window: Sequence[int] = range(before - size, before)
+    window: Window = range(before - size, before)
     if candidates is None:
         rest = window[0] if window[0] > 1 else None
     else:
         window, rest = candidates[:size], candidates[size - 1] if len(candidates) > size else None
-    return _page(_rows(session, repository_id, wanted, window, limit + 1), limit, rest)
+    return _page(_rows(session, repository_id, wanted, [window], limit + 1), limit, rest)
 
 
 def _by_words(
@@ -116,8 +115,10 @@ def _by_words(
         limit=SEARCHED_BLOCKS + 1,
     )
     rows: list[LedgerRow] = []
-    for block in blocks[:SEARCHED_BLOCKS]:
-        rows += _rows(session, repository_id, wanted, block, limit + 1 - len(rows))
+    searched = blocks[:SEARCHED_BLOCKS]
+    for at in range(0, len(searched), _BLOCKS_A_QUERY):
+        some = searched[at : at + _BLOCKS_A_QUERY]
+        rows += _rows(session, repository_id, wanted, some, limit + 1 - len(rows))
         if len(rows) > limit:
             break
     return _page(rows, limit, blocks[-1].stop if len(blocks) > SEARCHED_BLOCKS else None)
@@ -128,14 +129,20 @@ def _page(rows: list[LedgerRow], limit: int, rest: int | None) -> HistoryPage:
 
 
 def _rows(
-    session: Session, repository_id: int, wanted: HistoryFilter, window: Sequence[int], most: int
+    session: Session,
+    repository_id: int,
+    wanted: HistoryFilter,
+    windows: Sequence[Window],
+    most: int,
 ) -> list[LedgerRow]:
-    if wanted.phrases:
-        window = _holding(session, repository_id, wanted.phrases, window, wanted.with_synced)
+    """There are several windows only in a search by words."""
+    window = windows[0]
+    if phrases := wanted.phrases:
+        window = holding(session, repository_id, phrases, windows, with_team=wanted.with_synced)
     if not window:
         return []
     query = select(LedgerRow).filter_by(repository_id=repository_id)
-    query = query.where(_within(LedgerRow, window), *_conditions(session, wanted))
+    query = query.where(within(col(LedgerRow.sequence), window), *_conditions(session, wanted))
     query = query.order_by(col(LedgerRow.sequence).desc())
     if wanted.with_synced:
         return list(session.exec(query.limit(most)))
@@ -144,24 +151,6 @@ def _rows(
     with session.exec(query.execution_options(yield_per=most)) as found:
         shown = (e for e in map(public_row, found) if all(w in e.event.lower() for w in words))
         return list(islice(shown, most))
-
-
-def _holding(
-    session: Session,
-    repository_id: int,
-    phrases: Sequence[Phrase],
-    window: Sequence[int],
-    with_team: bool,
-) -> Sequence[int]:
-    query = select(WordsRow.sequence).filter_by(repository_id=repository_id)
-    query = query.where(_within(WordsRow, window), *holding(phrases, with_team=with_team))
-    return session.exec(query).all()
-
-
-def _within(table: type[LedgerRow | WordsRow], window: Sequence[int]) -> ColumnElement[bool]:
-    if isinstance(window, range):
-        return col(table.sequence).between(window.start, window.stop - 1)
-    return col(table.sequence).in_(window)
 
 
 def _candidates(
@@ -177,11 +166,20 @@ def _candidates(
         return sorted((n for n in set.intersection(*found) if n < before), reverse=True)[:most]
     if wanted.labels:
         return labelled(session, repository_id, *wanted.labels[0], limit=most, before=before)
-    if not wanted.types:
-        return None
+    return of_types(session, repository_id, _types(wanted), most, before) if wanted.types else None
+
+
+def of_types(
+    session: Session,
+    repository_id: int,
+    types: Collection[str],
+    most: int,
+    before: int = _LARGEST_NUMBER,
+) -> list[int]:
+    """Sequences, newest first."""
     query = select(LedgerRow.sequence).filter_by(repository_id=repository_id)
     query = query.where(LedgerRow.sequence < before).order_by(col(LedgerRow.sequence).desc())
-    each = (session.exec(query.filter_by(type=name).limit(most)).all() for name in _types(wanted))
+    each = (session.exec(query.filter_by(type=name).limit(most)).all() for name in types)
     return sorted((sequence for some in each for sequence in some), reverse=True)[:most]
 
 
@@ -221,7 +219,7 @@ def _of_commit(session: Session, repository_id: int, commit: str) -> set[int]:
         limit=SEARCHED_BLOCKS,
     )
     return {
-        *(n for each in blocks for n in _holding(session, repository_id, tested, each, True)),
+        *holding(session, repository_id, tested, blocks, with_team=True),
         *session.exec(entries.where(col(LedgerRow.commit_sha).between(first, last))),
         *session.exec(labels.where(col(LabelRow.value).between(first, last))),
     }
@@ -282,42 +280,6 @@ def recent_bypasses(session: Session, repository_id: int, limit: int = 10) -> li
     """`task_merged` and `gate_bypassed` events, newest first."""
     wanted = HistoryFilter(standing=MergeStanding.BYPASSED)
     return history_page(session, repository_id, wanted, limit=limit).rows
-
-
-def recent_plan_names(session: Session, repository_id: int, limit: int = 10) -> list[str]:
-    """The latest to be proposed, run or dispatched first."""
-    wanted = HistoryFilter(types=(*PLAN_TYPES, "dispatch"))
-    sequences = _candidates(session, repository_id, wanted, _LARGEST_NUMBER, 20 * limit) or []
-    query = select(LabelRow.sequence, LabelRow.label, LabelRow.value).where(
-        LabelRow.repository_id == repository_id, col(LabelRow.sequence).in_(sequences)
-    )
-    newest_first = sorted(session.exec(query), key=lambda row: -row[0])
-    names = dict.fromkeys(value for _, label, value in newest_first if label == Label.PLAN)
-    return list(names)[:limit]
-
-
-def plan_entries(
-    session: Session, repository_id: int, name: str, limit: int = MAX_PLAN_EVENTS
-) -> list[Entry]:
-    """The newest `limit` entries of a plan, oldest first, for `rebuild_plans`.
-
-    With them come the merges of its tasks that were recorded before the plan was synced.
-    """
-    sequences = labelled(session, repository_id, Label.PLAN, fit(name, MAX_NAME), limit=limit)
-    entries = [row.entry for row in rows_at(session, repository_id, sequences)]
-    events = [happening(entry).event for entry in entries]
-    tasks = {
-        ref for event in events for wave in event.get("waves", ()) for ref in wave["task_refs"]
-    }
-    tasks |= {event["task_ref"] for event in events if event.get("task_ref")}
-    query = select(LabelRow.sequence).filter_by(repository_id=repository_id, label=Label.TASK.value)
-    of_tasks = session.exec(
-        query.where(col(LabelRow.value).in_(sorted(tasks)[:limit])).limit(limit)
-    )
-    others = rows_at(session, repository_id, set(of_tasks) - set(sequences))
-    ended = [row.entry for row in others if row.type in ("task_merged", "task_unmerged")]
-    entries += [entry for entry in ended if "plan_name" not in entry.event]
-    return sorted(entries, key=lambda entry: entry.sequence)
 
 
 def latest_union(

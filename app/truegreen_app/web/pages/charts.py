@@ -24,7 +24,7 @@ class Series:
 class BusyDay:
     place: int
     day: date
-    amounts: list[str]
+    cells: list[tuple[str, int, str]]  # each series' name, its amount, and that as it is shown
     text: str
 
 
@@ -43,14 +43,14 @@ class Chart:
 
     def busy_days(self, days: Days) -> list[BusyDay]:
         """The rows of its table, the latest first."""
-        busy = []
+        busy, names = [], [each.name for each in self.series]
         for place, (day, figures) in enumerate(days.items()):
             amounts = [figures[each.figure] for each in self.series]
             if any(amounts):
                 shown = list(map(self.show, amounts))
-                parts = zip(self.series, amounts, shown, strict=True)
-                text = ", ".join(f"{each.name} {word}" for each, amount, word in parts if amount)
-                busy.append(BusyDay(place, day, shown, f"{day}: {text}"))
+                cells = list(zip(names, amounts, shown, strict=True))
+                text = ", ".join(f"{name} {word}" for name, amount, word in cells if amount)
+                busy.append(BusyDay(place, day, cells, f"{day}: {text}"))
         return busy[::-1]
 
     def outlines(self, days: Days) -> dict[Series, str]:

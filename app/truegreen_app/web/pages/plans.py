@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from truegreen_app.store.views.history import MAX_PLAN_EVENTS, plan_entries, recent_plan_names
+from truegreen_app.store.views.plans import MAX_PLAN_EVENTS, plan_entries, recent_plan_names
 from truegreen_app.store.views.tasks import tasks_now
 from truegreen_app.web.pages.frame import Visit
 from truegreen_core.history.plans import rebuild_plans

@@ -130,7 +130,7 @@ def test_one_bypass_among_many_merges_still_shows_and_the_stack_fits():
         "M0.15 100.0V1.5h.7V100.0z",
         "M0.15 1.5V0.0h.7V1.5z",
     ]
-    assert busy.amounts == ["10,000", "0", "0", "0", "1"]
+    assert [shown for _, _, shown in busy.cells] == ["10,000", "0", "0", "0", "1"]
     assert busy.text == "2026-01-01: Verified 10,000, Bypassed 1"
 
 
