@@ -36,9 +36,9 @@ def test_a_required_check_blocks_until_its_reviewer_withdraws_it(gate, pull, tar
     assert check.title == "Blocked: check slow is not proven"
     assert "touches the pool" in check.text
 
-    check = comment(gate, pull, f"/truegreen withdraw {target}", by="admin")
+    check = comment(gate, pull, f"/truegreen withdraw {target}", by="author")
     assert check.state == "failure"
-    assert "Only the reviewer who made a request can withdraw it" in check.text
+    assert "Only the reviewer who made a request, or an admin, can withdraw it" in check.text
 
     assert comment(gate, pull, f"/truegreen withdraw {target}").state == "success"
 

@@ -16,22 +16,18 @@ from truegreen_action.planning.verdict import GateVerdict, gate_verdict
 from truegreen_core.facts.decisions import Request
 from truegreen_core.planning.acceptance import Reason
 from truegreen_core.planning.plan import Plan, PlannedCheck, needs_only_affected
+from truegreen_core.planning.reasons import why_required
 from truegreen_core.planning.standing import CheckState, Standing
-from truegreen_core.planning.words import describe_duration, describe_evidence, explain
-from truegreen_core.policy.inputs.coverage import Covered
+from truegreen_core.planning.words import (
+    describe_duration,
+    describe_evidence,
+    explain,
+)
 from truegreen_core.policy.stages import Stage
 from truegreen_core.receipts.describe import UNGATED
 from truegreen_core.verdict.findings import Finding, quote
 
 _FINDING_KEYS = {"code", "effect", "check", "headline", "found", "remedy"}
-_HOW_COVERED = {
-    Covered.INPUT: "is among its inputs",
-    Covered.DEPENDENCY: "is among the inputs of {through}, which it depends on",
-    Covered.AUTOMATION: "counts for every check, as all workflows and actions do",
-    Covered.WHOLE_TREE: "counts because {through} lists no `inputs`",
-    Covered.LINKED: "is reached from its inputs through a link or a submodule",
-    Covered.UNCLAIMED: "is claimed by no check: impact-confidence-low",
-}
 
 
 @dataclass(frozen=True)
@@ -185,25 +181,17 @@ class Report:
         stage, name = self.plan.stage, check.name
         if check.worst.state is CheckState.NOT_REQUIRED:
             return ""
-        if check.requests:
-            return " ".join(f"{_requirement(request)}." for request in check.requests)
-        if not needs_only_affected(stage):
-            return f"The {stage} gate needs all of its checks."
-        if self.planner.change.base is None:
-            return f"The {stage} gate lists it, and the change is unknown."
+        if self.planner.change.base is None or not needs_only_affected(stage):
+            return " ".join(why_required(check, stage, {}, "the change is unknown"))
         changed = self.planner.changed_inputs(name) or self.planner.uncommitted[name]
-        if not changed:
-            return f"The {stage} gate lists it, and the change adds or redefines it."
-        path, why = min(changed.items(), key=lambda each: list(Covered).index(each[1].covered))
-        how = _HOW_COVERED[why.covered].format(through=quote(why.through or name))
-        return f"The {stage} gate lists it, and the changed file {quote(path)} {how}."
+        return " ".join(why_required(check, stage, changed, "the change adds or redefines it"))
 
 
 def _describe(standing: Standing) -> str:
     evidence = standing.evidence
     if evidence and standing.reason is Reason.REUSED:
         saved = describe_duration(evidence.receipt.duration_ms)
-        return f"Reused, which saves {saved}. {describe_evidence(evidence)}"
+        return f"Reused, which saves {saved}. {explain(standing)}"
     if evidence and standing.reason is Reason.UNCOMMITTED:
         return f"{explain(standing)} {describe_evidence(evidence)}"
     return explain(standing)

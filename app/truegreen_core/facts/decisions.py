@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from truegreen_core.model import Frozen, GitId
 
 
@@ -53,9 +55,11 @@ class RefusedCommand(Decision):
 class Request(Decision):
     """A reviewer's added requirement: a check's name, or a property for some check to prove.
 
-    It outlasts the head that it was made on, until that reviewer withdraws it.
+    It outlasts the head that it was made on, until that reviewer or an admin withdraws it.
     """
 
     target: str
     reason: str
     withdrawn: bool = False
+    # A withdrawal of everyone's request for the target, which only an admin can make.
+    of_everyone: bool = Field(False, exclude_if=lambda of_everyone: not of_everyone)

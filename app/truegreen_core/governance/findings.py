@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from truegreen_core.facts.commit import CommitFacts
+from truegreen_core.facts.decisions import RefusedCommand
 from truegreen_core.facts.subjects import MergeGroup, PullRequest
 from truegreen_core.governance import words
 from truegreen_core.governance.approvers import unreadable_teams
@@ -21,6 +22,7 @@ from truegreen_core.verdict.findings import Finding
 
 # Anyone can comment, so refusals must not be able to fill the check.
 REFUSALS_SHOWN = 3
+_STARTING = ("run", "rerun", "/truegreen run")
 
 
 def definition_findings(
@@ -73,8 +75,12 @@ def _approver_findings(
         yield from map(words.no_approver, sorted(users)[:REFUSALS_SHOWN])
 
 
-def refusal_findings(pull: PullRequest, head_sha: str, policy: Policy) -> list[Finding]:
+def refusal_findings(
+    facts: CommitFacts, pull: PullRequest, policy: Policy, others: Sequence[Finding]
+) -> list[Finding]:
     """The App posts no comments, so the check is where a refused command is answered."""
+    head_sha = facts.head_sha
+    commands = [each for each in pull.refused_commands if not _is_made_good(each, facts, others)]
     refusals = [
         (approval, words.approval_refused(approval))
         for approval in pull.approvals
@@ -86,8 +92,18 @@ def refusal_findings(pull: PullRequest, head_sha: str, policy: Policy) -> list[F
     ]
     everything = [
         *refusals,
-        *((each, words.command_refused(each)) for each in pull.refused_commands),
+        *((each, words.command_refused(each)) for each in commands),
     ]
     everything.sort(key=lambda pair: (pair[0].decided_at, pair[0].user))
     on_head = [finding for decision, finding in everything if decision.head_sha == head_sha]
     return list(dict.fromkeys(on_head))[-REFUSALS_SHOWN:]
+
+
+def _is_made_good(refused: RefusedCommand, facts: CommitFacts, findings: Sequence[Finding]) -> bool:
+    """Whether a run has started since, and none from before still needs repeating."""
+    earlier = {run.id for run in facts.runs if run.started_at <= refused.decided_at}
+    return (
+        refused.command in _STARTING
+        and len(earlier) < len(facts.runs)
+        and earlier.isdisjoint(finding.rerun for finding in findings)
+    )

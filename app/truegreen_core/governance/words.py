@@ -10,7 +10,7 @@ from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quo
 from truegreen_core.verdict.loss import Loss
 
 CHANGES_SHOWN = 8
-_EXPLICITLY = "the **Approve changes** button, or the comment `/truegreen approve`"
+_EXPLICITLY = "the comment `/truegreen approve`"
 _REPAIR_TEAM = (
     "Correct it in a pull request of its own. If no other entry works, an admin approves that."
 )
@@ -45,7 +45,7 @@ def who_approves(approvers: Sequence[str]) -> str:
 
 
 def how_to_approve(approvers: Sequence[str]) -> str:
-    how = f"by an approving review of this commit, {_EXPLICITLY}"
+    how = f"by an approving review of this commit, or {_EXPLICITLY}"
     return f"Ask {who_approves(approvers)} to approve: {how}."
 
 

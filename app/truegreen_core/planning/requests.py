@@ -11,13 +11,15 @@ def open_requests(requests: Iterable[Request]) -> tuple[Request, ...]:
 
 
 def last_words(requests: Iterable[Request]) -> tuple[Request, ...]:
-    """Each reviewer's latest request for each target. Nobody withdraws another's request."""
-    in_order = sorted(requests, key=lambda request: request.decided_at)
-    latest = {
-        request_key(request): request
-        for request in in_order
-        if request.by_writer or request.withdrawn
-    }
+    """Each reviewer's latest request for each target. Only an admin withdraws another's."""
+    latest: dict[tuple[str, str], Request] = {}
+    for request in sorted(requests, key=lambda request: request.decided_at):
+        if request.of_everyone and request.by_admin:
+            ended = {"withdrawn": True, "decided_at": request.decided_at}
+            same = [key for key in latest if key[1] == _folded(request.target)]
+            latest |= {key: latest[key].model_copy(update=ended) for key in same}
+        elif request.by_writer or request.withdrawn:
+            latest[request_key(request)] = request
     return tuple(latest.values())
 
 
@@ -27,10 +29,12 @@ def request_key(request: Request) -> tuple[str, str]:
 
 
 def requested_check(policy: Policy, request: Request) -> str | None:
-    """The check of that name, else the cheapest that proves that property."""
+    """The check of that name in any case, else the cheapest that proves that property."""
     if request.target in policy.checks:
         return request.target
     wanted = _folded(request.target)
+    if named := next((name for name in policy.checks if _folded(name) == wanted), None):
+        return named
     covering = [
         name
         for name, check in policy.checks.items()

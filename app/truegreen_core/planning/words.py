@@ -1,13 +1,14 @@
 """Findings about the policy's named checks."""
 
 import shlex
+from datetime import UTC
 
 from truegreen_core.facts.decisions import Request
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.planning.acceptance import Need, Reason, expiry
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.receipts import describe
-from truegreen_core.verdict.findings import Effect, Finding, Start, quote, quote_some
+from truegreen_core.verdict.findings import Dispatch, Effect, Finding, Start, quote, quote_some
 from truegreen_core.verdict.remedies import START_A_RUN
 
 _REASONS = {
@@ -34,7 +35,9 @@ _REASONS = {
 def explain(standing: Standing, changed_file: str | None = None) -> str:
     """Why a check stands as it does, in a sentence or two."""
     evidence = standing.evidence
-    if evidence and standing.reason in (Reason.EXECUTED, Reason.REUSED):
+    if evidence and standing.reason is Reason.REUSED:
+        return f"{_origin(evidence)} {describe_evidence(evidence)}"
+    if evidence and standing.reason is Reason.EXECUTED:
         return describe_evidence(evidence)
     if evidence and standing.reason is Reason.NOT_GREEN:
         return describe.describe_outcome(evidence.receipt)
@@ -57,6 +60,13 @@ def describe_evidence(evidence: Evidence) -> str:
         parts.append(f"self-reported by {quote(evidence.user)}")
     text = "; ".join(parts)
     return f"{text[0].upper()}{text[1:]}."
+
+
+def _origin(evidence: Evidence) -> str:
+    """Where a reused pass comes from, and why it still holds."""
+    day = min(evidence.receipt.started_at, evidence.received_at).astimezone(UTC)
+    where = f" for #{evidence.pulls[0]}" if evidence.pulls else ""
+    return f"It passed{where} on {day.day} {day:%b %Y}, with the same definition and inputs."
 
 
 def describe_duration(milliseconds: int) -> str:
@@ -102,6 +112,7 @@ def lacking(standing: Standing, changed_file: str | None, start: Start | None = 
             expected="It passes on these inputs.",
             found=explain(standing),
             remedy=describe.remedy(evidence.receipt),
+            start=start,
             url=evidence.url,
             check=need.name,
             evidence=evidence.receipt.id,
@@ -112,7 +123,7 @@ def lacking(standing: Standing, changed_file: str | None, start: Start | None = 
         headline=f"{_label(need)} is not proven",
         expected=f"A green receipt for {quote(need.check.run)}.",
         found=explain(standing, changed_file),
-        remedy=_how_to_prove(standing, can_be_started=start is not None),
+        remedy=_how_to_prove(standing, start),
         check=need.name,
         start=start,
     )
@@ -162,7 +173,7 @@ def uncovered(request: Request) -> Finding:
         found="No check has that name, or lists it under `proves`.",
         remedy=(
             "Add a check that lists it under `proves` and run it,"
-            f" or ask {quote(request.user)} to comment {withdrawal}."
+            f" or ask {quote(request.user)} or an admin to comment {withdrawal}."
         ),
     )
 
@@ -181,13 +192,15 @@ def _label(need: Need, noun: str = "Check") -> str:
     return f"{noun} {quote(need.name)}" + (f" ({quote(need.variant)})" if need.variant else "")
 
 
-def _how_to_prove(standing: Standing, *, can_be_started: bool) -> str:
+def _how_to_prove(standing: Standing, start: Start | None) -> str:
     need = standing.need
     inputs = [f"check: {need.name}", *([f"variant: {need.variant}"] if need.variant else [])]
     job = f"a job of {quote(need.check.workflow)}" if need.check.workflow else "a job"
     ways = []
-    if can_be_started:
-        ways.append("use the button “Run missing checks”, which takes write access")
+    if isinstance(start, Dispatch):
+        ways.append(f"run {quote(start.workflow)} on {quote(start.ref)}")
+    elif start:
+        ways.append("re-run the job that produces it")
     elif "ci" in need.check.accept:
         has_producer = standing.evidence is not None and standing.evidence.producer is not None
         ways.append(

@@ -21,6 +21,7 @@ from truegreen_core.receipts.receipt import (
 from truegreen_core.verdict.findings import MAX_QUOTED_LENGTH, counted, quote, quote_some
 
 UNGATED = "ungated: no tests were executed"
+FIX_AND_RUN = "Fix the failure, then run it again."
 _SHOWN_FILES = 5
 _SHOWN_ID_LENGTH = 12
 
@@ -45,7 +46,7 @@ _WORDS: dict[Outcome | Cause, tuple[str, str]] = {
         "The files changed while it ran, so it proves nothing about either tree.",
         "Commit what it generates, or run it in a mode that only checks. Keep reports out of git.",
     ),
-    Outcome.FAIL: ("It failed.", "Fix the failure, then run it again."),
+    Outcome.FAIL: ("It failed.", FIX_AND_RUN),
     Outcome.ERROR: ("It did not finish.", "Read its output, then run it again."),
     Outcome.ZERO_TESTS: (
         "No test was executed.",

@@ -27,6 +27,14 @@ class Effect(StrEnum):
     INFORMS = "informs"
 
 
+class Action(StrEnum):
+    """What a person can do about a finding. Each surface offers it in its own way."""
+
+    RERUN = "rerun"
+    RUN = "run"
+    APPROVE = "approve"
+
+
 class JobRerun(Frozen):
     run_id: int
     attempt: int
@@ -49,7 +57,7 @@ class Finding(Frozen):
     headline: str
     expected: str = ""
     found: str = ""
-    remedy: str = ""
+    remedy: str = ""  # it holds wherever it is read, so it names no button: see `actions`
     url: str = ""
     check: str | None = None  # the policy's check that it is about
     evidence: str | None = None  # the id of the run receipt that it rests on
@@ -60,6 +68,14 @@ class Finding(Frozen):
     # Left out while empty, so that a finding without any is stored as it always was.
     losses: tuple[Loss, ...] = Field((), exclude_if=lambda losses: not losses)
     origins: tuple[Origin, ...] = Field((), exclude_if=lambda origins: not origins)
+    # Sentences that say why its check or job is required, or is not.
+    why: tuple[str, ...] = Field((), exclude_if=lambda why: not why)
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        needs_person = self.effect is Effect.NEEDS_PERSON
+        offered = {Action.RERUN: self.rerun, Action.RUN: self.start, Action.APPROVE: needs_person}
+        return tuple(action for action, is_offered in offered.items() if is_offered)
 
     @property
     def blocks(self) -> bool:

@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 from urllib.parse import quote as percent_encode
 
-from truegreen_core.verdict.findings import Effect, Finding, quote
-from truegreen_core.verdict.verdict import State, Verdict
+from truegreen_core.verdict.buttons import BUTTONS
+from truegreen_core.verdict.findings import Finding, quote
+from truegreen_core.verdict.loss import Loss
+from truegreen_core.verdict.topics import (
+    LEADS,
+    LOSSES_TITLE,
+    Topic,
+    by_topic,
+    lead_of,
+    losses_of,
+    title_of,
+)
+from truegreen_core.verdict.verdict import Verdict
 
 # GitHub refuses a summary or a text over 65,535 bytes. The rest is room for the "more" lines.
 BYTE_BUDGET = 64_000
@@ -17,55 +28,31 @@ _NOT_COUNTED = (
     "lost tests, run them through the Truegreen Action."
 )
 
-# Notes that a reader should meet before the details.
-_CHANGED_TESTS = ("tests-changed",)
-_FAILING_TESTS = ("test-flaky", "test-fails-on-base", "test-not-known-to-fail")
-
-DETAIL_SECTIONS = (
-    ("Proven", Effect.PROVES),
-    ("Stale", Effect.STALE),
-    ("Not required", Effect.NOT_REQUIRED),
-    ("Why verification broadened", Effect.BROADENS),
-    ("Notes", Effect.INFORMS),
-)
-_LEADS = {
-    State.PROVEN: "Everything that this commit needs is proven.",
-    State.WAITING: "Nothing blocks so far. The gate decides as soon as the evidence is in.",
-    State.UNGATED: "The policy lets this merge without tests. **It is not proven.**",
-    State.OVERRIDDEN: "An override lets this commit merge. **It is not proven.**",
-    State.REPORTED: "The policy has `mode: report`, so nothing blocks. **This is not proven.**",
-}
+_DETAILS = (Topic.PROVEN, Topic.STALE, Topic.NOT_REQUIRED, Topic.BROADENED, Topic.NOTES)
 
 
 def render_summary(verdict: Verdict, manual_url: str = "") -> str:
     """What blocks, the next step, and what must still be proven."""
-    blockers = [finding for finding in verdict.findings if finding.blocks]
+    topics, lead = by_topic(verdict), lead_of(verdict)
+    blockers = topics[Topic.BLOCKS]
     page = _Page(BYTE_BUDGET)
-    if lead := _LEADS.get(verdict.state):
-        page.add(f"{lead}\n")
-    if blockers and verdict.state is State.BLOCKED:
-        page.add(f"**Blocked:** {blockers[0].headline}.\n\n**Next step:** {blockers[0].remedy}\n")
-    page.add_section("What this change gives up", _losses(verdict))
-    page.add_section("Changed tests", _notes(verdict, _CHANGED_TESTS))
+    page.add(_as_lead(lead, manual_url) if lead else f"{LEADS.get(verdict.state, '')}\n")
+    page.add_section(LOSSES_TITLE, _first(list(map(_loss, losses_of(verdict)))))
+    page.add_section(Topic.CHANGED_TESTS, _first(list(map(_in_brief, topics[Topic.CHANGED_TESTS]))))
     page.add_section(
-        "What blocks" if verdict.state is State.BLOCKED else "What would block",
+        title_of(Topic.BLOCKS, verdict),
         [_in_full(finding, manual_url) for finding in blockers[:BLOCKERS_IN_FULL]]
         + [f"- {finding.headline}" for finding in blockers[BLOCKERS_IN_FULL:]],
     )
-    page.add_section("About the failing tests", _notes(verdict, _FAILING_TESTS))
-    page.add_section("Still to be proven", [_in_brief(f) for f in verdict.having(Effect.WAITS)])
+    page.add_section(Topic.FAILING_TESTS, _first(list(map(_in_brief, topics[Topic.FAILING_TESTS]))))
+    page.add_section(Topic.AWAITED, list(map(_in_brief, topics[Topic.AWAITED])))
     return page.text()
 
 
 def render_details(verdict: Verdict, footer: str = "") -> str:
     """What is proven, stale or not required. Each section keeps a share of the room."""
-    sections = [(title, verdict.having(effect)) for title, effect in DETAIL_SECTIONS]
-    in_summary = (*_CHANGED_TESTS, *_FAILING_TESTS)
-    listed = {
-        title: [_in_brief(e) for e in found if e.code not in in_summary]
-        for title, found in sections
-    }
-    lines = {title: found for title, found in listed.items() if found}
+    topics = by_topic(verdict)
+    lines = {title: list(map(_in_brief, topics[title])) for title in _DETAILS if topics[title]}
     if "job-passed" in verdict.codes and not any(each.evidence for each in verdict.findings):
         footer = f"{_NOT_COUNTED}\n\n{footer}".strip()
     room = BYTE_BUDGET - len(footer.encode())
@@ -78,32 +65,51 @@ def render_details(verdict: Verdict, footer: str = "") -> str:
     return "\n\n".join(filter(None, [*(rendered[title] for title in lines), footer]))
 
 
-def _notes(verdict: Verdict, codes: Sequence[str]) -> list[str]:
-    notes = [_in_brief(each) for each in verdict.having(Effect.INFORMS) if each.code in codes]
-    more = len(notes) - LOSSES_SHOWN
-    return notes[:LOSSES_SHOWN] + [f"- …and {more} more"] * (more > 0)
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - LOSSES_SHOWN
+    return lines[:LOSSES_SHOWN] + [f"- …and {more} more"] * (more > 0)
 
 
-def _losses(verdict: Verdict) -> list[str]:
-    """Approved and allowed ones too: whoever merges should know of them."""
-    losses = [loss for finding in verdict.findings for loss in finding.losses]
-    lines = [
-        f"- {loss.text} ({quote(loss.path)}{f', line {loss.line}' if loss.line else ''})"
-        for loss in losses[:LOSSES_SHOWN]
-    ]
-    return lines + ([f"- …and {len(losses) - len(lines)} more"] if losses[LOSSES_SHOWN:] else [])
+def _loss(loss: Loss) -> str:
+    return f"- {loss.text} ({quote(loss.path)}{f', line {loss.line}' if loss.line else ''})"
+
+
+def _as_lead(finding: Finding, manual_url: str) -> str:
+    rule = " ".join(filter(None, (finding.expected, *finding.why)))
+    paragraphs = (
+        f"**Blocked:** {finding.headline}. {finding.found}".rstrip() + _open_link(finding),
+        f"**Next step:** {finding.remedy}",
+        _offer(finding),
+        f"Expected: {rule} ({_code(finding, manual_url)})",
+    )
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def _in_full(finding: Finding, manual_url: str) -> str:
-    code = _link(f"`{finding.code}`", manual_url and f"{manual_url}#{finding.code}")
-    parts = (("Expected", finding.expected), ("Found", finding.found), ("Do", finding.remedy))
-    lines = [f"- **{finding.headline}** ({code}){_open_link(finding)}"]
-    return "\n".join(lines + [f"  - {label}: {text}" for label, text in parts if text])
+    do = f"{finding.remedy} {_offer(finding)}".strip()
+    parts = (("Found", finding.found), ("Do", do), ("Expected", finding.expected))
+    lines = [f"- **{finding.headline}** ({_code(finding, manual_url)}){_open_link(finding)}"]
+    why = ("Why", _why_the_check(finding))
+    return "\n".join(lines + [f"  - {label}: {text}" for label, text in (*parts, why) if text])
 
 
 def _in_brief(finding: Finding) -> str:
-    detail = " ".join(filter(None, (finding.found, finding.remedy)))
+    detail = " ".join(filter(None, (finding.found, finding.remedy, _why_the_check(finding))))
     return f"- {finding.headline}{f'. {detail}' if detail else ''}{_open_link(finding)}"
+
+
+def _why_the_check(finding: Finding) -> str:
+    """A workflow's reason would stand beside every leg of its matrix."""
+    return " ".join(each for each in finding.why if finding.check and each != finding.found)
+
+
+def _offer(finding: Finding) -> str:
+    labels = " or ".join(f"**{BUTTONS[action].label}**" for action in finding.actions)
+    return labels and f"With write access, use {labels} at the top of this check on GitHub."
+
+
+def _code(finding: Finding, manual_url: str) -> str:
+    return _link(f"`{finding.code}`", manual_url and f"{manual_url}#{finding.code}")
 
 
 def _open_link(finding: Finding) -> str:

@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.facts import CI, POLICY, Story, workflow
+from truegreen_core.verdict.buttons import BUTTONS
 from truegreen_core.verdict.check_run import render_check_run
 
 
@@ -34,8 +35,19 @@ def test_each_state_has_its_conclusion(story, conclusion, buttons):
 def test_a_block_opens_with_its_cause_and_the_next_step():
     summary = render_check_run(Story().run({"test": "failure"}).verdict()).summary
     assert summary.startswith(
-        "**Blocked:** `test` in `ci.yml` failed.\n\n**Next step:** Fix the failure and push"
+        "**Blocked:** `test` in `ci.yml` failed. It concluded `failure` in attempt 1.\n\n"
+        "**Next step:** Fix the failure and push"
     )
+    assert (summary.count("Fix the failure"), summary.count("`ci.yml` failed")) == (1, 1)
+
+
+def test_the_text_names_only_the_buttons_that_the_check_has():
+    for story in (Story(head={POLICY: "mode: report"}), Story().run({"test": "failure"})):
+        verdict = story.verdict()
+        content = render_check_run(verdict)
+        named = [each for each in BUTTONS.values() if f"**{each.label}**" in content.summary]
+        assert named == list(content.buttons) != []
+        assert not any("button" in finding.remedy for finding in verdict.findings)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +55,7 @@ def test_a_block_opens_with_its_cause_and_the_next_step():
     ["` [click](https://example.test) `", "<img src=x>\n\n# Proven", "\\` **@acme/all** ``", "`"],
 )
 def test_a_job_name_stays_text(name):
-    content = render_check_run(Story().run({"test": "success", name: "failure"}).verdict())
+    content = render_check_run(Story().run({name: "failure", f"{name}2": "failure"}).verdict())
     html = MarkdownIt().render(content.summary)
     outside_code = re.sub(r"<code>.*?</code>", "", html)
     assert set(re.findall(r"<(\w+)", outside_code)) == {"p", "strong", "h3", "ul", "li"}

@@ -2,7 +2,7 @@
 
 from truegreen_app.background.stage_triggers import stage_evaluation
 from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, RefusedError
-from truegreen_app.gates.commands.runs import REFUSALS, dispatch_once, repeat_run
+from truegreen_app.gates.commands.runs import REFUSALS, dispatch_once, in_plain_words, repeat_run
 from truegreen_app.store.gates.stage_gates import Target, lock_stage_gate
 from truegreen_app.store.gates.stage_verdicts import latest_stage_verdict, load_stage_facts
 from truegreen_core.facts.stages import LateGate, StageFacts
@@ -22,7 +22,7 @@ def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
         for dispatch in dispatches:
             dispatch_once(authorised, dispatch, facts.runs)
     except REFUSALS as error:
-        raise RefusedError(str(error)) from error
+        raise RefusedError(in_plain_words(error)) from error
     workflows = tuple(dispatch.workflow for dispatch in dispatches)
     return [
         (None, ChecksStarted(**authorised.acted(None), check=None, runs=(), workflows=workflows))
@@ -36,7 +36,7 @@ def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
             if run.id in verdict.runs_to_repeat:
                 repeat_run(authorised.client, run)
     except REFUSALS as error:
-        raise RefusedError(str(error)) from error
+        raise RefusedError(in_plain_words(error)) from error
     return [(None, RerunRequested(**authorised.acted(None), runs=verdict.runs_to_repeat))]
 
 

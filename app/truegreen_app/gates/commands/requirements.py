@@ -6,7 +6,7 @@ from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, 
 from truegreen_app.store.subjects.decisions import decisions_on
 from truegreen_core.facts.decisions import Request
 from truegreen_core.history.gate_events import RequirementChanged
-from truegreen_core.planning.requests import open_requests
+from truegreen_core.planning.requests import open_requests, request_key
 
 # A property has spaces, so it stands in quotes, which phones and editors curl.
 _TARGET_AND_REST = re.compile(
@@ -42,20 +42,24 @@ def withdraw(authorised: AuthorisedCommand) -> list[Outcome]:
     # No reason follows here, so a property may go without its quotes.
     target = authorised.command.argument.strip() if rest else target
     withdrawal = Request(**dict(authorised.decision), target=target, reason="", withdrawn=True)
-    if _is_someone_elses(authorised, withdrawal):
-        raise RefusedError("Only the reviewer who made a request can withdraw it.")
+    if others := _other_requesters(authorised, withdrawal):
+        if not withdrawal.by_admin:
+            raise RefusedError(
+                "Only the reviewer who made a request, or an admin, can withdraw it."
+            )
+        reason = f"As an admin, in place of {', '.join(others)}."
+        withdrawal = withdrawal.model_copy(update={"of_everyone": True, "reason": reason})
     return _changed(authorised, withdrawal)
 
 
-def _is_someone_elses(authorised: AuthorisedCommand, withdrawal: Request) -> bool:
+def _other_requesters(authorised: AuthorisedCommand, withdrawal: Request) -> list[str]:
+    """Nobody, if the sender has such a request. It may also still be on its way."""
     with authorised.context.database.reading() as session:
         made = [decisions_on(session, authorised.client.id, n).requests for n in authorised.numbers]
-    # A reviewer's request may still be on its way, so only another's open request refuses.
-    return any(
-        open_requests(requests) == open_requests([*requests, withdrawal])
-        and any(each.target == withdrawal.target for each in open_requests(requests))
-        for requests in made
-    )
+    user, target = request_key(withdrawal)
+    standing = (each for requests in made for each in open_requests(requests))
+    users = {each.user for each in standing if request_key(each)[1] == target}
+    return [] if user in map(str.lower, users) else sorted(users)
 
 
 def _split(argument: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from truegreen_app.gates.commands.authorised import AuthorisedCommand, Outcome, RefusedError, refuse
 from truegreen_app.github.client import RepositoryClient
-from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.github.errors import ForbiddenError, GitHubError, NotFoundError, RejectedError
 from truegreen_app.store.gates.gates import lock_gate
 from truegreen_app.store.gates.verdicts import latest_verdict, load_facts
 from truegreen_core.facts.commit import CommitFacts
@@ -20,10 +20,24 @@ _UNFAILED = ("success", "skipped", "neutral")
 REFUSALS = (ForbiddenError, NotFoundError, RejectedError)
 
 
+def in_plain_words(error: GitHubError) -> str:
+    """The failed call's method and address are for the log."""
+    said = str(error).partition(": ")[2].rstrip(".") or "no reason given"
+    remedy = "Start it from the repository's Actions tab, or push a commit."
+    if isinstance(error, ForbiddenError):
+        remedy += " If this repeats, ask the App's admin to run truegreen-app doctor."
+    return f"GitHub refused to start the run ({said[:200]}). {remedy}"
+
+
 def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
     authorised.require_write_access()
     verdict, facts = _shown_at_the_click(authorised)
-    wanted = verdict.runs_to_repeat if verdict else ()
+    return _repeat_runs(authorised, facts, verdict.runs_to_repeat if verdict else ())
+
+
+def _repeat_runs(
+    authorised: AuthorisedCommand, facts: CommitFacts | None, wanted: Sequence[int]
+) -> list[Outcome]:
     repeated, refusals = [], []
     for run in _judged_runs(facts) if facts else ():
         if run.id in wanted:
@@ -34,7 +48,7 @@ def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
                 refusals.append(error)
     first = min(authorised.numbers, default=None)
     event = RerunRequested(**authorised.acted(first), runs=tuple(repeated))
-    refused = refuse(authorised, str(refusals[0])) if refusals else []
+    refused = refuse(authorised, in_plain_words(refusals[0])) if refusals else []
     return [(None, event), *refused] if repeated else refused
 
 
@@ -44,6 +58,9 @@ def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
     check = authorised.command.argument or None
     verdict, facts = _shown_at_the_click(authorised)
     starts = verdict.starts(check) if verdict else ()
+    of_check = (each for each in verdict.findings if each.check == check) if verdict else ()
+    if check and not starts and (failed := [each.rerun for each in of_check if each.rerun]):
+        return _repeat_runs(authorised, facts, failed)
     if not starts or facts is None:
         raise RefusedError(
             "Nothing that lacks evidence can be started: it takes a finished job that produced"
@@ -64,7 +81,7 @@ def run_missing(authorised: AuthorisedCommand) -> list[Outcome]:
                 )
             dispatch_once(authorised, dispatch, facts.runs)
     except REFUSALS as error:
-        raise RefusedError(str(error)) from error
+        raise RefusedError(in_plain_words(error)) from error
     event = ChecksStarted(
         **authorised.acted(min(authorised.numbers, default=None)),
         check=check,

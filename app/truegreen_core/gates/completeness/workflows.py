@@ -14,6 +14,7 @@ from truegreen_core.gates.completeness.must_run import gained_must_run
 from truegreen_core.gates.completeness.plan import PlannedJob
 from truegreen_core.gates.completeness.remedies import with_ways_to_start
 from truegreen_core.gates.completeness.runs import Report, judge_runs, runs_for
+from truegreen_core.gates.completeness.words import reasons
 from truegreen_core.gates.completeness.words import workflows as words
 from truegreen_core.gates.completeness.words.housekeeping import excused
 from truegreen_core.verdict.findings import Finding, quote
@@ -42,13 +43,34 @@ def judge_workflow(scope: Scope, path: str) -> Report:
     if scope.policy.ignores(file):
         return Report((words.ignored(file),))
     try:
-        return _judge_readable(principal_expectation(scope, path))
+        principal = principal_expectation(scope, path)
+        return _with_reasons(principal, _judge_readable(principal))
     except InvalidFileError as error:
         problem = error.problems[0]
         on_base = not scope.revisions.changes(path) and not scope.revisions.changes(problem.path)
         if on_base and _was_mended_on_base(scope, problem.path):
             return Report((words.invalid_on_old_branch(file, problem),))
         return Report((words.invalid(file, problem, on_base=on_base),))
+
+
+def _with_reasons(expectation: Expectation, report: Report) -> Report:
+    """What is not required says why in its own words."""
+    why = {"why": tuple(_why_required(expectation))}
+    findings = (e.model_copy(update=why) if e.is_decisive else e for e in report.findings)
+    return replace(report, findings=tuple(findings))
+
+
+def _why_required(expectation: Expectation) -> Iterator[str]:
+    if not expectation.is_required:
+        yield reasons.judged_as_it_ran(expectation.file)
+        return
+    subject, workflow = expectation.scope.subject, expectation.workflows[0][1]
+    yield reasons.triggered(expectation.file, expectation.event, subject.base_ref)
+    trigger = workflow.triggers.get(expectation.event) if workflow else None
+    paths = subject.change.files.paths
+    if trigger and trigger.filters_paths and (path := trigger.matching_path(paths)):
+        yield reasons.passes_filter(path)
+    yield reasons.EACH_JOB
 
 
 def _was_mended_on_base(scope: Scope, path: str) -> bool:

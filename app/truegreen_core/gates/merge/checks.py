@@ -30,7 +30,13 @@ def merge_plan(scope: Scope, executed: Sequence[ExecutedJob]) -> Plan:
         return _is_dispatched(evidence) or evidence.trust is Trust.LOCAL
 
     def assess_with_reuses(need: Need, evidence: Sequence[Evidence], asker: Asker) -> Standing:
-        return _assess(need, evidence, asker, reuses)
+        standing = _assess(need, evidence, asker, reuses)
+        passed = standing.evidence if standing.reason is Reason.REUSED else None
+        is_claimed = any(each.check == need.name for each in reuses)
+        # While other jobs are run again, a pass on this very commit has saved nothing.
+        if passed and passed.head_sha == facts.head_sha and not is_claimed:
+            return replace(standing, reason=Reason.EXECUTED)
+        return standing
 
     return plan_stage(
         scope.policy,

@@ -11,6 +11,7 @@ from truegreen_core.gates.merge.checks import is_being_produced, merge_plan
 from truegreen_core.gates.merge.conclusion import conclude
 from truegreen_core.gates.merge.lost_tests import lost_tests
 from truegreen_core.gates.merge.overlap import told_once
+from truegreen_core.gates.merge.reasons import with_reasons
 from truegreen_core.gates.merge.receipts import receipt_findings
 from truegreen_core.gates.merge.reuses import reuse_findings
 from truegreen_core.gates.merge.scope import settle_scope
@@ -59,7 +60,7 @@ def decide_subject(facts: CommitFacts, subject: PullRequest | MergeGroup) -> Ver
     if isinstance(subject, PullRequest):
         findings += lost_tests(settled.scope)
         findings += (each for failure in subject.failures for each in failure_findings(failure))
-        findings += refusal_findings(subject, facts.head_sha, policy)
+        findings += refusal_findings(facts, subject, policy, findings)
         allowed = [
             o for o in overrides_in_force(subject, facts.head_sha) if may_override(o, policy)
         ]
@@ -92,7 +93,7 @@ def _evidence_findings(scope: Scope) -> list[Finding]:
     of_checks = [with_ways_to_prove(scope, plan, finding) for finding in of_checks]
     of_checks += reuse_findings(scope, report.executed, plan)
     of_receipts = list(receipt_findings(scope, report.executed))
-    return told_once(of_checks, of_receipts, report.findings)
+    return list(with_reasons(scope, plan, told_once(of_checks, of_receipts, report.findings)))
 
 
 def _name(subject: PullRequest | MergeGroup) -> str:

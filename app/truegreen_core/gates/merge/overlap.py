@@ -15,9 +15,15 @@ def told_once(
     red_jobs = {finding.job for finding in red} - {None}
     proofs = {f.evidence for f in of_checks if f.effect is Effect.PROVES} - {None}
     failures = {finding.job: finding for finding in of_jobs if finding.job in red_jobs}
+    proven = {f.check for f in (*of_checks, *of_receipts) if f.effect is Effect.PROVES}
     checks_decide = any(finding.is_decisive for finding in of_checks)
     return [
-        *(f for f in of_checks if not (f.blocks and f.evidence in red_receipts)),
+        *(
+            finding
+            for finding in of_checks
+            if not (finding.blocks and finding.evidence in red_receipts)
+            and not (finding.code == "check-unaffected" and finding.check in proven)
+        ),
         *(
             _with_ways_out(finding, failures.get(finding.job))
             for finding in of_receipts

@@ -9,7 +9,7 @@ from truegreen_core.gates.completeness.starts import is_fork
 from truegreen_core.gates.merge.checks import DISPATCH
 from truegreen_core.gates.merge.receipts import rerun_of, sent_by
 from truegreen_core.planning.acceptance import Reason
-from truegreen_core.planning.standing import Standing
+from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.verdict.findings import Dispatch, Start
 from truegreen_core.workflows.paths import WORKFLOW_FOLDER
 
@@ -28,7 +28,17 @@ def how_to_start(scope: Scope, executed: Sequence[ExecutedJob], standing: Standi
         is_producer = any(name == need.name and need.variant in (None, v) for name, v in sent)
         if is_producer and (rerun := rerun_of(job)):
             return rerun
-    return _dispatch(scope, need.check.workflow) if need.check.workflow else None
+    if need.check.workflow is None or _failed_on_another_event(scope, standing):
+        return None
+    return _dispatch(scope, need.check.workflow)
+
+
+def _failed_on_another_event(scope: Scope, standing: Standing) -> bool:
+    """A dispatched pass replaces a dispatched failure on this commit, and no other."""
+    failure = standing.evidence if standing.state is CheckState.FAILED else None
+    if failure is None or failure.producer is None:
+        return False
+    return failure.head_sha == scope.facts.head_sha and failure.producer.event != DISPATCH
 
 
 def _dispatch(scope: Scope, file: str) -> Dispatch | None:

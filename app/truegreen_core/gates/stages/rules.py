@@ -26,6 +26,7 @@ from truegreen_core.planning import words as check_words
 from truegreen_core.planning.acceptance import Asker, Need, is_pass, may_serve
 from truegreen_core.planning.findings import plan_findings
 from truegreen_core.planning.plan import Plan, PlannedCheck, plan_stage
+from truegreen_core.planning.reasons import why_required
 from truegreen_core.planning.standing import CheckState, Standing
 from truegreen_core.policy.policy import Check
 from truegreen_core.verdict.findings import Dispatch, Finding
@@ -70,8 +71,10 @@ class _Judge:
     def findings(self) -> Iterator[Finding]:
         for planned in self._plan().checks:
             if planned.name in self._checks:
+                why = {"why": why_required(planned, self._asker.stage, {})}
                 for standing in planned.standings:
-                    yield from self._of_standing(planned, standing)
+                    found = self._of_standing(planned, standing)
+                    yield from (e.model_copy(update=why) if e.is_decisive else e for e in found)
                 if planned.worst.is_met and self._facts.gate is not LateGate.POST_DEPLOY:
                     yield from self._of_unproven_jobs(planned.name)
         yield from self._refusals()
@@ -117,7 +120,7 @@ class _Judge:
                 standing, facts, self._dispatch(need.check), self._withheld(need)
             )
             | self._if_undefined(need),
-            "check-failed": {"rerun": self._run_to_repeat(evidence)},
+            "check-failed": {"rerun": self._run_to_repeat(evidence), "start": None},
         }
         return [each.model_copy(update=changes.get(each.code)) for each in found]
 

@@ -138,7 +138,7 @@ def how_to_prove(
     job = f"a job of {quote(need.check.workflow)}" if need.check.workflow else "a job"
     step = f"Have {job} run the Truegreen Action with {quote_some(inputs)}"
     if start:
-        remedy = "Use the button “Run missing checks”, which takes write access."
+        remedy = f"Run {quote(start.workflow)} on the tag {quote(facts.tag)}."
     elif facts.gate is LateGate.POST_DEPLOY:
         remedy = (
             f"{step} after the deployment, in the run that deploys. If that run has several"

@@ -13,7 +13,7 @@ from truegreen_app.admin.trial.judgement import Judgement
 from truegreen_app.admin.trial.outcomes import Cause, Merge, Outcome, by_cause, by_outcome
 from truegreen_app.admin.trial.report import sentences
 from truegreen_core.verdict.findings import Effect, counted
-from truegreen_core.verdict.markdown import DETAIL_SECTIONS
+from truegreen_core.verdict.topics import Topic, topic_of
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE = "1", "2", "31", "32", "33", "34"
 MERGES_SHOWN = 5  # for one cause
@@ -46,14 +46,9 @@ class Terminal:
         if pull.merged_at:
             self.say(f"As it stood at its merge, on {pull.merged_at:%Y-%m-%d at %H:%M} UTC.", DIM)
         blockers = "What blocks" if judgement.answer == "blocked" else "What would block"
-        sections = {
-            blockers: [each for each in judgement.findings if each.blocks],
-            **{
-                title: [each for each in judgement.findings if each.effect is effect]
-                for title, effect in (("Still to be proven", Effect.WAITS), *DETAIL_SECTIONS)
-            },
-        }
-        for title, findings in sections.items():
+        for topic in Topic:
+            title = blockers if topic is Topic.BLOCKS else topic.value
+            findings = [each for each in judgement.findings if topic_of(each) is topic]
             if findings:
                 self.heading(title)
             for each in findings:

@@ -2,7 +2,7 @@
 
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.gates.completeness.words.jobs import JobLabel
+from truegreen_core.gates.completeness.words.jobs import FIX_AND_PUSH, JobLabel
 from truegreen_core.planning.words import describe_evidence
 from truegreen_core.receipts import describe
 from truegreen_core.receipts.outcome import Outcome
@@ -23,6 +23,7 @@ def passed(label: JobLabel, evidence: Evidence) -> Finding:
 
 def not_green(label: JobLabel, evidence: Evidence, run: WorkflowRun, job: JobReceipt) -> Finding:
     receipt, what = evidence.receipt, _what(evidence)
+    counts = describe.describe_set(receipt)
     if job.conclusion == "success":
         headline = f"{label} is green, but {what} ended in {quote(receipt.outcome)}"
     elif receipt.outcome is Outcome.FAIL:
@@ -34,8 +35,8 @@ def not_green(label: JobLabel, evidence: Evidence, run: WorkflowRun, job: JobRec
         effect=Effect.BLOCKS,
         headline=headline,
         expected="Every command that the job recorded passes.",
-        found=f"{describe.describe_outcome(receipt)} {describe_evidence(evidence)}",
-        remedy=describe.remedy(receipt),
+        found=f"{describe.describe_outcome(receipt)} {counts[0].upper()}{counts[1:]}.",
+        remedy=describe.remedy(receipt).replace(describe.FIX_AND_RUN, FIX_AND_PUSH),
         url=evidence.url or run.url,
         job=job.id,
         check=receipt.check,
