@@ -23,7 +23,7 @@ def check_agrees_with_the_app(request, tmp_path):
     """After each scenario on the service, once: no database bears on `truegreen-app check`."""
     gate = request.getfixturevalue("gate") if "gate" in request.fixturenames else None
     yield
-    if gate and gate.service.database.is_sqlite:
+    if hasattr(gate, "service") and gate.service.database.is_sqlite:
         assert_check_agrees(gate, tmp_path / "replies")
 
 

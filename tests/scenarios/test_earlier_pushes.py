@@ -40,7 +40,7 @@ def test_an_earlier_pass_stands_until_a_matching_file_changes(open_pull, see):
 
     pull.push(MORE_CODE)
     check = see.waiting(pull)
-    assert "`src/cart.py` changed since" in section(check, "Stale")
+    assert "`src/cart.py` changed since" in section(check, "What went stale")
 
 
 @pytest.mark.parametrize("heard_by", ["webhook", "sweep"])

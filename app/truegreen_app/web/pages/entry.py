@@ -13,6 +13,7 @@ from truegreen_app.store.views.history import SCAN, HistoryFilter, history_page,
 from truegreen_app.store.views.public import public_evidence, public_row
 from truegreen_app.web.pages.entry_lines import lines_of
 from truegreen_app.web.pages.frame import Visit, not_found
+from truegreen_app.web.pages.release import show_stage_verdict
 from truegreen_app.web.pages.rendering import see_other
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.facts.stages import LateGate
@@ -39,7 +40,8 @@ def show_entry(visit: Visit) -> Response:
         event = seen.event
         if is_of_team and row.type == "task_merged" and "base_sha" in event:
             union = latest_union(session, repository_id, event["head_sha"], event["base_sha"])
-        staged = session.get(StageVerdictRow, (repository_id, row.sequence))
+        if staged := session.get(StageVerdictRow, (repository_id, row.sequence)):
+            return show_stage_verdict(session, visit, staged, entry)
         cited = event["evidence"][:DESCRIBED_RECEIPTS] if row.type == "task_merged" else ()
         stored = (session.get(EvidenceRow, (repository_id, each)) for each in cited)
         shown = (e.whole if is_of_team else public_evidence(e.whole) for e in stored if e)
@@ -50,7 +52,6 @@ def show_entry(visit: Visit) -> Response:
         line=line,
         entry=entry,
         event=event,
-        findings=staged.verdict.findings if staged else (),
         merged_at=datetime.fromisoformat(event["merged_at"]) if "merged_at" in event else None,
         union=union,
         receipts=receipts,

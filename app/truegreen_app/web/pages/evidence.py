@@ -6,7 +6,7 @@ from truegreen_app.store.evidence.evidence import EvidenceRow
 from truegreen_app.store.evidence.flakes import flakes_shown_by
 from truegreen_app.store.evidence.reuses import reuses_of
 from truegreen_app.store.ledger.flaky_checks import check_flake_of
-from truegreen_app.store.subjects.subjects import pulls_that_had_head
+from truegreen_app.store.subjects.subjects import is_open_head, pulls_that_had_head
 from truegreen_app.store.views.public import public_evidence
 from truegreen_app.web.pages.frame import Visit, not_found
 from truegreen_core.facts.evidence import Trust
@@ -28,6 +28,7 @@ def show_evidence(visit: Visit) -> Response:
         reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
         check_flake = check_flake_of(session, repository_id, receipt_id)
         test_flakes = flakes_shown_by(session, repository_id, receipt_id)
+        is_open = is_open_head(session, repository_id, row.head_sha or "")
         numbers = list(pulls_that_had_head(session, repository_id, row.head_sha or ""))
     evidence = row.whole if visit.member.is_of_team else public_evidence(row.whole)
     return visit.page(
@@ -39,6 +40,8 @@ def show_evidence(visit: Visit) -> Response:
         trust=_TRUST[evidence.trust],
         job_url=row.job_url,
         numbers=numbers,
+        # Once its pull request has moved on or ended, there is nothing left to do about it.
+        has_next_step=is_open or not numbers,
         check_flake=check_flake,
         test_flakes=test_flakes,
         reuses=reuses,

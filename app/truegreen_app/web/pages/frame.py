@@ -1,7 +1,7 @@
 """What every page shares: who is asking, what they may see, and how a refusal looks."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
@@ -21,6 +21,7 @@ from truegreen_app.service.users import Member, Users
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.web.api.frame import Call, explain_error, read_call
 from truegreen_app.web.auth.sessions import BrowserSession, end_session, find_session
+from truegreen_app.web.auth.web_flow import local_path
 from truegreen_app.web.pages.rendering import render, root_of, see_other
 from truegreen_app.web.pages.way_back import way_back
 
@@ -65,7 +66,7 @@ class Visit:
 
     @cached_property
     def form(self) -> dict[str, str]:
-        return dict(parse_qsl(self.call.body.decode(errors="replace")))
+        return _form_of(self.call)
 
     @property
     def users(self) -> Users:
@@ -141,23 +142,29 @@ def page_route(
     method: str = "GET",
     *,
     public_view: Callable[[Call], Response | None] = lambda _: None,
+    kept: Sequence[str] = (),
+    stale_view: Callable[[Visit], Response] | None = None,
 ) -> Route:
-    """`view` is only for a signed-in user. A form must carry the session's CSRF token."""
+    """`view` is only for a signed-in user. A form must carry the session's CSRF token.
+
+    Without one, `stale_view` shows the form again. Its `kept` fields survive a sign-in.
+    """
 
     def guarded(call: Call) -> Response:
         session = find_session(call.context, call.request)
         if session is None:
-            return public_view(call) or _to_sign_in(call)
+            return public_view(call) or _to_sign_in(call, kept)
         visit = Visit(call, session)
-        if method == "POST" and not session.issued(visit.form.get("csrf", "")):
+        is_foreign = method == "POST" and not session.issued(visit.form.get("csrf", ""))
+        if (shown := stale_view if is_foreign else view) is None:
             cause, remedy = "This form is not from your session.", "Reload its page and try again."
             raise RefusedError("form-foreign", cause, remedy, HTTPStatus.FORBIDDEN)
         try:
-            return view(visit)
+            return shown(visit)
         except RefusedError as refused:
             if refused.status == HTTPStatus.UNAUTHORIZED:  # the user revoked the App on GitHub
                 end_session(call.context, session)
-                return _to_sign_in(call)
+                return _to_sign_in(call, kept)
             if refused.status != HTTPStatus.NOT_FOUND:
                 raise
             # Not the refusal's own words, which may name the repository.
@@ -183,10 +190,20 @@ def _problem(request: Request, refused: RefusedError, **values: str) -> Response
     )
 
 
-def _to_sign_in(call: Call) -> Response:
+def _form_of(call: Call) -> dict[str, str]:
+    return dict(parse_qsl(call.body.decode(errors="replace")))
+
+
+def _to_sign_in(call: Call, kept: Sequence[str]) -> Response:
     url = call.request.url
     # A form posts one step below its page.
     path = url.path.rpartition("/")[0] if call.request.method == "POST" else url.path
     back = f"{path}?{url.query}" if url.query else path
+    if typed := {name: text for name, text in _form_of(call).items() if name in kept}:
+        back = f"{path}?{urlencode(typed)}"
+        if local_path(back) != back:
+            cause = "Your session has ended, and the text is too long to keep through a sign-in."
+            remedy = "Sign in from another tab, then reload this one to send the form again."
+            raise RefusedError("form-foreign", cause, remedy, HTTPStatus.FORBIDDEN)
     query = "" if back == "/" else f"?{urlencode({'next': back})}"
     return see_other(f"{root_of(call.context.settings)}{SIGN_IN_PATH}{query}")

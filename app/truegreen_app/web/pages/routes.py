@@ -23,6 +23,7 @@ from truegreen_app.web.pages.frame import SIGN_IN_PATH, open_route, page_route
 from truegreen_app.web.pages.manual import manual_html
 from truegreen_app.web.pages.public_gate import show_public_gate
 from truegreen_app.web.pages.rendering import render
+from truegreen_app.web.pages.request_form import FIELDS
 
 _REPOSITORY = "/repos/{repository}"
 _COMMIT = _REPOSITORY + "/commits/{sha}"
@@ -50,7 +51,9 @@ PAGE_ROUTES = [
     page_route(_REPOSITORY + "/releases/{sha}", entry.show_release),
     page_route(_COMMIT, show_commit, public_view=show_public_gate),
     page_route(_COMMIT + "/run", actions.run_check, "POST"),
-    page_route(_COMMIT + "/require", actions.require, "POST"),
+    page_route(
+        _COMMIT + "/require", actions.require, "POST", kept=FIELDS, stale_view=actions.require_again
+    ),
     page_route(_COMMIT + "/withdraw", actions.withdraw, "POST"),
     page_route(_VERDICT, gate.show_verdict),
     page_route(_VERDICT + "/findings/{place}", show_explanation),

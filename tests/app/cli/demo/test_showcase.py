@@ -14,6 +14,13 @@ import httpx
 from tests.support.pages import links_of, text_of
 from truegreen_core.history.listing import Figure
 
+EXAMPLES = {
+    "Stack discount codes": ["assert -5 == 0", "is known to be flaky", "is housekeeping", "Locked"],
+    "Let the linter fail": ["What this change gives up", "on GitHub"],
+    "Remove coupons": ["test_coupons.py: 14 tests no longer run", "1 test had to change"],
+    "Remember cards": ["Run the required check", "It stores card numbers"],
+}
+
 
 @contextmanager
 def serving(folder):
@@ -44,10 +51,17 @@ def test_the_served_demo_has_something_on_every_chart_and_answers_a_rerun(tmp_pa
         assert "Running now 1" in text_of(overview)
         assert "2 of 4 tasks merged" in text_of(user.get(f"{shop}/plans"))
 
+        for title, phrases in EXAMPLES.items():
+            page = text_of(user.get(links_of(overview, f"<bdi>{title}")[0]))
+            assert [each for each in phrases if each not in page] == [], page
+
+        [lacking] = links_of(overview, "<bdi>Remember cards")
         [blocked] = links_of(overview, "<bdi>Stack discount codes")
         assert "<title>Blocked" in user.get(blocked).text
         csrf = re.search('name="csrf" value="([^"]+)"', overview.text)[1]
         assert user.post(f"{blocked}/run", data={"csrf": csrf}).status_code == 303
-        while "<title>Proven" not in user.get(blocked).text:  # the suite's timeout ends a wait
-            time.sleep(0.5)
+        user.post(f"{lacking}/run", data={"csrf": csrf, "check": "payments"})
+        for path in (blocked, lacking):
+            while "<title>Proven" not in user.get(path).text:  # the suite's timeout ends a wait
+                time.sleep(0.5)
     assert list(tmp_path.iterdir()) == []

@@ -56,7 +56,7 @@ def test_the_page_answers_its_questions_in_order(gate, visitor):
 
     page = visitor("author").read(gate_path(pull))
 
-    answers = ["Next step", "What blocks", "Proven", "What went stale", "src/app.py changed"]
+    answers = ["Blocked", "Next step", "Proven", "What went stale", "src/app.py changed"]
     assert re.search(".*".join([*answers, "Not required", "Timeline", "Proven: 1 job"]), page)
 
 
@@ -70,7 +70,7 @@ def test_an_earlier_verdict_stays_as_it_was(gate, visitor):
 
     assert "A later one has replaced it" in text_of(earlier)
     assert "It concluded failure" in text_of(earlier)
-    assert "Run the required check" not in text_of(earlier)
+    assert "Re-run failed jobs" not in text_of(earlier)
 
 
 def test_a_refresh_gets_a_page_only_after_a_change(gate, visitor, pull):
@@ -91,13 +91,18 @@ def test_a_former_head_points_to_the_present_one_and_takes_no_command(gate, visi
     pull.push({"src/app.py": "a = 3\n"})
 
     assert f"Open the gate of {pull.head[:7]}" in browser.read(former)
+    assert browser.submit(f"{former}/run").headers["location"].startswith(gate_path(pull))
+    pull.close()
     assert browser.submit(f"{former}/run").status_code == 409
+    assert gate.events(pull.repository, "rerun_requested") == []
 
 
 @pytest.mark.parametrize("target", ["unit", "Rejects expired tokens", 'Says "no" to it'])
 def test_a_request_is_made_and_withdrawn_in_the_users_name(gate, visitor, pull, target):
     browser = visitor("maintainer")
-    sent = browser.submit(f"{gate_path(pull)}/require", target=target, reason="It is risky")
+    sent = browser.submit(
+        f"{gate_path(pull)}/require", target=target, confirmed=target, reason="It is risky"
+    )
     assert f"maintainer requires {target}." in browser.read(sent.headers["location"])
 
     browser.submit(f"{gate_path(pull)}/withdraw", target=target)
@@ -133,23 +138,17 @@ def test_a_reader_is_offered_no_form(gate, visitor):
     pull.run("ci.yml", {"test": "failure"})
     page = visitor("reader").read(gate_path(pull))
     assert "It takes write access" in page
-    assert "Run the required check" not in page
+    assert "Re-run failed jobs" not in page
 
 
-@pytest.mark.parametrize("reason", ["", " ", "x" * 1001])
-def test_a_request_needs_a_reason_of_bounded_length(visitor, pull, reason):
-    sent = visitor("maintainer").submit(f"{gate_path(pull)}/require", target="a", reason=reason)
-    assert (sent.status_code, "The reason must have" in sent.text) == (422, True)
-
-
-def test_explain_why_names_the_gate_the_inputs_and_the_property(gate, visitor):
+def test_explain_why_names_the_gate_the_changed_file_and_the_property(gate, visitor):
     policy = POLICY.replace("run: pytest,", "run: pytest, proves: [Totals add up],")
     pull = gate.repository(FILES | {DEFAULT_PATH: policy}).open_pull_request(EDIT)
     run_check(pull)
 
     page = text_of(visitor("author").follow(gate_path(pull), "Explain why"))
 
-    assert "The policy lists unit under gates.merge. The change touches its inputs: src/**" in page
+    assert "The merge gate lists it, and the changed file src/app.py is among its inputs" in page
     assert "What it proves Totals add up" in page
 
 
@@ -187,12 +186,12 @@ def test_users_text_stays_text_on_every_page(gate, visitor):
     repo = gate.repository(FILES)
     pull = repo.open_pull_request(EDIT, title=MARKUP, branch="<img>")
     job = started_job(pull)
-    tests = TestSet(failed=1, failing=[MARKUP], filter=MARKUP)
+    tests = TestSet(failed=1, failing=[MARKUP], messages={MARKUP: MARKUP}, filter=MARKUP)
     receipt = receipt_of(job, "fail", check="unit", tests=tests, output_tail=MARKUP, variant=MARKUP)
     upload(job, submission(job, receipt))
     job.run.finish()
     browser = visitor("maintainer")
-    browser.submit(f"{gate_path(pull)}/require", target=MARKUP, reason=MARKUP)
+    browser.submit(f"{gate_path(pull)}/require", target=MARKUP, confirmed=MARKUP, reason=MARKUP)
     gate.settle()
     pull.merge()
     gate.settle()

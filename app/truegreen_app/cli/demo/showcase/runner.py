@@ -9,16 +9,29 @@ from truegreen_core.policy.inputs.digest import input_digests
 from truegreen_core.policy.inputs.listing import TreeFile
 from truegreen_core.policy.load import load_policy
 from truegreen_core.policy.policy import DEFAULT_PATH
+from truegreen_core.receipts.changed_tests import BaseTests
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import HOSTED_RUNNER, Environment, RunReceipt
+from truegreen_core.receipts.test_names import Ending, Listing
 from truegreen_core.receipts.test_set import TestSet
 from truegreen_simulator.state.jobs import Job
 from truegreen_simulator.state.pulls import PullRequest
 from truegreen_simulator.state.runs import Run
 
 JOBS = ("lint", "backend", "storefront", "preview")
-_CHECKS = {"backend": "unit", "storefront": "web"}
-_SUITES = {"unit": (412, 154_000), "web": (96, 371_000)}  # tests, and milliseconds
+_CHECKS = {"backend": "unit", "storefront": "web", "payments": "payments"}
+# The number of tests in each file, and the milliseconds that all take.
+_COUPONS = "tests/unit/test_coupons.py"
+_SUITES = {
+    "unit": (
+        {"tests/unit/test_cart.py": 260, "tests/unit/test_tax.py": 138, _COUPONS: 14},
+        154_000,
+    ),
+    "web": ({"web/cart.test.js": 96}, 371_000),
+    "payments": ({"tests/payments/test_cards.py": 31}, 512_000),
+}
+NO_COUPONS = "shop/no_coupons.py"  # with this file, their tests are gone and another had to change
+_CHANGED = BaseTests(result="failed", failed=1, failing=("tests/unit/test_cart.py::test_total",))
 _FAILING = "tests/unit/test_cart.py::test_discount_never_exceeds_the_total"
 _FAILURE = f"""\
     def test_discount_never_exceeds_the_total():
@@ -43,6 +56,8 @@ class Runner:
 
     def finish(self, run: Run, *, failing: str = "") -> Run:
         with run.github.webhooks.lost():
+            if not run.jobs:  # it was dispatched
+                run.add_job("payments")
             for job in run.jobs:
                 if job.status != "completed":
                     self._execute(job, fails=job.name == failing)
@@ -67,14 +82,34 @@ class Runner:
         job.finish("skipped" if job.name == JOBS[-1] else "failure" if fails else "success")
 
 
+def _tests(sizes: dict[str, int], *, fails: bool) -> TestSet:
+    lines = {
+        file: [f"{Ending.PASSED}test_case_{number}" for number in range(size)]
+        for file, size in sizes.items()
+    }
+    file, _, name = _FAILING.partition("::")
+    if file in lines:
+        lines[file][0] = f"{Ending.FAILED if fails else Ending.PASSED}{name}"
+    return TestSet(
+        passed=sum(sizes.values()) - fails,
+        failed=int(fails),
+        failing=(_FAILING,) * fails,
+        messages={_FAILING: "assert -5 == 0"} if fails else {},
+        names=Listing.of(lines).packed(),
+    )
+
+
 def _receipt(job: Job, name: str, *, fails: bool) -> RunReceipt:
     repository, commit = job.run.repository, job.run.trigger.sha
     tree = repository.objects.commit(commit).tree
     entries = repository.objects.walk(tree)
     files = [TreeFile(path, e.mode, e.sha) for path, e in entries if e.kind == "blob"]
     policy = load_policy(DEFAULT_PATH, repository.read(DEFAULT_PATH, commit) or b"")
-    check, (count, duration_ms) = policy.checks[name], _SUITES[name]
-    tests = TestSet(passed=count - fails, failed=int(fails), failing=(_FAILING,) * fails)
+    check, (sizes, duration_ms) = policy.checks[name], _SUITES[name]
+    edits_tests = name == "unit" and any(file.path == NO_COUPONS for file in files)
+    tests = _tests(
+        {e: n for e, n in sizes.items() if not edits_tests or e != _COUPONS}, fails=fails
+    )
     summary = f"{'1 failed, ' * fails}{tests.passed} passed in {duration_ms // 1000}s"
     return RunReceipt(
         id=secrets.token_hex(16),
@@ -89,6 +124,7 @@ def _receipt(job: Job, name: str, *, fails: bool) -> RunReceipt:
         started_at=job.github.clock.now(),
         output_tail=f"(Sample output: the demo ran no command.)\n\n{_FAILURE * fails}{summary}",
         tests=tests,
+        base_tests=_CHANGED if edits_tests else None,
         commit=commit,
         tree_before=tree,
         tree_after=tree,

@@ -1,6 +1,7 @@
 """The files of the sample repositories."""
 
 from truegreen_app.cli.demo.samples import CI_PATH, DOCS, DOCS_PATH
+from truegreen_core.policy.baseline import ORGANISATION_PATH
 from truegreen_core.policy.policy import DEFAULT_PATH
 
 CI = """\
@@ -20,6 +21,22 @@ jobs:
     runs-on: ubuntu-latest
     steps: [{run: make preview}]
 """
+PAYMENTS = """\
+on: workflow_dispatch
+jobs:
+  payments:
+    runs-on: ubuntu-latest
+    steps: [{uses: example/truegreen@v1, with: {check: payments}}]
+"""
+LABELS = """\
+on: pull_request_target
+jobs:
+  label:
+    runs-on: ubuntu-latest
+    steps: [{uses: actions/labeler@v5}]
+"""
+LAX_CI = {CI_PATH: CI.replace("  lint:\n", "  lint:\n    continue-on-error: true\n")}
+ORGANISATION = {ORGANISATION_PATH: "defaults: {lost-tests: approve}\nlocked: [lost-tests]\n"}
 POLICY = """\
 no-impact: ["docs/**"]
 checks:
@@ -35,12 +52,15 @@ checks:
     run: pytest tests/payments
     inputs: ["shop/**"]
     cost: broad
+    workflow: payments.yml
     proves: [A declined card charges nothing]
 gates:
   merge: [unit, web]
 """
 SHOP = {
     CI_PATH: CI,
+    ".github/workflows/payments.yml": PAYMENTS,
+    ".github/workflows/labels.yml": LABELS,
     DEFAULT_PATH: f"mode: report\n{POLICY}",
     "shop/cart.py": "",
     "web/cart.js": "",

@@ -6,7 +6,7 @@ import httpx
 
 from truegreen_app.cli.demo.showcase import shop
 from truegreen_app.cli.demo.showcase.agent import Agent
-from truegreen_app.cli.demo.showcase.runner import JOBS, Runner
+from truegreen_app.cli.demo.showcase.runner import JOBS, NO_COUPONS, Runner
 from truegreen_app.cli.demo.stage import Stage
 from truegreen_core.history import work_events as work
 from truegreen_core.policy.policy import DEFAULT_PATH
@@ -24,6 +24,7 @@ class Weeks:
 
     def __init__(self, stage: Stage, client: httpx.Client) -> None:
         self._stage = stage
+        stage.repository(".github", shop.ORGANISATION)
         self.shop = stage.repository("shop", shop.SHOP)
         self._handbook = stage.repository("handbook", shop.HANDBOOK)
         self._runner = Runner()
@@ -39,7 +40,7 @@ class Weeks:
         self._stage.settle()
 
     def keep_going(self) -> None:
-        """Finishes the re-runs that a visitor asked for, and keeps the investigation alive."""
+        """Finishes the runs that a visitor asked for, and keeps the investigation alive."""
         for request in self.shop.actions.requests:
             if request.run.status != "completed":
                 self._runner.finish(request.run)
@@ -99,11 +100,20 @@ class Weeks:
         self._stage.let_pass(40 * _MINUTES)
         discounts.push(shop.edit("shop/discounts.py", 85), "Allow three codes")
         self._runner.run(discounts, failing="backend")
+        self._await_people()
         self._days_ago(0)
         waiting = self.shop.open_pull_request(shop.edit("web/search.js", 30), title="Suggest items")
         waiting.start_run("ci.yml", JOBS[:-1])
         self._agent.record(work.ReconStarted(recon_id="open", question=_OPEN_QUESTION))
         self.keep_going()
+
+    def _await_people(self) -> None:
+        """A loss and lost tests to approve, and a requested check to start."""
+        self._runner.run(self.shop.open_pull_request(shop.LAX_CI, title="Let the linter fail"))
+        self._open("Remove coupons", NO_COUPONS, 20)
+        cards = self._open("Remember cards", "shop/wallet.py", 140)
+        self._stage.let_pass(5 * _MINUTES)
+        cards.comment("/truegreen require payments It stores card numbers", by="maintainer")
 
     def _open(self, title: str, path: str, lines: int, *, failing: str = "") -> PullRequest:
         branch = title.lower().replace(" ", "-")
