@@ -77,7 +77,8 @@ def _loss(loss: Loss) -> str:
 def _as_lead(finding: Finding, manual_url: str) -> str:
     rule = " ".join(filter(None, (finding.expected, *finding.why)))
     paragraphs = (
-        f"**Blocked:** {finding.headline}. {finding.found}".rstrip() + _open_link(finding),
+        f"**Blocked:** {finding.headline}.",
+        finding.found and f"Found: {finding.found}{_open_link(finding)}",
         f"**Next step:** {finding.remedy}",
         _offer(finding),
         f"Expected: {rule} ({_code(finding, manual_url)})",

@@ -35,7 +35,7 @@ def test_each_state_has_its_conclusion(story, conclusion, buttons):
 def test_a_block_opens_with_its_cause_and_the_next_step():
     summary = render_check_run(Story().run({"test": "failure"}).verdict()).summary
     assert summary.startswith(
-        "**Blocked:** `test` in `ci.yml` failed. It concluded `failure` in attempt 1.\n\n"
+        "**Blocked:** `test` in `ci.yml` failed.\n\nFound: It concluded `failure` in attempt 1.\n\n"
         "**Next step:** Fix the failure and push"
     )
     assert (summary.count("Fix the failure"), summary.count("`ci.yml` failed")) == (1, 1)
