@@ -1,15 +1,24 @@
 """The gate page says what is true now, keeps what was typed, and offers only what works."""
 
 import re
+import shutil
+from contextlib import closing
 
 import pytest
+from sqlmodel import select
 
 from tests.support import stages
 from tests.support.pages import gate_path, links_of, text_of
 from tests.support.service import CI, CI_PATH
+from tests.support.slow import TESTS
 from tests.support.submissions import FILES, POLICY, receipt_of, run_check, submission, upload
+from truegreen_app.store.database import Database
+from truegreen_app.store.gates.verdicts import VerdictRow, latest_verdict
+from truegreen_app.web.pages.formats import unworded
 from truegreen_core.policy.policy import DEFAULT_PATH
+from truegreen_core.verdict.verdict import Verdict
 
+SAMPLE = TESTS / "compatibility/samples/0.1.0/truegreen.db"
 EDIT = {"src/app.py": "a = 2\n"}
 WITH_PAYMENTS = FILES | {
     DEFAULT_PATH: POLICY.replace("gates:", "  payments: {run: pay, workflow: pay.yml}\ngates:"),
@@ -163,3 +172,21 @@ def test_a_release_opens_with_its_commit_its_blocker_and_the_next_step(gate, vis
     told = ["for v1", f"Commit {repo.tip('main')[:7]}", "Blocked", "Next step", "Notes", "Hash"]
     assert re.search(".*".join(told), page)
     assert "head_sha" not in page
+
+
+def test_the_verdicts_that_the_first_release_stored_still_show(gate, visitor, pull, tmp_path):
+    shutil.copy(SAMPLE, tmp_path)
+    with closing(Database(f"sqlite:///{tmp_path / SAMPLE.name}")) as old:
+        old.migrate()
+        with old.reading() as session:
+            contents = set(session.exec(select(VerdictRow.content)))
+    browser = visitor("maintainer")
+    gate.settle()
+    assert contents
+    for content in contents:
+        with gate.service.database.writing() as session:
+            latest_verdict(session, pull.repository.id, pull.head).content = content
+        verdict, page = Verdict.model_validate_json(content), browser.get(gate_path(pull))
+        assert unworded(verdict.title) in text_of(page)
+        explained = [text_of(browser.get(each)) for each in links_of(page, "Explain why")]
+        assert all(unworded(e.headline) in "".join(explained) for e in verdict.findings)
