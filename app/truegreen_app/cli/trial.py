@@ -30,6 +30,12 @@ _TARGET = re.compile(
     r"(?:(?:#|/pulls?/)(?P<number>\d{1,10})(?:[/?#]\S*)?)?)?/?",
     re.ASCII,
 )
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+
+
+def without_credentials(text: str) -> str:
+    """A remote's address may hold a token, which no message may repeat."""
+    return _CREDENTIALS.sub("", text)
 
 
 @dataclass(frozen=True)

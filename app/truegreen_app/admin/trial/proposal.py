@@ -6,7 +6,6 @@ edit of a workflow that is not seen to verify less.
 
 import io
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -18,25 +17,19 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 
 from truegreen_app.admin.trial.judgement import Judgement, stands_in_the_way
+from truegreen_app.admin.trial.without_tests import runs_no_tests
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.gates.completeness.advisory import extendable_ignore_list
 from truegreen_core.gates.completeness.expectations import Scope, principal_expectation
-from truegreen_core.gates.completeness.plan import PlannedJob, leaves
+from truegreen_core.gates.completeness.plan import leaves
 from truegreen_core.gates.completeness.subject import judge_completeness
+from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Effect, Finding
 
 # Merging past a job once is an exception, unless there are so few merges that it may be the rule.
 HABIT_SHARE = 0.1
 _COMMENT_COLUMN = 28
 _ONLY_LOSSES = "definition-changes"  # stands among the entries of `ignore` for that line
-# Commands whose name does not say what they run, and that often run the tests.
-_GENERAL = r"(ci|all|checks?|verify|validate|qa|run|build)"
-_MAY_RUN_TESTS = re.compile(
-    rf"\bmake\s*($|[;&|-])|\b(make|just|task|rake|npm run|pnpm( run)?|yarn( run)?) {_GENERAL}\b"
-    rf"|/{_GENERAL}(\.\w+)?(\s|$)|\b{_GENERAL}\.(sh|py|ps1)\b"
-    r"|\b(mvnw?|gradlew?)\b|\bnpm t\b|\b(cypress|playwright|behave|cucumber|karma|bats|ava)\b",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -68,20 +61,7 @@ def _jobs(scope: Scope) -> Iterator[tuple[str, bool]]:
             for job, leg in leaves(expectation.jobs):
                 is_kept = extendable_ignore_list(expectation, leg.keys) is None
                 entry = f"{posixpath.basename(path)}:{'/'.join(leg.keys)}"
-                yield entry, is_kept or _may_run_tests(job)
-
-
-def _may_run_tests(job: PlannedJob) -> bool:
-    """Also where its steps lie in a local action, or in a workflow that cannot be read."""
-    written = [version.job for version in job.versions]
-    steps = [step for each in written for step in each.steps]
-    names = [each.name or "" for each in written] + [step.name or "" for step in steps]
-    return (
-        any(each.uses for each in written)
-        or any((step.uses or "").startswith("./") for step in steps)
-        or any(_MAY_RUN_TESTS.search(step.run or step.uses or "") for step in steps)
-        or any(re.search(r"\b(tests?|testing|specs?|e2e)\b", name, re.I) for name in names)
-    )
+                yield entry, is_kept or not runs_no_tests(job)
 
 
 def _entries_needed(judgement: Judgement, barred: Collection[str]) -> set[str]:
@@ -93,6 +73,8 @@ def _entries_needed(judgement: Judgement, barred: Collection[str]) -> set[str]:
     entries = {entry for entry, _ in _jobs(scope) if entry not in barred}
     others = [each for each in judgement.obstacles if each.code not in of_jobs]
     if not all(each.code == "definition-weakened" and not each.losses for each in others):
+        return set()
+    if others and _under_locks(scope, definition_changes="losses").definition_changes == "approve":
         return set()
     # Only workflows that are named, so that the other jobs are left to prove something.
     named = " ".join(each.headline for each in judgement.obstacles)
@@ -108,8 +90,14 @@ def _entries_needed(judgement: Judgement, barred: Collection[str]) -> set[str]:
 def _findings(scope: Scope, ignored: Collection[str]) -> Sequence[Finding]:
     workflows = scope.policy.workflows
     workflows = workflows.model_copy(update={"ignore": (*workflows.ignore, *ignored)})
-    policy = scope.policy.model_copy(update={"workflows": workflows})
+    policy = _under_locks(scope, workflows=workflows)
     return judge_completeness(replace(scope, policy=policy)).findings
+
+
+def _under_locks(scope: Scope, **changes: object) -> Policy:
+    policy = scope.policy.model_copy(update=changes)
+    baseline = scope.revisions.base_tip.definitions.organisation
+    return baseline.hold(policy) if baseline else policy
 
 
 def _is_held(scope: Scope, ignored: Collection[str]) -> bool:
@@ -142,7 +130,7 @@ def _written(current: bytes | None, reasons: dict[str, str]) -> str:
     if reasons:
         workflows = _under(policy, "workflows", CommentedMap(), "exceptions to the required jobs")
         ignore = _under(
-            workflows, "ignore", CommentedSeq(), "jobs with no sign of a test in their steps"
+            workflows, "ignore", CommentedSeq(), "jobs whose steps do something other than test"
         )
         for entry, reason in reasons.items():
             if entry not in ignore:

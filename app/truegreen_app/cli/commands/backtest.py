@@ -9,7 +9,7 @@ from pathlib import Path
 from truegreen_app.admin.trial.backtest import Backtest, backtest, repositories_of
 from truegreen_app.admin.trial.report.page import render_page
 from truegreen_app.admin.trial.report.terminal import Terminal
-from truegreen_app.cli.trial import Connection, Target, add_options, connect
+from truegreen_app.cli.trial import Connection, Target, add_options, connect, without_credentials
 from truegreen_app.github.errors import ForbiddenError, NotFoundError
 from truegreen_core.errors import TruegreenError
 from truegreen_core.verdict.findings import counted
@@ -92,7 +92,7 @@ def _write(page: Path, html: str) -> None:
 
 
 def _target(text: str) -> Target:
-    target = Target.parse(text)
+    target = Target.parse(text := without_credentials(text))
     if target and target.number is None:
         return target
     hint = ". For one pull request, use `check`" if target else ""

@@ -5,7 +5,7 @@ import json
 import sys
 
 from truegreen_app.admin.trial.report.terminal import Terminal
-from truegreen_app.cli.trial import Target, add_options, connect
+from truegreen_app.cli.trial import Target, add_options, connect, without_credentials
 
 SUMMARY = "Judge one pull request with your own token. Needs no App, and writes nothing."
 EXIT_CODES = {"proven": 0, "unproven": 0, "blocked": 10, "waiting": 10, "unknown": 2}
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _pull(text: str) -> Target:
-    target = Target.parse(text)
+    target = Target.parse(text := without_credentials(text))
     if target and target.number is not None:
         return target
     raise argparse.ArgumentTypeError(f"{text!r} is not OWNER/REPO#N or a pull request's address")

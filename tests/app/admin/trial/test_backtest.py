@@ -5,7 +5,9 @@ import zlib
 import pytest
 
 from tests.support.scenarios import FAIL, PASS, POLICY, workflow
+from truegreen_app.admin.trial.token import host_of
 from truegreen_app.cli.demo.history import NAME, write_history
+from truegreen_core.policy.baseline import ORGANISATION_PATH
 from truegreen_core.policy.load import load_policy
 
 PREVIEW = {"steps": [{"run": "./deploy-preview.sh"}]}
@@ -43,10 +45,7 @@ def test_the_proposed_policy_lets_the_healthy_merges_through_and_no_others(perso
     [
         (PREVIEW, ("other.yml:extra",)),
         ({"steps": [{"run": "pytest"}]}, ()),
-        ({"steps": [{"run": "make"}]}, ()),
-        ({"steps": [{"run": "./scripts/ci.sh"}]}, ()),
-        ({"steps": [{"uses": "./.github/actions/suite"}]}, ()),
-        ({"steps": [{"name": "Run the tests", "run": "./go.sh"}]}, ()),
+        ({"steps": [{"run": "./scripts/gauntlet"}]}, ()),
     ],
 )
 def test_a_job_that_may_run_tests_is_never_ignored(person, job, ignored):
@@ -56,6 +55,36 @@ def test_a_job_that_may_run_tests_is_never_ignored(person, job, ignored):
     proposed = person.run("backtest", "acme/shop", "--json").json["proposed_policy"]
 
     assert load_policy(POLICY, proposed).workflows.ignore == ignored
+
+
+@pytest.mark.parametrize(
+    ("lock", "ignored", "setting"),
+    [("workflows.ignore", (), "losses"), ("definition-changes", ("ci.yml:preview",), "approve")],
+)
+def test_nothing_is_proposed_that_a_lock_would_overrule(person, lock, ignored, setting):
+    person.repository({ORGANISATION_PATH: f"locked: [{lock}]"}, name="acme/.github")
+    repo = person.repository(workflow(test={}, preview=PREVIEW))
+    person.merge(repo, {"ci.yml": PASS | {"preview": "failure"}})
+    edit = workflow(test={"steps": [{"run": "make", "env": {"TZ": "UTC"}}]}, preview=PREVIEW)
+    person.merge(repo, {"ci.yml": PASS | {"preview": "success"}}, edit)
+
+    proposed = person.run("backtest", "acme/shop", "--json").json["proposed_policy"]
+
+    policy = load_policy(POLICY, proposed)
+    assert (policy.workflows.ignore, policy.definition_changes) == (ignored, setting)
+
+
+def test_a_token_in_a_remotes_address_is_not_repeated(person, capsys):
+    person.merge(person.repository())
+    remote = f"https://x-access-token:{person.token}@{host_of(person.github.api_url)}/acme/shop.git"
+
+    assert person.run("backtest", remote).code == 0
+    with pytest.raises(SystemExit):
+        person.run("check", remote)
+
+    refusal = capsys.readouterr().err
+    assert "acme/shop.git' is not OWNER/REPO#N" in refusal
+    assert person.token not in refusal
 
 
 @pytest.mark.parametrize("ignore", ["[old.yml]", "old.yml", "\n    - old.yml"])
