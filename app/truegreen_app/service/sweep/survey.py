@@ -9,10 +9,19 @@ from truegreen_app.background.job import BackgroundJob, BackgroundKind, Backgrou
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_app.store.subjects.surveys import SurveyRow, surveys_of, want_surveys, wanted_surveys
+from truegreen_app.store.subjects.surveys import (
+    SurveyRow,
+    last_verdicts_of_the_unread,
+    surveys_of,
+    want_surveys,
+    wanted_surveys,
+)
+from truegreen_app.store.views.fleet import FLEET_DAYS
 from truegreen_core.errors import InvalidFileError
-from truegreen_core.governance.revision import Revision
+from truegreen_core.facts.definitions import Definitions
+from truegreen_core.governance.revision import Revision, Sources
 
 FRESH_FOR = timedelta(minutes=5)
 # Verdicts share the rate limit. A first reading costs about five times a later, conditional one.
@@ -43,6 +52,7 @@ def ask_for_surveys(context: Context, repositories: Sequence[RepositoryRow]) -> 
 
 
 def survey(context: Context, background_run: BackgroundRun) -> datetime | None:
+    _recall_modes(context, background_run.job.owner_id)
     with context.database.reading() as session:
         wanted = wanted_surveys(session, background_run.job.owner_id, READINGS_AT_ONCE + 1)
     spent = 0
@@ -67,9 +77,30 @@ def _read(
     except (NotFoundError, ForbiddenError, RejectedError):  # such as an empty repository
         return None, None
     is_required = check_enforcement(client, branch, app_id).status == "ok"
+    return _mode(definitions, reader.sources), is_required
+
+
+def _recall_modes(context: Context, installation_id: int) -> None:
+    """Until a repository's turn comes, its last verdict gives its mode, and costs no call."""
+    since = context.clock() - timedelta(days=FLEET_DAYS)
+    modes: dict[int, str | None] = {}
+    with context.database.reading() as session:
+        for key in last_verdicts_of_the_unread(session, installation_id, since):
+            branch = session.get_one(RepositoryRow, key[0]).default_branch
+            if facts := load_facts(session, session.get_one(VerdictRow, key)):
+                for subject in facts.subjects:
+                    if subject.base_ref == branch:
+                        modes[key[0]] = _mode(subject.change.base_tip, facts.sources)
+    if modes:
+        with context.queue.work() as transaction:
+            for repository_id, row in surveys_of(transaction.session, modes).items():
+                row.mode = modes[repository_id]
+
+
+def _mode(definitions: Definitions, sources: Sources) -> str | None:
     if definitions.organisation and definitions.organisation.is_broken:
-        return None, is_required
+        return None
     try:
-        return Revision(definitions, reader.sources).policy().mode, is_required
+        return Revision(definitions, sources).policy().mode
     except InvalidFileError:
-        return None, is_required
+        return None

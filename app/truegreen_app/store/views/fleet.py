@@ -97,7 +97,7 @@ def _standing(
 
 def _readiness(survey: SurveyRow | None, merges: Counter[str]) -> Readiness:
     """A would-be block that was mended before the merge is the gate at work, and no obstacle."""
-    if survey is None or survey.required is None:
+    if survey is None or (survey.required is None and survey.mode != "report"):
         return Readiness.UNKNOWN
     if survey.mode is None:
         return Readiness.BROKEN

@@ -109,3 +109,25 @@ def test_a_thousand_repositories_take_no_more_queries_or_calls_than_one(gate, vi
             for number in listed[1:]
         )
     assert cost() == (1000, queries, 0)
+
+
+def test_the_first_look_shows_what_is_ready_before_its_turn_to_be_read(gate, visitor, monkeypatch):
+    monkeypatch.setattr(fleet, "MERGES_TO_BE_READY", 1)
+    monkeypatch.setattr(survey, "READINGS_AT_ONCE", 0)
+    repository_with(gate, "idle", "mode: report")
+    judged(gate, repository_with(gate, "ready", "mode: report"), "success").merge("squash")
+    judged(gate, repository_with(gate, "strict", ""), "success")
+    browser = visitor("author")
+
+    def shown():
+        found = fleet_of(gate, browser).items()
+        return {name: (each["readiness"], each["mode"], each["required"]) for name, each in found}
+
+    assert shown() == {
+        "idle": ("unknown", None, None),
+        "ready": ("ready", "report", None),
+        "strict": ("unknown", "enforce", None),
+    }
+    monkeypatch.setattr(survey, "READINGS_AT_ONCE", 2 * survey.FIRST_READING)
+    gate.advance(survey.PAUSE.total_seconds())
+    assert [required for _, _, required in shown().values()] == [None, False, False]
