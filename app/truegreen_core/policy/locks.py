@@ -42,7 +42,7 @@ def with_implied(locked: Collection[str], floor: Policy) -> tuple[str, ...]:
     pending += [name for name in floor.checks if is_locked(f"checks.{name}", locked)]
     while pending:
         if (key := f"checks.{(name := pending.pop())}") not in implied:
-            implied += [key, "no-impact"]
+            implied += [key, "no-impact", "rewritten"]
             pending += floor.checks[name].depends_on
     return tuple(dict.fromkeys((*locked, *implied)))
 

@@ -54,7 +54,8 @@ VALID = [
     "external: {status: ci, creator: 'CI[bot]', except: fork, always: true, app: }",
     "extends: org/.github\nchecks: {lint: {timeout: 90}}",
     EVERY_CHECK_KEY,
-    *re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL),
+    # The example of an organisation's file is read in test_organisation.py.
+    *(e for e in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL) if "\nlocked:" not in e),
 ]
 WRONG_SHAPE = {
     "- a": "Expected a mapping for the policy, found a list.",

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from pathlib import Path
 
 import pytest
 
@@ -27,11 +29,11 @@ def effective(organisation, own):
     return load_policy(POLICY, own, None, baseline(organisation))
 
 
-def story(organisation, base=None, head=None, tip=None, parent=None):
+def story(organisation, base=None, head=None, tip=None, parent=None, jobs="test: {}"):
     def files(text):
         return {} if text is None else {POLICY: text}
 
-    told = Story({CI: workflow(), **files(base)}, head=files(head), tip=files(tip))
+    told = Story({CI: workflow(jobs), **files(base)}, head=files(head), tip=files(tip))
     shared = {
         "organisation": baseline(organisation),
         "remote": told.definitions("d", {"acme/parent": parent}).files,
@@ -91,6 +93,7 @@ def test_defaults_lie_below_the_parent_and_the_own_file_and_each_rule_names_its_
         ("approvers: [ann]", "approvers", "approvers: [bob]"),
         (UNIT, "gates.merge", "checks: {unit: {run: 'true'}}"),
         (UNIT, "gates.merge", "no-impact: ['**']"),
+        (UNIT, "gates.merge", "rewritten: ['tests/**']"),
         (UNIT, "checks", "checks: {unit: {accept: [ci, local], min-tests: 1}}"),
         (UNIT, "checks.unit.run", "checks: {unit: {run: 'true'}}"),
     ],
@@ -127,7 +130,7 @@ LOOSENINGS = {
 }
 
 
-def failed_run_under(organisation, seed):
+def failed_run_under(organisation, seed, passed=()):
     dice = random.Random(seed)
 
     def policy(**more):
@@ -135,7 +138,9 @@ def failed_run_under(organisation, seed):
         return json.dumps({k: dice.choice(v) for k, v in keys.items() if dice.random() < 0.4})
 
     own = [policy(extends=["acme/parent"]) if dice.random() < 0.7 else None for _ in range(3)]
-    told = story(organisation, *own, parent=policy()).run({"test": "failure"})
+    results = {"test": "failure"} | dict.fromkeys(passed, "success")
+    jobs = "\n".join(f"{name}: {{}}" for name in results)
+    told = story(organisation, *own, parent=policy(), jobs=jobs).run(results)
     if dice.random() < 0.7:
         told.approve("admin", "admin")
     if dice.random() < 0.5:
@@ -148,6 +153,16 @@ def test_under_a_locked_mode_no_policy_of_its_own_turns_a_failed_run_neutral():
     assert {failed_run_under(locked, seed) for seed in range(200)} == {State.BLOCKED}
     without_the_lock = {failed_run_under("defaults: {mode: enforce}", seed) for seed in range(60)}
     assert without_the_lock >= {State.REPORTED, State.UNGATED, State.OVERRIDDEN}
+
+
+def test_beside_a_job_that_passed_only_an_unlocked_ignore_lets_a_failed_one_through():
+    def states(organisation):
+        return {failed_run_under(organisation, seed, ["lint"]) for seed in range(60)}
+
+    assert states("locked: [mode]") == {State.BLOCKED, State.PROVEN}
+    manual = (Path(__file__).parents[3] / "docs/policy.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```yaml\n([^`]*^locked:[^`]*)```", manual, re.MULTILINE)
+    assert states(example.replace("payments-*", "shop")) == {State.BLOCKED}
 
 
 def test_the_check_says_where_the_rules_come_from_and_what_a_lock_overrules():
