@@ -81,7 +81,8 @@ def _in_policy(revisions: Revisions) -> tuple[DefinitionChange, ...]:
         )
         return (_not_compared(path, description),)
     try:
-        before, after = revisions.merge_base.policy(), revisions.head.policy()
+        # What a lock overrules today would apply, unapproved, on the day that it is lifted.
+        before, after = (e.loaded_policy().unlocked for e in (revisions.merge_base, revisions.head))
         return policy_weakenings(path, before, after, revisions.head.document(path))
     except InvalidFileError:
         return (

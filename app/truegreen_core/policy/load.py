@@ -25,6 +25,7 @@ class LoadedPolicy:
     policy: Policy
     origins: tuple[Origin, ...]  # of the keys that a file sets
     overruled: tuple[str, ...]  # the keys that a lock holds against the repository's files
+    unlocked: Policy  # what would hold if the locks were lifted
 
 
 def load_policy(
@@ -69,7 +70,7 @@ def load_with_origins(
     wanted = Policy.model_validate(fields)
     policy = baseline.hold(wanted) if baseline else wanted
     overruled = overruled_keys(wanted, policy)
-    return LoadedPolicy(policy, origins_of(layers, locked, overruled), overruled)
+    return LoadedPolicy(policy, origins_of(layers, locked, overruled), overruled, wanted)
 
 
 def combined_problems(fields: Fields, places: Sequence[Place]) -> list[Problem]:

@@ -165,6 +165,14 @@ def test_beside_a_job_that_passed_only_an_unlocked_ignore_lets_a_failed_one_thro
     assert states(example.replace("payments-*", "shop")) == {State.BLOCKED}
 
 
+def test_a_loosening_needs_approval_although_a_lock_overrules_it_today():
+    told = story("locked: [mode]", head="mode: report").run({"test": "success"})
+    assert told.verdict().state is State.BLOCKED
+    assert {"definition-weakened", "policy-locked"} <= told.verdict().codes
+    told.approve("admin", "admin")
+    assert told.verdict().state is State.PROVEN
+
+
 def test_the_check_says_where_the_rules_come_from_and_what_a_lock_overrules():
     organisation = "defaults: {mode: enforce}\nlocked: [mode]"
     verdict = story(organisation, "{mode: report, scratch: x}").run({"test": "success"}).verdict()
