@@ -6,6 +6,7 @@ during a call (a step of the story, a webhook, another job) happens in the middl
 
 import heapq
 import itertools
+import math
 import traceback
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -212,10 +213,10 @@ def play(seed, host, trace=None):
     with GitHub() as github:
         github.webhooks.hold()
         schedule = Schedule(seed, github, host, trace)
-        # In half of the schedules each delivery is a crowd, and so goes through the inbox.
+        # In half of the schedules each delivery is a crowd, and waits in the inbox for its job.
         crowd = schedule.dice("intake").choice((1, intake.CROWD))
         with (
-            patch.object(intake, "CROWD", crowd),
+            patch.multiple(intake, CROWD=crowd, CROWD_SECONDS=math.inf),
             host.serving(schedule, start_grace_seconds=GRACE_SECONDS, sweep_seconds=SWEEP_SECONDS),
         ):
             schedule.play()

@@ -7,12 +7,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import Engine, Insert, bindparam, create_engine, event, literal, make_url
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Insert,
+    bindparam,
+    create_engine,
+    event,
+    inspect,
+    literal,
+    make_url,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import class_mapper
@@ -60,7 +66,7 @@ class Database:
 
     def revision(self) -> str | None:
         with self.engine.connect() as connection:
-            return MigrationContext.configure(connection).get_current_revision()
+            return _revision(connection)
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -113,20 +119,32 @@ class Database:
                     session.connection().exec_driver_sql("SET LOCAL lock_timeout = 0")
                     session.connection().exec_driver_sql("SELECT pg_advisory_xact_lock(7467)")
                     self._require_fit_encoding(session)
-                command.upgrade(alembic_config(session), revision)
+                if _revision(session.connection()) != _newest_revision():
+                    self._upgrade(session, revision)
         except OSError as error:
             raise DatabaseError(f"Cannot create {shown}: {error.strerror}.") from error
         except DBAPIError as error:
             cause = explained(error, self.engine.url)
             raise DatabaseError(f"Cannot use the database {shown}: {cause}") from error
+
+    def _upgrade(self, session: Session, revision: str) -> None:
+        # Imported late: Alembic stays in memory, and most starts have nothing to migrate.
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config(attributes={"connection": session.connection()})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        try:
+            command.upgrade(config, revision)
         except CommandError as error:
             raise DatabaseError(
-                f"{shown} was written by a newer Truegreen, or by another program: {error}."
+                f"{self.shown} was written by a newer Truegreen, or by another program: {error}."
             ) from error
 
     def _require_fit_encoding(self, session: Session) -> None:
         """A database that is in use already stays open, so that it can be backed up."""
-        is_new = MigrationContext.configure(session.connection()).get_current_revision() is None
+        is_new = _revision(session.connection()) is None
         if is_new and (cause := why_encoding_is_unfit(session.connection())):
             raise DatabaseError(f"Cannot use the database {self.shown}: {cause}")
 
@@ -134,10 +152,15 @@ class Database:
         self.engine.dispose()
 
 
-def alembic_config(session: Session) -> Config:
-    config = Config(attributes={"connection": session.connection()})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    return config
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _newest_revision() -> str:
+    """Each migration's file begins with its number."""
+    return max(path.name for path in MIGRATIONS.glob("versions/[0-9]*.py")).partition("_")[0]
 
 
 def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:

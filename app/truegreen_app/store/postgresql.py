@@ -4,7 +4,6 @@ import selectors
 from functools import partial
 from typing import Any
 
-import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
@@ -45,6 +44,8 @@ def why_encoding_is_unfit(connection: Connection) -> str | None:
 
 
 def explained(error: DBAPIError, url: URL) -> str:
+    import psycopg  # late, so that a service on SQLite does not hold it in memory
+
     if not isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
         return str(error.orig)
     role, name = url.username or "ROLE", url.database or "NAME"
@@ -57,6 +58,8 @@ def explained(error: DBAPIError, url: URL) -> str:
 
 def _await_session(connections: int, connection: Any, _record: object) -> None:
     """A pooler with no session to spare accepts a client, and holds its first query for minutes."""
+    import psycopg
+
     link = connection.pgconn
     link.send_query(b"SELECT 1")
     with selectors.DefaultSelector() as selector:

@@ -1,12 +1,15 @@
 """`truegreen-app serve`: migrate the database, take webhooks and run the workers."""
 
 import argparse
+import ctypes
 import gc
+import platform
 import signal
 import sys
 from contextlib import ExitStack
 
 SUMMARY = "Run the service: take webhooks and publish the check."
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    _share_one_heap()
     # Imported here so that `--help` does not wait for the service's libraries.
     from truegreen_app.logs import configure_logs
     from truegreen_app.service.credentials import Rotation
@@ -52,8 +56,15 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _share_one_heap() -> None:
+    """glibc gives each thread its own, and each keeps the most that the thread ever needed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _tune_interpreter() -> None:
     # Otherwise each full collection walks every imported module, and all requests wait for it.
+    gc.collect()  # what is frozen is never freed
     gc.freeze()
     gc.set_threshold(10_000)
     # Each SQL statement gives up the interpreter, and waits this long for a busy thread to yield.

@@ -1,17 +1,18 @@
 """Stores deliveries before they are acknowledged. Those that arrive together share one commit.
 
 That commit also applies them, unless so many arrive that the senders would wait for it. Then they
-go to the inbox, and a background job applies them.
+go to the inbox, and a background job applies them once the crowd has passed.
 """
 
 import asyncio
 import time
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from cachetools import LRUCache
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.background.queue import BackgroundQueue
@@ -23,7 +24,8 @@ from truegreen_app.store.background.inbox import add_to_inbox
 REMEMBERED_EFFECTS = 10_000
 # So many in one commit are a crowd. It outlasts that commit, since the next may hold just one.
 CROWD, CROWD_SECONDS = 8, 0.25
-APPLY_WITHIN = timedelta(seconds=1)
+APPLY_WITHIN = timedelta(seconds=5)  # even if the crowd goes on, or this process dies
+_EMPTY_INBOX = BackgroundJob(BackgroundKind.EMPTY_INBOX)
 
 
 class Intake:
@@ -33,6 +35,7 @@ class Intake:
         self._committed: LRUCache[Hashable, None] = LRUCache(REMEMBERED_EFFECTS)
         self._writer: asyncio.Task[None] | None = None
         self._crowded_until = 0.0
+        self._watcher: asyncio.Task[None] | None = None
 
     async def store(self, delivery: Delivery) -> None:
         """Returns once the delivery is on disk, and raises if it is not."""
@@ -50,6 +53,15 @@ class Intake:
             for (_, stored), error in zip(batch, errors, strict=True):
                 if not stored.cancelled():
                     stored.set_result(error)
+            if self._watcher is None and time.monotonic() < self._crowded_until:
+                self._watcher = asyncio.create_task(self._apply_after_crowd())
+
+    async def _apply_after_crowd(self) -> None:
+        while (seconds := self._crowded_until - time.monotonic()) > 0:
+            await asyncio.sleep(seconds)
+        self._watcher = None
+        with suppress(SQLAlchemyError):  # the job is due soon in any case
+            await asyncio.to_thread(self._queue.transact, lambda work: work.enqueue(_EMPTY_INBOX))
 
     def _write(self, deliveries: Sequence[Delivery]) -> list[Exception | None]:
         if len(deliveries) >= CROWD:
@@ -85,6 +97,5 @@ class Intake:
         apply_deliveries(transaction, now)
         if later:
             add_to_inbox(transaction.session, [delivery.inbox_row for delivery in later])
-            job = BackgroundJob(BackgroundKind.EMPTY_INBOX)
-            transaction.enqueue_by(job, transaction.now + APPLY_WITHIN)
+            transaction.enqueue_by(_EMPTY_INBOX, transaction.now + APPLY_WITHIN)
         return keys

@@ -20,6 +20,7 @@ CHANGE = {"a.py": "x"}
 def store_crowd(gate, monkeypatch):
     """Their job stays away until the clock is advanced by an hour, and `settle` does not wait."""
     monkeypatch.setattr(intake, "APPLY_WITHIN", timedelta(hours=1))
+    monkeypatch.setattr(intake, "CROWD_SECONDS", 3600)
     monkeypatch.setattr(jobs, "exists", lambda _query: 0)
 
     def store(webhooks):
@@ -44,7 +45,14 @@ def unapplied(gate):
         return inbox.unapplied_guids(session)
 
 
-def test_a_crowd_is_stored_and_then_applied_by_a_job(gate, store_crowd):
+def test_the_inbox_is_applied_as_soon_as_the_crowd_has_passed(gate, monkeypatch):
+    monkeypatch.setattr(intake, "APPLY_WITHIN", timedelta(hours=1))
+    monkeypatch.setattr(intake, "CROWD", 1)
+    pull = gate.repository().open_pull_request(CHANGE)
+    assert gate.check(pull).state == "in_progress"
+
+
+def test_a_job_applies_the_inbox_when_the_process_that_stored_it_is_gone(gate, store_crowd):
     repository, webhooks = gate.repository(), gate.github.webhooks
     webhooks.hold()
     pull = repository.open_pull_request(CHANGE)
