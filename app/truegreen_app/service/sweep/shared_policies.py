@@ -21,8 +21,8 @@ def read_shared_policies(context: Context, background_run: BackgroundRun) -> Non
     with context.database.reading() as session:
         rows = shared_policies_of(session, installation_id)
         due = [row for row in rows if _is_due(row, context.clock())]
-        active = [each.id for each in active_repositories(session, installation_id)] if due else []
-    client = context.client(active[0]) if active else None
+        active = active_repositories(session, installation_id, limit=1) if due else []
+    client = context.client(active[0].id) if active else None
     if client is None:
         return
     sources = {row.source for row in due}

@@ -60,12 +60,12 @@ def mention_repository(session: Session, mentioned: RepositoryRow) -> bool:
 
 
 def active_repositories(
-    session: Session, installation_id: int | None = None
+    session: Session, installation_id: int | None = None, *, limit: int | None = None
 ) -> list[RepositoryRow]:
     query = select(RepositoryRow).where(col(RepositoryRow.active))
     if installation_id is not None:
         query = query.where(RepositoryRow.installation_id == installation_id)
-    return list(session.exec(query))
+    return list(session.exec(query.limit(limit)))
 
 
 def repositories_of(session: Session, installation_id: int) -> dict[int, tuple[str, str, bool]]:
