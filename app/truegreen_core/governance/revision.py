@@ -15,6 +15,7 @@ from truegreen_core.policy.load import (
     extends_reference,
     load_with_origins,
 )
+from truegreen_core.policy.locks import is_locked
 from truegreen_core.policy.policy import Policy
 from truegreen_core.workflows.paths import is_workflow_path
 from truegreen_core.workflows.references import parse_call
@@ -73,6 +74,10 @@ class Revision:
         parent = extends_reference(path, content)
         document = self.document(str(parent)) if parent else None
         return load_with_origins(path, content, document, self.definitions.organisation)
+
+    def locks(self, key: str) -> bool:
+        baseline = self.definitions.organisation
+        return baseline is not None and is_locked(key, baseline.locked)
 
     @property
     def stand_in(self) -> Policy:

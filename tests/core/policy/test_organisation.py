@@ -173,6 +173,14 @@ def test_a_loosening_needs_approval_although_a_lock_overrules_it_today():
     assert told.verdict().state is State.PROVEN
 
 
+@pytest.mark.parametrize(("lock", "is_offered"), [("mode", True), ("workflows", False)])
+def test_the_check_does_not_offer_an_ignore_that_a_lock_would_overrule(lock, is_offered):
+    told = story(f"locked: [{lock}]", jobs="test: {}\npreview: {}")
+    verdict = told.run({"test": "success", "preview": "failure"}).verdict()
+    (failed,) = (each for each in verdict.findings if each.blocks)
+    assert ("ignore" in failed.model_dump_json()) is is_offered
+
+
 def test_the_check_says_where_the_rules_come_from_and_what_a_lock_overrules():
     organisation = "defaults: {mode: enforce}\nlocked: [mode]"
     verdict = story(organisation, "{mode: report, scratch: x}").run({"test": "success"}).verdict()

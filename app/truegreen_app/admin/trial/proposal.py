@@ -23,7 +23,6 @@ from truegreen_core.gates.completeness.advisory import extendable_ignore_list
 from truegreen_core.gates.completeness.expectations import Scope, principal_expectation
 from truegreen_core.gates.completeness.plan import leaves
 from truegreen_core.gates.completeness.subject import judge_completeness
-from truegreen_core.policy.policy import Policy
 from truegreen_core.verdict.findings import Effect, Finding
 
 # Merging past a job once is an exception, unless there are so few merges that it may be the rule.
@@ -74,7 +73,7 @@ def _entries_needed(judgement: Judgement, barred: Collection[str]) -> set[str]:
     others = [each for each in judgement.obstacles if each.code not in of_jobs]
     if not all(each.code == "definition-weakened" and not each.losses for each in others):
         return set()
-    if others and _under_locks(scope, definition_changes="losses").definition_changes == "approve":
+    if others and scope.revisions.base_tip.locks(_ONLY_LOSSES):
         return set()
     # Only workflows that are named, so that the other jobs are left to prove something.
     named = " ".join(each.headline for each in judgement.obstacles)
@@ -90,14 +89,8 @@ def _entries_needed(judgement: Judgement, barred: Collection[str]) -> set[str]:
 def _findings(scope: Scope, ignored: Collection[str]) -> Sequence[Finding]:
     workflows = scope.policy.workflows
     workflows = workflows.model_copy(update={"ignore": (*workflows.ignore, *ignored)})
-    policy = _under_locks(scope, workflows=workflows)
+    policy = scope.policy.model_copy(update={"workflows": workflows})
     return judge_completeness(replace(scope, policy=policy)).findings
-
-
-def _under_locks(scope: Scope, **changes: object) -> Policy:
-    policy = scope.policy.model_copy(update=changes)
-    baseline = scope.revisions.base_tip.definitions.organisation
-    return baseline.hold(policy) if baseline else policy
 
 
 def _is_held(scope: Scope, ignored: Collection[str]) -> bool:

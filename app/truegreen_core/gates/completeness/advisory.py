@@ -31,6 +31,8 @@ def withheld_secrets(expectation: Expectation, leg: PlannedLeg | None) -> list[s
 def extendable_ignore_list(expectation: Expectation, keys: Keys = ()) -> tuple[str, ...] | None:
     """None where the job, or with no keys the workflow, runs tests or cannot be ignored."""
     policy = expectation.scope.policy
+    if expectation.scope.revisions.base_tip.locks("workflows.ignore"):
+        return None
     covered = (job for job, leg in leaves(expectation.jobs) if leg.keys[: len(keys)] == keys)
     if policy.must_run(expectation.file, keys) or any(map(_runs_tests, covered)):
         return None
