@@ -53,6 +53,10 @@ def test_the_readme_links_every_page():
     assert {f"docs/{page.name}" for page in PAGES} <= set(relative_links(ROOT / "README.md"))
 
 
+def test_the_manual_stays_short():
+    assert len(PAGES) <= 18
+
+
 def text_of(*patterns):
     return "".join(path.read_text("utf-8") for each in patterns for path in ROOT.glob(each))
 
