@@ -1,5 +1,6 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -159,8 +160,9 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _newest_revision() -> str:
-    """Each migration's file begins with its number."""
-    return max(path.name for path in MIGRATIONS.glob("versions/[0-9]*.py")).partition("_")[0]
+    """Read as text, since importing a migration imports Alembic."""
+    texts = (path.read_text(encoding="utf-8") for path in MIGRATIONS.glob("versions/*.py"))
+    return max(found[1] for found in re.finditer(r'(?m)^revision = "(\d+)"', "\n".join(texts)))
 
 
 def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
