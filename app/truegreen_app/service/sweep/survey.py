@@ -11,14 +11,8 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
 from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_app.store.subjects.surveys import (
-    SurveyRow,
-    last_verdicts_of_the_unread,
-    surveys_of,
-    want_surveys,
-    wanted_surveys,
-)
-from truegreen_app.store.views.fleet import FLEET_DAYS
+from truegreen_app.store.subjects.surveys import SurveyRow, surveys_of, want_surveys, wanted_surveys
+from truegreen_app.store.views.fleet import FLEET_DAYS, last_verdicts_of_the_unread
 from truegreen_core.errors import InvalidFileError
 from truegreen_core.facts.definitions import Definitions
 from truegreen_core.governance.revision import Revision, Sources

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import BigInteger
-from sqlmodel import Field, Session, SQLModel, col, func, select
+from sqlmodel import Field, Session, SQLModel, col, select
 
 from truegreen_app.store.database import insert
-from truegreen_app.store.gates.verdicts import VerdictRow
 from truegreen_app.store.subjects.repositories import RepositoryRow
 
 
@@ -49,20 +48,3 @@ def wanted_surveys(
         .order_by(col(RepositoryRow.full_name))
     )
     return list(session.exec(query.limit(limit)))
-
-
-def last_verdicts_of_the_unread(
-    session: Session, installation_id: int, since: datetime
-) -> list[tuple[int, int]]:
-    """The key of each, for the repositories whose mode is not known in any way."""
-    unread = (
-        select(SurveyRow.repository_id)
-        .join(RepositoryRow, col(RepositoryRow.id) == SurveyRow.repository_id)
-        .where(RepositoryRow.installation_id == installation_id)
-        .where(col(SurveyRow.surveyed_at).is_(None), col(SurveyRow.mode).is_(None))
-    )
-    by = col(VerdictRow.repository_id)
-    query = select(by, func.max(VerdictRow.sequence)).where(
-        by.in_(unread), VerdictRow.decided_at >= since, col(VerdictRow.facts).is_not(None)
-    )
-    return [(owner, sequence) for owner, sequence in session.exec(query.group_by(by))]

@@ -107,3 +107,20 @@ def _readiness(survey: SurveyRow | None, merges: Counter[str]) -> Readiness:
         return Readiness.WOULD_HOLD_MERGES
     is_enough = merges[Figure.VERIFIED] >= MERGES_TO_BE_READY
     return Readiness.READY if is_enough else Readiness.TOO_FEW_MERGES
+
+
+def last_verdicts_of_the_unread(
+    session: Session, installation_id: int, since: datetime
+) -> list[tuple[int, int]]:
+    """The key of each, for the repositories whose mode is not known in any way."""
+    unread = (
+        select(SurveyRow.repository_id)
+        .join(RepositoryRow, col(RepositoryRow.id) == SurveyRow.repository_id)
+        .where(RepositoryRow.installation_id == installation_id)
+        .where(col(SurveyRow.surveyed_at).is_(None), col(SurveyRow.mode).is_(None))
+    )
+    by = col(VerdictRow.repository_id)
+    query = select(by, func.max(VerdictRow.sequence)).where(
+        by.in_(unread), VerdictRow.decided_at >= since, col(VerdictRow.facts).is_not(None)
+    )
+    return [(owner, sequence) for owner, sequence in session.exec(query.group_by(by))]
