@@ -25,11 +25,14 @@ def tell_lost_tests(
     lost = LostTests(Planner(workspace, arguments.base, AppUse(offline=True)))
     recorded = {each.receipt.id: each for each in lost.planner.available.from_here}
     passes = {each.check: recorded[each.id] for each in passed if each.id in recorded}
-    for request in named_requests(workspace.policy, list(workspace.policy.checks)):
+    # With the change's own command, the base would leave out the same tests.
+    checks = workspace.policy.checks | (workspace.earlier.checks if workspace.earlier else {})
+    on_base = replace(workspace, policy=workspace.policy.model_copy(update={"checks": checks}))
+    for request in named_requests(on_base.policy, list(checks)):
         evidence = passes.get(request.name)
         if evidence and lost.should_measure_base(evidence) and not options.stop.is_set():
             progress.announce(request, True)
-            measure_base(workspace, request, replace(options, output=discard), evidence.receipt)
+            measure_base(on_base, request, replace(options, output=discard), evidence.receipt)
     findings = lost.findings(passes.values())
     for finding in findings:
         if finding.code in ("tests-lost", "tests-changed"):

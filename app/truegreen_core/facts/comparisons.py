@@ -33,12 +33,14 @@ class Comparison(Frozen):
     obstacle: Literal["no_base", "selective"] | None = None
     base: GitId | None = None
     by: Literal["test", "file", "count"] = "count"
+    hides_names: bool = False  # the base's run lists its tests by name, and this one does not
     before: int = 0  # executed tests
     after: int = 0
     files: tuple[FileFall, ...] = ()  # the largest falls
     # Executed on the base, and now skipped, or left out though their file is unchanged.
     switched_off: SomeTests = SomeTests()
     edits_test_files: bool = False
+    edits_code: bool = False
     # They failed earlier in this change, and have not been executed since.
     had_failed: SomeTests = SomeTests()
     changed: ChangedTests | None = None  # of all its variants, so only the first has it

@@ -175,3 +175,29 @@ def test_a_test_that_was_inherited_from_an_edited_file_was_not_left_out():
     head = run({CART: ["pb"], TAX: ["pc"]})
     assert not lost(head, base, changed=(CART,))[0][1]
     assert lost(head, base, changed=("conftest.py",))[0][1]
+
+
+def test_a_change_that_hides_the_names_may_lose_no_test():
+    base = run({CART: named(20)})
+    assert lost(run({CART: named(19)}, "count"), base) == [("1 test no longer runs", True)]
+    assert lost(run({CART: named(20)}, "count"), base) == []
+
+
+@pytest.mark.parametrize("by", ["file", "count"])
+def test_without_names_a_new_test_does_not_hide_a_skip(by):
+    base = run({CART: ["pa", "pb", "sc"]}, by)
+    assert lost(run({CART: ["pa", "sb", "sc", "pnew"]}, by), base) == [
+        ("1 test is now skipped or left out", True)
+    ]
+    assert lost(run({TAX: ["pa", "pb", "sc", "pnew"]}, by), base) == []
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_held"),
+    [((CART, "cart.py"), True), ((CART, "README.md"), False), (("cart.py",), False)],
+)
+def test_one_test_taken_out_is_held_beside_an_edit_of_code(changed, is_held):
+    policy = Policy(checks={"unit": Check(run="pytest")}, no_impact=("*.md",))
+    base, options = run({CART: named(200)}), {"changed": changed, "policy": policy}
+    assert [blocks for _, blocks in lost(run({CART: named(199)}), base, **options)] == [is_held]
+    assert lost(run({CART: named(200, "test_renamed_")}), base, **options) == []

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 
 from truegreen_core.facts.comparisons import Comparison, FileFall, SomeTests
 from truegreen_core.facts.definitions import ChangedFiles
 from truegreen_core.facts.evidence import Evidence
+from truegreen_core.governance.changed_tests.files import CheckFiles
 from truegreen_core.governance.lost_tests.changed import (
     ChangeFinder,
     EditsTestsAlone,
@@ -111,7 +112,9 @@ class Comparer:
             "obstacle": None if base else "no_base",
         }
         if base:
-            then, now = alike(joined([self._listing(each) for each in base]), now)
+            then = joined([self._listing(each) for each in base])
+            found["hides_names"] = then.is_named and not now.is_named
+            then, now = alike(then, now)
             since = Difference(then, now)
             left_out = since.left_out(self.changed.paths) if self.changed.complete else Tests()
             found |= {
@@ -124,6 +127,8 @@ class Comparer:
                 ),
                 "switched_off": _placed(since.skipped | left_out),
             }
+            if head[0].receipt.check and head[0].receipt.command != base[0].receipt.command:
+                found["edits_test_files"] = True  # its command chooses tests as they do
         return self._about(head[0]).model_copy(update=found)
 
     def _had_failed(self, now: Listing, earlier: list[Evidence]) -> SomeTests:
@@ -147,12 +152,15 @@ class Comparer:
         # Rust keeps its tests in the files of the code.
         is_rust = receipt.tests is not None and receipt.tests.source in ("cargo test", "nextest")
         edited = (is_test_file(p) or (is_rust and p.endswith(".rs")) for p in self.changed.paths)
+        files = CheckFiles(self.policy, receipt.check)
+        code = files.relevant(filterfalse(files.is_test_file, self.changed.paths))
         return Comparison(
             title=receipt.check or (producer.job_name if producer else receipt.command),
             check=receipt.check,
             evidence=receipt.id,
             url=evidence.url,
             edits_test_files=not self.changed.complete or any(edited),
+            edits_code=not self.changed.complete or bool(code),
         )
 
     def _listing(self, evidence: Evidence) -> Listing:

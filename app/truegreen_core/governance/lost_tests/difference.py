@@ -65,7 +65,9 @@ class Difference:
             newly.update({(file, name): n for name, n in more.items()})
         in_place = self._gone_and_new[0] & newly
         if not self.base.is_named:
-            return in_place
+            # A new test keeps the number of executed ones level, so any further skip counts.
+            is_more = self.head.total(Ending.SKIPPED) > self.base.total(Ending.SKIPPED)
+            return newly if is_more else in_place
         return in_place + _matched(self.unmoved[0] - in_place, newly - in_place)
 
     @cached_property

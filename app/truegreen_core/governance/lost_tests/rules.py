@@ -9,6 +9,10 @@ PERCENT_ALLOWED = 2
 
 def falls_far(comparison: Comparison) -> bool:
     fall = comparison.before - comparison.after
+    # One test taken out beside an edit of code may be the one that fails, with no run to show it.
+    # And a change that hides the names would escape the rules that need them.
+    if (comparison.edits_test_files and comparison.edits_code) or comparison.hides_names:
+        return fall > 0
     return fall > TESTS_ALLOWED and 100 * fall > PERCENT_ALLOWED * comparison.before
 
 
