@@ -54,8 +54,9 @@ def _check_text(check: CheckStanding) -> str:
     if check.state is State.NOT_REQUIRED:
         return f"{check.check}: not required. {check.reason}"
     if check.receipt and check.state is not State.STALE:
-        reuse = f"\n  {'reuse':<12} {check.reason}" if check.reason else ""
-        return receipt_text(check.receipt) + reuse
+        label = "reuse" if check.state is State.PROVEN else "held"
+        reason = f"\n  {label:<12} {check.reason}" if check.reason else ""
+        return receipt_text(check.receipt) + reason
     name = receipt_name(check.receipt) if check.receipt else check.check or "tests"
     words = ["truegreen run"]
     if check.variant:

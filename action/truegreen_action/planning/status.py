@@ -1,7 +1,7 @@
 """The local verdict: what the ledger says about this exact commit and working tree."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
@@ -11,7 +11,9 @@ from truegreen_action.git.snapshot import Snapshot
 from truegreen_action.ledger.events import event_of, receipts_in
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.unrecorded import still_standing
+from truegreen_action.planning.lost_tests import LostTests, finding_text
 from truegreen_action.planning.planner import Planner
+from truegreen_action.planning.remote import AppUse
 from truegreen_action.planning.selection import awaits_commit
 from truegreen_action.planning.sources import recent_entries
 from truegreen_action.planning.verdict import GateVerdict, gate_verdict
@@ -85,9 +87,39 @@ def local_standing(
     plans = [event for entry in entries if (event := event_of(entry, VerificationPlanned))]
     if plans and any(check.state is not State.PROVEN for check in checks):
         checks = _with_plans(workspace, snapshot, checks, plans)
+    checks = _with_lost_tests(workspace, snapshot, checks, plans)
     if policy.tests == "none" or not names:
         checks.append(judge.standing(None, None, unnamed[:1]))
     return Standing(snapshot, tuple(checks), reports)
+
+
+def _with_lost_tests(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    checks: list[CheckStanding],
+    newest_first: Sequence[VerificationPlanned],
+) -> list[CheckStanding]:
+    """A pass whose lost tests hold the gate is not green, against the base that `run` had."""
+    passes = [
+        e.receipt for e in checks if e.state is State.PROVEN and e.receipt and e.receipt.tests
+    ]
+    bases = [each.base for each in passes if each.commit == snapshot.commit]
+    bases += (each.base_ref for each in newest_first if each.commit == snapshot.commit)
+    if not (passes and bases) or bases[0] == snapshot.commit:
+        return checks
+    try:
+        planner = Planner.open(workspace.root, bases[0], AppUse(offline=True))
+    except GitError:  # its base is gone
+        return checks
+    ids = {each.id for each in passes}
+    found = LostTests(planner).findings(
+        each for each in planner.available.from_here if each.receipt.id in ids
+    )
+    held = {each.check: finding_text(each) for each in found if each.blocks}
+    return [
+        replace(each, state=State.FAILED, reason=held[each.check]) if each.check in held else each
+        for each in checks
+    ]
 
 
 def _with_plans(

@@ -112,3 +112,18 @@ def test_a_skipped_node_test_is_held_and_the_base_finds_the_installed_packages(t
     checkout = branch(tmp_path, "node --test a.test.js", {"a.test.js": tests % "it"})
     checkout.write({"node_modules/helper/index.js": ""})
     assert "left out (`b`)" in held(checkout, {"a.test.js": tests % "it.skip"})
+
+
+def test_a_check_that_the_branch_narrows_is_compared_with_the_bases_command(tmp_path):
+    checkout = branch(tmp_path, "pytest -q", PYTHON)
+    policy = (tmp_path / POLICY).read_text().replace("-q", "-q -k 'not total'")
+    assert "`test_cart.py::test_total`" in held(checkout, BROKEN | {POLICY: policy})
+
+
+def test_status_is_not_green_while_a_deleted_test_is_held(tmp_path):
+    checkout = branch(tmp_path, "pytest -q", PYTHON)
+    assert "`test_total`" in held(checkout, BROKEN | {"test_cart.py": OTHERS})
+    status = checkout.truegreen("status")
+    assert (status.code, "`test_total`" in status.stdout) == (10, True)
+    assert held(checkout, PYTHON | {"cart.py": "total = 1  # fixed\n"}) == ""
+    assert checkout.truegreen("status").code == 0
