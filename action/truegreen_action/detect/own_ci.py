@@ -47,20 +47,22 @@ class CiCommand(NamedTuple):
 @dataclass(frozen=True)
 class OwnCi:
     commands: Sequence[CiCommand]
+    node_versions: Sequence[str]  # that its jobs set up
 
     @classmethod
     def of(cls, root: Project, workflows: WorkflowFiles) -> Self:
-        found = []
+        found, versions = [], list[str]()
         for workflow, document in workflows.parsed:
             jobs = table(document.data, "jobs") if verifies_changes(workflow) else {}
             for key, job in jobs.items():
                 name, has_services = f"{workflow.path}:{key}", "services" in table(job)
+                versions += _node_versions(root, table(job))
                 for text, directory in _scripts(root, table(job), document.data):
                     for words in _commands(text, root.root / directory):
                         bare, folders, _ = unwrap(tuple(words))
                         place = normpath("/".join((directory, *folders)))
                         found.append(CiCommand(bare, tuple(words), place, text, name, has_services))
-        return cls([each for each in found if each.words])
+        return cls([each for each in found if each.words], versions)
 
     def starts(self, program: str) -> bool:
         return any(each.words[0] == program for each in self.commands)
@@ -125,6 +127,13 @@ def _scripts(root: Project, job: dict[str, Any], workflow: object) -> list[tuple
             place = _filled(directory.replace("${{ github.workspace }}", "."), leg)
             found.append((_filled(str(step["run"]), leg), "." if "$" in place else normpath(place)))
     return list(dict.fromkeys(found))
+
+
+def _node_versions(root: Project, job: dict[str, Any]) -> list[str]:
+    steps = [] if _may_fail(job) else _steps(root, job.get("steps"), depth=0)
+    setups = [e for e in steps if str(e.get("uses")).startswith("actions/setup-node@")]
+    given = [str(table(each, "with").get("node-version", "")) for each in setups]
+    return [_filled(text, leg) for text in given for leg in _legs(job)]
 
 
 def _steps(root: Project, steps: object, depth: int) -> Iterator[dict[str, Any]]:

@@ -221,3 +221,16 @@ def test_a_test_script_that_also_fixes_gives_way_to_its_one_suite(tmp_path, test
     files |= {"check.js": "require('node:test')('works', () => {})"} | workflow("npm test")
     _, policy, said = initialised(tmp_path, files)
     assert (policy.checks["test"].run, "Not required" not in said) == (run, is_required)
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [("22", "22"), ("${{ matrix.node }}", "20.x"), ("${{ vars.NODE }}", "lts/*")],
+)
+def test_the_workflow_sets_up_the_node_that_ci_tests_on(tmp_path, given, used):
+    ((path, text),) = workflow(
+        "npm test", job="    strategy: {matrix: {node: [8, 20.x]}}\n"
+    ).items()
+    text += f"      - {{uses: actions/setup-node@v4, with: {{node-version: '{given}'}}}}\n"
+    checkout, _, _ = initialised(tmp_path, scripts(test="jest") | {path: text}, "--workflow")
+    assert written_workflow(checkout)["jobs"]["test"]["steps"][1]["with"] == {"node-version": used}

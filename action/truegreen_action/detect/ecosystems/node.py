@@ -112,7 +112,7 @@ def detect(project: Project, ci: OwnCi, home: Project | None = None) -> list[Can
     scratch = ["**/node_modules/**", "**/coverage/**", "**/.nyc_output/**"]
     scratch += _BUILD_OUTPUT if "build" in scripts else []
     scratch += [name for name, each in _LOCK_FILES.items() if install == f"{each[0]} install"][:1]
-    setup = [_setup_node(home), *_setup_manager(home, manager), run_step(install, home)]
+    setup = [_setup_node(home, ci), *_setup_manager(home, manager), run_step(install, home)]
     checks = placed(
         checks, home, family="node", toolchain="node --version", scratch=scratch, setup=setup
     )
@@ -218,7 +218,7 @@ def _uses_node_test(project: Project) -> bool:
     return any("node:test" in project.text(path) for path in files)
 
 
-def _setup_node(project: Project) -> Step:
+def _setup_node(project: Project, ci: OwnCi) -> Step:
     pins = (
         folder.prefix + name
         for folder in project.upwards()
@@ -226,5 +226,12 @@ def _setup_node(project: Project) -> Step:
         if folder.has(name)
     )
     pin = next(pins, None)
-    version = {"node-version-file": pin} if pin else {"node-version": "lts/*"}
+    version = {"node-version-file": pin} if pin else {"node-version": _version_in(ci)}
     return {"uses": "actions/setup-node@v6", "with": version}
+
+
+def _version_in(ci: OwnCi) -> str:
+    """The newest that the project's CI numbers, since its tests are known to pass there."""
+    # Corepack does not start on a Node before 20.
+    numbered = [e for e in ci.node_versions if re.fullmatch(r"[2-9]\d(?:\.[\dx]+)*", e)]
+    return max(numbered, key=lambda each: each[:2], default="lts/*")
