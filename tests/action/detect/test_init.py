@@ -90,7 +90,7 @@ def test_what_init_writes_passes_and_counts_a_test(tmp_path, tool, files):
         ),
         (
             {**scripts(test="vitest", lint="eslint --fix .", build="tsc"), "pnpm-lock.yaml": ""},
-            {"build": "pnpm run build", "test": "pnpm test --run"},
+            {"build": "pnpm run build", "test": "pnpm run test --run"},
         ),
         (scripts(test="npm run unit", unit="jest"), {"test": "npm test"}),
         (

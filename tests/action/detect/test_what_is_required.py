@@ -234,3 +234,12 @@ def test_the_workflow_sets_up_the_node_that_ci_tests_on(tmp_path, given, used):
     text += f"      - {{uses: actions/setup-node@v4, with: {{node-version: '{given}'}}}}\n"
     checkout, _, _ = initialised(tmp_path, scripts(test="jest") | {path: text}, "--workflow")
     assert written_workflow(checkout)["jobs"]["test"]["steps"][1]["with"] == {"node-version": used}
+
+
+@pytest.mark.parametrize(
+    ("lock", "run"),
+    [("pnpm-lock.yaml", "pnpm run test --run"), ("package-lock.json", "npm test -- --run")],
+)
+def test_an_added_flag_reaches_the_runner(tmp_path, lock, run):
+    _, policy, _ = initialised(tmp_path, scripts(test="vitest") | {lock: ""})
+    assert policy.checks["test"].run == run

@@ -174,17 +174,22 @@ def _test_script(project: Project, run: str, script: str) -> Candidate:
     if not tool and _starts_node_tests(_called(own, project), project):
         tool = "node"
     # In a terminal, these two would wait for changes.
-    separator = " --" if run.startswith("npm") else ""
     if re.search(r"\bvitest(?! run)(?![^&|;]*--run)[^&|;]*$", own):
-        run += f"{separator} --run"
+        run = _with_flag(run, "--run")
     elif re.search(r"\b(?:react-scripts|craco) test(?![^&|;]*--watchAll)[^&|;]*$", own):
-        run += f"{separator} --watchAll=false"
+        run = _with_flag(run, "--watchAll=false")
     check = Candidate("test", run, tool=tool or "script test", script=script)
     if not tool:
         return replace(check, doubt=UNREADABLE)
     # A workspace's packages often get their scripts from a template.
     is_empty = project.prefix and not project.files(_TEST_FILES)
     return replace(check, doubt="it has no test file yet" if is_empty else "")
+
+
+def _with_flag(run: str, flag: str) -> str:
+    """npm would take it for its own, and so would `pnpm test` of pnpm 9."""
+    separator = " --" if run.startswith("npm") else ""
+    return f"{run.replace('pnpm test', 'pnpm run test')}{separator} {flag}"
 
 
 def _part_that_only_tests(whole: Candidate, project: Project, manager: str) -> Candidate | None:
