@@ -103,9 +103,20 @@ class LoggedCall(NamedTuple):
     caller: str
     installation_id: int | None
     fault: int | str | None
+    round: int = 0  # one more than the highest that had been answered when this call arrived
 
 
 class CallLog(list[LoggedCall]):
+    answered_round = 0
+
+    @property
+    def round_trips(self) -> int:
+        """The longest chain of calls in which each arrived after the answer to the one before.
+
+        Calls that are made together overlap only under `Faults.delay`.
+        """
+        return len({call.round for call in self})
+
     @property
     def reads(self) -> list[LoggedCall]:
         return [call for call in self if call.method == "GET"]

@@ -1,16 +1,17 @@
 """The real service and the simulator in one thread, with nothing left to real time or to chance.
 
-Routes, intake, jobs, gathering, rules, store and publishing are the App's own. Three things are
+Routes, intake, jobs, gathering, rules, store and publishing are the App's own. Four things are
 replaced: sockets by calls of the two ASGI applications, DBOS and the timers' thread by whoever
-plays the schedule, and the clock.
+plays the schedule, reads that are made together by one order of them, and the clock.
 """
 
 import asyncio
 import contextvars
 import itertools
 import logging
+import random
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
@@ -24,7 +25,8 @@ from sqlmodel import SQLModel
 
 from tests.support.service import credentials_for, database_url, settings_for
 from truegreen_app.background import queue
-from truegreen_app.github import wire
+from truegreen_app.github import session, together, wire
+from truegreen_app.github.cache import SizedCache
 from truegreen_app.service.service import Service
 from truegreen_app.service.timers import Timers
 from truegreen_app.web.routes import create_app
@@ -87,7 +89,7 @@ class InProcess:
 
     def __init__(self):
         self.workflows = Workflows()
-        self._schedule = self._app = None
+        self._schedule = self._app = self._dice = None
         with ExitStack() as stack:
             self._app_loop = stack.enter_context(asyncio.Runner()).get_loop()
             self._github_loop = stack.enter_context(asyncio.Runner()).get_loop()
@@ -118,10 +120,11 @@ class InProcess:
         """With an empty database and empty caches, as the App of the schedule's GitHub."""
         self._schedule, github, service = schedule, schedule.github, self.service
         self.workflows.on_enqueue = schedule.on_enqueue
-        with service.database.writing() as session:
+        self._dice = random.Random(getattr(schedule, "seed", 0))
+        with service.database.writing() as writing:
             for table in reversed(SQLModel.metadata.sorted_tables):
                 if table.name != "replicas":
-                    session.connection().exec_driver_sql(f'DELETE FROM "{table.name}"')
+                    writing.connection().exec_driver_sql(f'DELETE FROM "{table.name}"')
         addresses = {"github_api_url": github.api_url, "oidc_issuer": github.oidc_issuer}
         for name, value in (addresses | {"github_url": github.url} | settings).items():
             setattr(service.settings, name, value)
@@ -143,6 +146,10 @@ class InProcess:
             (Timers, "start", lambda _timers: None),
             (httpx.HTTPTransport, "handle_request", lambda _, request: self._send(request)),
             (wire._SharedTransport, "handle_request", lambda _, request: self._send(request)),
+            (together, "_read_all", self._read_in_any_order),
+            # A job that is held inside a read would keep its lock from all who overtake it.
+            (SizedCache, "filling", lambda _cache, _key: nullcontext()),
+            (session, "sleep", lambda _seconds: None),
             (webhooks, "_post", self._post_webhook),
             # Each takes tens of milliseconds, and every schedule would repeat it.
             (httpx._transports.default, "create_ssl_context", cache(httpx.create_ssl_context)),
@@ -151,6 +158,11 @@ class InProcess:
             stack.enter_context(patch.object(owner, name, value))
         stack.callback(partial(structlog.configure, **structlog.get_config()))
         structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL))
+
+    def _read_in_any_order(self, reads):
+        order = self._dice.sample(range(len(reads)), len(reads))
+        answers = {place: reads[place]() for place in order}
+        return [answers[place] for place in sorted(answers)]
 
     def _post_webhook(self, url, headers, body):
         return self._send(httpx.Request("POST", url, headers=headers, content=body)).status_code

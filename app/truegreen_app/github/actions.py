@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from http import HTTPStatus
 from itertools import islice
 from urllib.parse import quote
 
@@ -12,7 +11,7 @@ from truegreen_app.github.replies import Identified, Reply
 from truegreen_app.github.session import PAGE_SIZE, ApiSession
 from truegreen_core.facts.runs import JobReceipt, Step, WorkflowRun
 
-# GitHub can answer 502 every time to a large page of jobs, so each 5xx earns a smaller one.
+# GitHub can answer 502 every time to a large page of jobs, so a 5xx earns a smaller one.
 JOBS_PAGE_SIZES = (50, 20)
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs?/")
 
@@ -166,18 +165,14 @@ class Actions:
 
     def jobs(self, run_id: int) -> list[Job]:
         """The jobs of all attempts."""
-        *larger, smallest = JOBS_PAGE_SIZES
-        for size in larger:
-            try:
-                return self._jobs(run_id, size)
-            except UnavailableError as error:
-                if (error.status or 0) < HTTPStatus.INTERNAL_SERVER_ERROR:
-                    raise
-        return self._jobs(run_id, smallest)
-
-    def _jobs(self, run_id: int, size: int) -> list[Job]:
-        path = f"{self._root}/runs/{run_id}/jobs"
-        listed = self._session.pages(path, Job, "jobs", per_page=size, filter="all")
+        path, (large, small) = f"{self._root}/runs/{run_id}/jobs", JOBS_PAGE_SIZES
+        session = self._session
+        try:
+            listed = [*session.pages_without_retry(path, Job, "jobs", per_page=large, filter="all")]
+        except UnavailableError as error:
+            if not error.may_pass_at_once:
+                raise
+            listed = [*session.pages(path, Job, "jobs", per_page=small, filter="all")]
         return [job for job in listed if job.is_job]
 
     def workflows(self) -> list[Workflow]:

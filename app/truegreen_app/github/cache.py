@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -19,6 +20,12 @@ class SizedCache:
             max_bytes, getsizeof=lambda entry: entry[1]
         )
         self._lock = threading.Lock()
+        self._fillers: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
+
+    def filling(self, key: Hashable) -> threading.RLock:
+        """The lock that threads which lack the same value take in turn."""
+        with self._lock:
+            return self._fillers.setdefault(key, threading.RLock())
 
     def get(self, key: Hashable) -> Any:
         with self._lock:
@@ -40,11 +47,16 @@ class Memo:
         self._scope = scope
 
     def remember(self, key: Hashable, read: Callable[[], T], size: Callable[[T], int]) -> T:
-        value = self._cache.get((self._scope, key))
-        if value is None:
-            value = read()
-            self._cache.put((self._scope, key), value, size(value))
+        """Threads that ask at the same time share one read."""
+        if (value := self.recall(key)) is None:
+            with self._cache.filling((self._scope, key)):
+                if (value := self.recall(key)) is None:
+                    value = read()
+                    self.keep(key, value, size(value))
         return cast(T, value)
+
+    def recall(self, key: Hashable) -> Any:
+        return self._cache.get((self._scope, key))
 
     def keep(self, key: Hashable, value: object, size: int) -> None:
         self._cache.put((self._scope, key), value, size)

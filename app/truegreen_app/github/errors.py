@@ -1,5 +1,7 @@
 """The ways in which a call to GitHub fails. Jobs decide from the type whether to retry."""
 
+from http import HTTPStatus
+
 from truegreen_core.errors import TruegreenError
 
 
@@ -45,6 +47,16 @@ class OnlyWritesLeftError(RateLimitedError):
 
 class UnavailableError(GitHubError):
     """An outage, a timeout or an unreadable reply. A write may have been applied all the same."""
+
+    @property
+    def may_pass_at_once(self) -> bool:
+        """Not a timeout, which has held its worker long enough."""
+        is_server_error = (self.status or 0) >= HTTPStatus.INTERNAL_SERVER_ERROR
+        return is_server_error or isinstance(self, HungUpError)
+
+
+class HungUpError(UnavailableError):
+    """The connection ended without a reply."""
 
 
 class UnreachableError(UnavailableError):

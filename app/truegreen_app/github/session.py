@@ -1,9 +1,11 @@
 """Calls made under one identity: the App itself, or one of its installations."""
 
+import random
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from time import sleep
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlencode
 
@@ -20,6 +22,9 @@ T = TypeVar("T")
 Query = str | int | None
 
 PAGE_SIZE = 100
+# A read that fails is sent again after a random part of each. Else one 502 would discard all the
+# answers of an evaluation.
+RETRY_PAUSES = (0.1, 0.2)
 
 # Given the token that GitHub has just refused, if any, returns the one to use.
 TokenSource = Callable[[str | None], str]
@@ -40,6 +45,8 @@ class _Page:
 
 
 class ApiSession:
+    retry_pauses: Sequence[float] = RETRY_PAUSES
+
     def __init__(
         self,
         wire: Wire,
@@ -63,15 +70,26 @@ class ApiSession:
 
     def get_once(self, path: str, model: type[M], **query: Query) -> M:
         """For what the caller keeps itself, so that the reply is not cached twice."""
-        return _parse(model, self._call("GET", _url(path, query)).content, path)
+        return _parse(model, self._get(_url(path, query)).content, path)
 
     def pages(
         self, path: str, model: type[M], key: str | None = None, **query: Query
     ) -> Iterator[M]:
         """Every item of a list, which lies under `key` in some replies. Pages load on demand."""
+        return self._pages(path, model, key, query, retries=True)
+
+    def pages_without_retry(
+        self, path: str, model: type[M], key: str | None = None, **query: Query
+    ) -> Iterator[M]:
+        """For a caller that has another way to ask."""
+        return self._pages(path, model, key, query, retries=False)
+
+    def _pages(
+        self, path: str, model: type[M], key: str | None, query: dict[str, Query], *, retries: bool
+    ) -> Iterator[M]:
         url: str | None = _url(path, {"per_page": PAGE_SIZE, **query})
         while url:
-            page = self._revalidate(url)
+            page = self._revalidate(url, retries=retries)
             parsed = _parse(_list_of(model, key), page.content, path)
             items = getattr(parsed, key) if key else parsed
             yield from items
@@ -79,7 +97,7 @@ class ApiSession:
 
     def download(self, path: str, most_bytes: int) -> bytes:
         """The start of a file that GitHub keeps in its storage, which gets no token."""
-        response = self._call("GET", path, locate=True)
+        response = self._get(path, locate=True)
         if not response.has_redirect_location:
             return response.content[:most_bytes]
         return self._wire.download(response.url.join(response.headers["location"]), most_bytes)
@@ -95,10 +113,10 @@ class ApiSession:
         if self._token:
             self._token(self._token(None))
 
-    def _revalidate(self, url: str) -> _Page:
+    def _revalidate(self, url: str, *, retries: bool = True) -> _Page:
         key = (self._installation_id, url)
         held: _Page | None = self._replies.get(key) if self._replies else None
-        response = self._call("GET", url, etag=held.etag if held else None)
+        response = self._get(url, held.etag if held else None, retries=retries)
         next_url = response.links.get("next", {}).get("url")
         if held and response.status_code == httpx.codes.NOT_MODIFIED:
             return _Page(zlib.decompress(held.content), held.etag, next_url or held.next_url)
@@ -108,6 +126,18 @@ class ApiSession:
             packed = replace(page, content=zlib.compress(page.content, 1))
             self._replies.put(key, packed, len(packed.content))
         return page
+
+    def _get(
+        self, url: str, etag: str | None = None, *, retries: bool = True, locate: bool = False
+    ) -> httpx.Response:
+        for longest in self.retry_pauses if retries else ():
+            try:
+                return self._call("GET", url, etag=etag, locate=locate)
+            except errors.UnavailableError as error:
+                if not error.may_pass_at_once:
+                    raise
+            sleep(random.uniform(0, longest))
+        return self._call("GET", url, etag=etag, locate=locate)
 
     def _call(
         self,

@@ -12,7 +12,7 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError, RequestFailed
 from jwt import PyJWTError
 
-from truegreen_app.github.errors import BadCredentialsError, UnavailableError
+from truegreen_app.github.errors import BadCredentialsError, HungUpError, UnavailableError
 from truegreen_app.github.lease import LEASE_CHECK
 from truegreen_app.github.reach import unreachable
 
@@ -140,7 +140,8 @@ class Wire:
             self._observe(Call(method, target.path, None, installation, None))
             if isinstance(error.exc, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
                 raise unreachable("GitHub's API", target, error.exc) from error
-            raise UnavailableError(
+            has_hung_up = isinstance(error.exc, httpx.NetworkError | httpx.RemoteProtocolError)
+            raise (HungUpError if has_hung_up else UnavailableError)(
                 f"GitHub did not answer at {self._base}: {error.exc or type(error.exc).__name__}"
             ) from error
         left = response.headers.get("x-ratelimit-remaining", "")

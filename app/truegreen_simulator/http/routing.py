@@ -38,15 +38,18 @@ class Endpoint:
             call = Call(request, await request.body())
         except ClientDisconnect:
             return
+        calls = call.github.calls
+        own_round = calls.answered_round + 1
         if one_way := call.github.faults.latency(call.method, call.path) / 2:
             await asyncio.sleep(one_way)
         with call.github.webhooks.after_change(in_background=True):
             fault = call.github.faults.draw(call.method, call.path)
             response = self._respond(call, fault)
             if self.needs is not None:
-                _log(call, response, fault)
+                _log(call, response, fault, own_round)
         if one_way:
             await asyncio.sleep(one_way)
+        calls.answered_round = max(calls.answered_round, own_round)
         if fault and fault.kind in AFTER_APPLYING:
             with suppress(TimeoutError):
                 await asyncio.wait_for(receive(), fault.seconds if fault.kind == "timeout" else 0)
@@ -120,7 +123,7 @@ def _charge(call: Call, response: Response) -> Response:
     return response
 
 
-def _log(call: Call, response: Response, fault: Fault | None) -> None:
+def _log(call: Call, response: Response, fault: Fault | None, own_round: int) -> None:
     installation = call.caller.installation
     call.github.calls.append(
         LoggedCall(
@@ -131,6 +134,7 @@ def _log(call: Call, response: Response, fault: Fault | None) -> None:
             call.caller.kind,
             installation.id if installation else None,
             fault.kind if fault else None,
+            own_round,
         )
     )
 

@@ -120,7 +120,7 @@ def test_an_unreadable_called_workflow_is_absent(bench):
 def test_an_outage_is_not_taken_for_an_unreadable_workflow(bench, status, error):
     bench.repository({SHARED: workflow()}, "acme/tools")
     pull = bench.repository({CI: calling(CALL)}).open_pull_request({"a": "1"})
-    bench.github.faults.inject(status, path="/contents/")
+    bench.github.faults.inject(status, times=None, path="/contents/")
 
     with pytest.raises(error):
         change_of(bench, pull)

@@ -268,7 +268,7 @@ def test_the_log_is_json_with_deliveries_and_without_secrets(cluster_on, http):
     assert [each.is_success for each in sent] == [True, False]
     eventually(pull.check)
     eventually(cluster.is_idle)
-    github.faults.inject(502, path="/actions/runs")
+    github.faults.inject(502, times=3, path="/actions/runs$")
     job.run.finish()
     eventually(has_state(pull, "success"))
 

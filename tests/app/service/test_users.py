@@ -64,7 +64,7 @@ def test_an_answer_is_kept_briefly_and_the_token_never(gate, capfd):
 
 def test_an_outage_is_no_refusal_and_is_not_remembered(gate):
     token = gate.github.user_token("author")
-    gate.github.faults.inject(502, times=1, path="/user")
+    gate.github.faults.inject(502, times=3, path="/user")
     assert refusal(get(gate, "/user", token)) == (503, "github-unavailable")
     assert get(gate, "/user", token).json()["login"] == "author"
 

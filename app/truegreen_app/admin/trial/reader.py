@@ -47,6 +47,8 @@ class Page:
 class PageSession(ApiSession):
     """A session whose replies come from a function. It has no way to write."""
 
+    retry_pauses = ()  # the reader has tried again
+
     def __init__(self, reader: "Reader", read: Callable[[str], Page]) -> None:
         super().__init__(reader.wire)
         self._reader, self._read = reader, read

@@ -91,7 +91,7 @@ FAULTS = [
     ("workflows", "b.yml", lambda r: r.commit("main", {".github/workflows/b.yml": "on: push"})),
     ("workflows", "disabled", lambda r: r.actions.disable("ci.yml")),
     ("workflows", "No job", lambda r: r.commit("main", {CI: workflow("{push: {branches: main}}")})),
-    ("github", "502", lambda r: r.github.faults.inject(502, path="/rules/")),
+    ("github", "502", lambda r: r.github.faults.inject(502, times=None, path="/rules/")),
 ]
 
 

@@ -181,7 +181,7 @@ def test_a_name_that_passed_to_another_repository_opens_nothing_of_the_first(gat
 
 def test_an_outage_shows_nothing_and_keeps_the_session(gate, visitor):
     path, browser = f"/repos/{gate.repository().id}", visitor("author")
-    gate.github.faults.inject(500)
+    gate.github.faults.inject(500, times=None)
     assert browser.get(path).status_code == 503
 
     gate.github.faults.clear()
