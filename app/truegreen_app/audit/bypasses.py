@@ -25,7 +25,7 @@ from truegreen_app.store.ledger.landings import (
     pending_moves,
 )
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_app.store.subjects.subjects import MergeGroupRow
+from truegreen_app.store.subjects.subjects import MergeGroupRow, open_pull_requests
 from truegreen_core.history.merge_events import GateBypassed, LandedChange, MergeStanding
 from truegreen_core.verdict.check_run import CHECK_NAME
 
@@ -36,6 +36,7 @@ LONGEST_API_LAG = timedelta(minutes=10)
 # Commits of one move that GitHub is asked about. Older ones are taken to be like the last of them.
 LOOKUPS_FOR_A_PUSH = 20
 LOOKUPS_FOR_A_GAP = 500
+STAYS_UNGUARDED = timedelta(hours=1)
 
 
 class _ApiLagsError(Exception):
@@ -59,9 +60,10 @@ def follow_branch(context: Context, background_run: BackgroundRun) -> datetime |
     with context.database.reading() as session:
         moves = pending_moves(session, client.id, branch)
         is_default = session.get_one(RepositoryRow, client.id).default_branch == branch
+        is_proposed = bool(open_pull_requests(session, client.id, head_ref=branch))
     due = [move for move in moves if move.noticed_at + GRACE <= now]
     later = [move.noticed_at + GRACE for move in moves if move.noticed_at + GRACE > now]
-    if due and not (is_default or _requires_the_check(client, branch)):
+    if due and not (is_default or _is_guarded(client, branch, now, is_proposed=is_proposed)):
         with context.database.writing() as session:
             forget_branch(session, client.id, branch, noticed_by=now - GRACE)
         return min(later, default=None)
@@ -71,6 +73,18 @@ def follow_branch(context: Context, background_run: BackgroundRun) -> datetime |
         except _ApiLagsError:
             later.append(now + GRACE)
     return min(later, default=None)
+
+
+def _is_guarded(client: RepositoryClient, branch: str, now: datetime, *, is_proposed: bool) -> bool:
+    """Nearly every push is to the branch of a pull request, and those are seldom guarded."""
+    key = ("unguarded", branch)
+    if is_proposed and now < (client.memo.recall(key) or now):
+        return False
+    if _requires_the_check(client, branch):
+        return True
+    if is_proposed:
+        client.memo.keep(key, now + STAYS_UNGUARDED, len(branch))
+    return False
 
 
 def _requires_the_check(client: RepositoryClient, branch: str) -> bool:

@@ -8,7 +8,6 @@ from typing import TypeVar, TypeVarTuple
 from sqlmodel import Session
 
 from truegreen_app.background.context import Context
-from truegreen_app.gather.commit import gather_subjects
 from truegreen_app.gather.receipts.source import ArtifactRecord, EvidenceQuery
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
@@ -18,7 +17,6 @@ from truegreen_app.store.evidence.evidence import EvidenceRow, earlier_passes, e
 from truegreen_app.store.evidence.flakes import flaky_among
 from truegreen_app.store.evidence.reuses import reuses_on
 from truegreen_app.store.gates.deployments import DeploymentRow, deployments_on
-from truegreen_app.store.stored_state import load_stored_state
 from truegreen_app.store.subjects.pull_origins import (
     PullOriginRow,
     base_of_queue,
@@ -39,8 +37,6 @@ from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.failures import FlakyTest
 from truegreen_core.facts.stages import StageFacts
-from truegreen_core.gates.completeness.expectations import Scope
-from truegreen_core.gates.merge.scope import scopes_of
 from truegreen_core.receipts.test_names import Listing
 
 Args = TypeVarTuple("Args")
@@ -99,11 +95,6 @@ class StoredEvidence:
     def names(self, evidence: Evidence) -> Listing | None:
         tests = self._read(stored_receipt, evidence.receipt.id).whole.receipt.tests
         return tests.names.unpacked() if tests and tests.names else None
-
-    def scopes_on(self, head_sha: str) -> tuple[Scope, ...]:
-        stored, settings = self._read(load_stored_state, head_sha), self.context.settings
-        facts = gather_subjects(self.client, stored, self.now(), settings.start_grace_seconds)
-        return scopes_of(facts) if facts else ()
 
     def _read(self, query: Callable[[Session, int, *Args], Found], *arguments: *Args) -> Found:
         with self.context.database.reading() as session:

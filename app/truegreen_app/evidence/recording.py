@@ -1,6 +1,7 @@
 """Stores a bound submission once, with its ledger entries, and queues the gates it affects."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from sqlmodel import col
 
@@ -11,13 +12,17 @@ from truegreen_app.background.triggers import evaluation
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.artifacts import ReadArtifact
 from truegreen_app.gather.receipts.binding import Bound
+from truegreen_app.gather.receipts.senders import Sender
+from truegreen_app.gather.runs import progress
 from truegreen_app.refusals import RefusedError
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.artifacts import save_artifact
 from truegreen_app.store.evidence.evidence import EvidenceRow, add_evidence
 from truegreen_app.store.evidence.flakes import add_flakes
 from truegreen_app.store.evidence.reuses import add_reuse
+from truegreen_app.store.gates.gates import GateRow
 from truegreen_app.store.gates.needs import NeedRow, gates_that_need
+from truegreen_app.store.subjects.run_progress import announcements_of
 from truegreen_app.store.subjects.subjects import open_heads, pulls_that_had_head
 from truegreen_core.facts.evidence import Evidence, Trust
 from truegreen_core.history.chain import Event
@@ -27,6 +32,11 @@ from truegreen_core.history.evidence_events import (
     ReceiptAccepted,
     ReuseAccepted,
 )
+from truegreen_core.planning.acceptance import is_pass
+from truegreen_core.verdict.verdict import State
+
+# The end of the run is usually sooner, and has its receipts judged together.
+RECEIPT_DELAY = timedelta(minutes=2)
 
 
 def keep_artifact(
@@ -86,6 +96,24 @@ def enqueue_affected(
         # An incremental run rereads the evidence too, and can only give the verdict `waiting`.
         transaction.enqueue(evaluation(repository_id, head_sha), partial=True)
     enqueue_stages_for(transaction, repository_id, recorded.evidence)
+
+
+def enqueue_after_posting(
+    transaction: Transaction, repository_id: int, recorded: Bound, sender: Sender
+) -> None:
+    """While its run goes on, a passing receipt changes only the wording of a waiting verdict."""
+    session, head_sha = transaction.session, sender.run.head_sha
+    gate = session.get(GateRow, (repository_id, head_sha))
+    goes_on = any(
+        each.run and progress(each.run) == (sender.job.attempt, False)
+        for each in announcements_of(session, repository_id, [sender.run])
+    )
+    if goes_on and gate and gate.state == State.WAITING and all(map(is_pass, recorded.evidence)):
+        job = evaluation(repository_id, head_sha)
+        transaction.enqueue_by(job, transaction.now + RECEIPT_DELAY, partial=True)
+        enqueue_affected(transaction, repository_id, recorded, skip_head=head_sha)
+    else:
+        enqueue_affected(transaction, repository_id, recorded)
 
 
 def append(

@@ -105,6 +105,10 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
     def follow_up(self, judged: Judged, shown: Verdict) -> datetime | None:
         """Runs after the check run is written, and says when to evaluate again."""
 
+    def put_off(self, transaction: Transaction, judged: Judged) -> bool:
+        """Says whether it has left this verdict to a later evaluation."""
+        return False
+
     def _run(self) -> datetime | None:
         try:
             judged = self._judge_until_confirmed()
@@ -143,6 +147,8 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
                 return None
             if not self.save_learned(transaction, gate, judged):
                 transaction.enqueue(self.background_run.job)
+                return None
+            if self.put_off(transaction, judged):
                 return None
             if judged.is_behind and self.is_withheld_on_lag(
                 transaction.session, judged.verdict.state

@@ -1,23 +1,26 @@
 """Gathers the facts of one commit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.earlier_pushes import earlier_push_runs
 from truegreen_app.gather.external import check_runs, commit_statuses
+from truegreen_app.gather.first_reads import FirstReads, read_first
 from truegreen_app.gather.incremental import advance
 from truegreen_app.gather.lag import LagDetector
+from truegreen_app.gather.recent_subjects import keep_subjects
 from truegreen_app.gather.remote import resolved_calls
 from truegreen_app.gather.runs import RunReader, matters
 from truegreen_app.gather.siblings import siblings_of
-from truegreen_app.gather.stored_state import StoredGroup, StoredPull, StoredState
-from truegreen_app.gather.subjects import SubjectReader, branch_name
+from truegreen_app.gather.stored_state import StoredState
+from truegreen_app.gather.subjects import SubjectReader
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.pulls import Pull
+from truegreen_app.github.together import together
 from truegreen_core.facts.commit import CommitFacts, Repository
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import Subject
@@ -49,96 +52,62 @@ def gather_commit(
     if facts := advance(stored, runs, now):
         return Gathered(facts, api_lags=runs.api_lags, fresh=False, scopes=scopes_of(facts))
 
-    pulls = {pull.number: _read_pull(client, pull) for pull in stored.pulls}
-    found = tuple(pull for pull in pulls.values() if pull)
-    current, group = _with_head(found, stored.head_sha), _queued_group(client, stored)
+    first = read_first(client, stored, with_runs=True)
     # What a webhook showed a moment ago and cannot be found may not have reached the API yet.
-    unfound = [pull.seen_at for pull in stored.pulls if pulls[pull.number] is None]
-    unfound += [stored.merge_group.seen_at] if stored.merge_group and not group else []
+    unfound = [pull.seen_at for pull in stored.pulls if first.pulls[pull.number] is None]
+    unfound += [stored.merge_group.seen_at] if stored.merge_group and not first.group else []
     subject_lags = any(now - seen_at < grace for seen_at in unfound)
-    if not current and not group:
-        return Gathered(None, found, subject_lags)
+    if not first.current and not first.group:
+        return Gathered(None, first.found, subject_lags)
 
-    listed = client.actions.runs_on(stored.head_sha)
+    listed = client.actions.runs_on(stored.head_sha) if first.runs is None else first.runs
     lag = LagDetector(stored.updates, now, grace)
-    facts = _read_subjects(client, stored, current, group, listed, now, start_grace_seconds, lag)
-    facts = facts.model_copy(update={"runs": _read_runs(runs, listed, stored)})
+    facts, read = together(
+        lambda: _read_subjects(client, stored, first, listed, now, start_grace_seconds, lag),
+        lambda: _read_runs(runs, listed, stored),
+    )
+    facts = facts.model_copy(update={"runs": read})
     scopes = scopes_of(facts)
-    facts = _with_what_the_rules_want(client, facts, scopes, runs, stored, found, lag)
+    facts = _with_what_the_rules_want(client, facts, scopes, runs, stored, first.found, lag)
     # What was added does not bear on which policy governs.
     pairs = zip(scopes, facts.subjects, strict=True)
     scopes = tuple(replace(scope, facts=facts, subject=subject) for scope, subject in pairs)
-    return Gathered(facts, found, subject_lags or runs.api_lags or lag.api_lags, scopes=scopes)
+    api_lags = subject_lags or runs.api_lags or lag.api_lags
+    return Gathered(facts, first.found, api_lags, scopes=scopes)
 
 
 def gather_subjects(
     client: RepositoryClient, stored: StoredState, now: datetime, start_grace_seconds: float
 ) -> CommitFacts | None:
     """Facts without runs: enough to settle which policy governs, and never for a verdict."""
-    found = (_read_pull(client, pull) for pull in stored.pulls)
-    current, group = _with_head(filter(None, found), stored.head_sha), _queued_group(client, stored)
-    if not current and not group:
+    first = read_first(client, stored, with_runs=False)
+    if not first.current and not first.group:
         return None
-    lag = LagDetector((), now, timedelta())
-    # The timeline bears on runs and overrides, never on the policy.
-    return _read_subjects(
-        client, stored, current, group, (), now, start_grace_seconds, lag, with_timeline=False
-    )
-
-
-def _read_pull(client: RepositoryClient, stored: StoredPull) -> Pull | None:
-    try:
-        return client.pulls.get(stored.number)
-    except NotFoundError:
-        # Leaving it out would drop its verdict, so the list must lack it too.
-        if stored.is_open and any(
-            pull.number == stored.number for pull in client.pulls.list_open()
-        ):
-            raise
-        return None
-
-
-def _with_head(pulls: Iterable[Pull], head_sha: str) -> list[Pull]:
-    return [pull for pull in pulls if pull.is_open and pull.head.sha == head_sha]
-
-
-def _queued_group(client: RepositoryClient, stored: StoredState) -> StoredGroup | None:
-    group = stored.merge_group
-    return group if group and is_queued(client, group.head_ref, stored.head_sha) else None
-
-
-def is_queued(client: RepositoryClient, head_ref: str, head_sha: str) -> bool:
-    try:
-        return client.git.branch_tip(branch_name(head_ref)) == head_sha
-    except NotFoundError:  # A group that is taken for gone is not judged again.
-        queued = {ref.branch: ref.object.sha for ref in client.git.merge_queue_refs()}
-        return queued.get(branch_name(head_ref)) == head_sha
+    lag = LagDetector(stored.updates, now, timedelta(seconds=start_grace_seconds))
+    return _read_subjects(client, stored, first, (), now, start_grace_seconds, lag)
 
 
 def _read_subjects(
     client: RepositoryClient,
     stored: StoredState,
-    pulls: Sequence[Pull],
-    group: StoredGroup | None,
+    first: FirstReads,
     listed: Sequence[Run],
     now: datetime,
     start_grace_seconds: float,
     lag: LagDetector,
-    *,
-    with_timeline: bool = True,
 ) -> CommitFacts:
-    repository = _repository(client, pulls)
+    repository = _repository(client, first.current)
     definitions = DefinitionReader(client, resolved_calls(listed))
-    reader = SubjectReader(client, definitions, lag)
+    reader = SubjectReader(client, definitions, lag, first.tips)
     recorded = {pull.number: pull for pull in stored.pulls}
     subjects: list[Subject] = [
-        reader.pull_request(pull, recorded[pull.number], with_timeline=with_timeline)
-        for pull in sorted(pulls, key=lambda pull: pull.number)
+        reader.pull_request(pull, recorded[pull.number], first.timelines.get(pull.number))
+        for pull in sorted(first.current, key=lambda pull: pull.number)
     ]
-    if group:
-        subjects.append(reader.merge_group(group, stored))
+    if first.group:
+        subjects.append(reader.merge_group(first.group, stored))
     head = client.git.commit(stored.head_sha)
-    return CommitFacts(
+    facts = CommitFacts(
         repository=repository,
         head_sha=stored.head_sha,
         head_message=head.message,
@@ -148,6 +117,12 @@ def _read_subjects(
         subjects=tuple(subjects),
         sources=definitions.sources,
     )
+    is_as_told = {p.number: p.base.ref for p in first.current} == {
+        pull.number: pull.base_ref for pull in stored.pulls if pull.is_open
+    }
+    if is_as_told and not lag.api_lags:
+        keep_subjects(client, stored, facts)
+    return facts
 
 
 def _read_runs(
@@ -190,9 +165,11 @@ def _with_what_the_rules_want(
     # The base's too: a change that stops requiring a check may be excusing its failure.
     policies = [p for s in scopes for p in (s.policy, policy_of(s.revisions.base_tip))]
     if wanted := list(dict.fromkeys(each for policy in policies for each in policy.external)):
-        checks = check_runs(client, facts.head_sha)
+        checks, statuses = together(
+            lambda: check_runs(client, facts.head_sha),
+            lambda: commit_statuses(client, facts.head_sha, wanted),
+        )
         lag.compare_checks("check_runs", facts.head_sha, checks)
-        statuses = commit_statuses(client, facts.head_sha, wanted)
         if statuses is not None and any(each.status for each in wanted):
             lag.compare_checks("statuses", facts.head_sha, statuses)
         more["external_checks"] = checks + (statuses or ())

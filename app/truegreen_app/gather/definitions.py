@@ -1,17 +1,19 @@
 """Reads the policy, the workflows and all that they use, at the commits of a change."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from truegreen_app.gather.changed_files import changed_from_merge_base
 from truegreen_app.gather.organisation import Inherited
+from truegreen_app.gather.prefetch import prefetch_actions, prefetch_definitions
 from truegreen_app.gather.remote import RemoteFile, RemoteReader
 from truegreen_app.gather.trees import LINK_MODE, Entries, children, files_under, lookup, resolve
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import TreeEntry
+from truegreen_app.github.together import together
 from truegreen_core.documents.yaml import MAX_BYTES
 from truegreen_core.facts.definitions import Change, Definitions
 from truegreen_core.governance.changes.versions import is_bump
@@ -65,7 +67,9 @@ class DefinitionReader:
         self._remote = RemoteReader(client, resolved_calls or {})
 
     def change(self, base_tip: str, head_sha: str) -> Change:
-        comparison = self._git.compare(base_tip, head_sha)
+        compare = partial(self._git.compare, base_tip, head_sha)
+        self._prefetch(lambda: compare().merge_base_commit.sha, lambda: base_tip, lambda: head_sha)
+        comparison = compare()
         trusted = (comparison.merge_base_commit.sha, base_tip)
         merge_base, tip, head = self._read(trusted, head_sha)
         files = changed_from_merge_base(self._client, comparison, head_sha)
@@ -85,7 +89,11 @@ class DefinitionReader:
         return self._with(earlier, scripts).files
 
     def at(self, sha: str) -> Definitions:
+        self._prefetch(lambda: sha)
         return self._read((), sha)[0]
+
+    def _prefetch(self, *commits: Callable[[], str]) -> None:
+        together(lambda: prefetch_definitions(self._git, commits), lambda: self._remote.inherited)
 
     def _read_scripts(self, change: Change) -> set[str]:
         """Reads what jobs and checks start, if the change may touch a script. Gives the paths."""
@@ -136,6 +144,7 @@ class DefinitionReader:
         added: set[str] = set()
         while pending := uses.actions - added:
             added |= pending
+            prefetch_actions(self._git, [commit.root for commit in commits.values()], pending)
             for commit in commits.values():
                 for folder in sorted(pending):
                     self._add_action(commit, folder, uses)

@@ -7,6 +7,7 @@ from truegreen_app.gather.stored_state import RunProgress
 from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
+from truegreen_app.github.together import read_each
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.gates.completeness.workflows import SIDE_EVENTS
 from truegreen_core.gates.merge.checks import DISPATCH
@@ -53,7 +54,7 @@ class RunReader:
     def __init__(
         self, client: RepositoryClient, now: datetime, grace: timedelta, *, reread_jobs: bool
     ) -> None:
-        self.api_lags = False
+        self.api_lags = False  # only ever set, since several threads read runs
         self._client = client
         self._now = now
         self._grace = grace
@@ -66,9 +67,9 @@ class RunReader:
         announced: Mapping[int, RunProgress],
     ) -> tuple[WorkflowRun, ...]:
         replies = {reply.id: reply for reply in listed}
-        runs = (
-            self.read(run_id, replies.get(run_id), imported.get(run_id), announced.get(run_id))
-            for run_id in sorted(replies.keys() | imported.keys() | announced.keys())
+        runs = read_each(
+            lambda key: self.read(key, replies.get(key), imported.get(key), announced.get(key)),
+            sorted(replies.keys() | imported.keys() | announced.keys()),
         )
         return tuple(run for run in runs if run)
 
@@ -159,8 +160,9 @@ class RunReader:
             and reported.job_failed
             and reported.attempt == run.attempt
             and not run.is_finished
+            and all(job.conclusion in (None, *_HARMLESS) for job in _latest_jobs(run))
         ):
-            self.api_lags |= all(job.conclusion in (None, *_HARMLESS) for job in _latest_jobs(run))
+            self.api_lags = True
         return run
 
 

@@ -18,6 +18,8 @@ class StoredPull(Frozen):
     number: int
     seen_at: datetime  # when this head was first seen on it
     is_open: bool = True  # with this head, as far as the store knows
+    base_ref: str | None = None
+    draft: bool = False
     base_changed_at: datetime | None = None  # by GitHub's clock, if a webhook showed a change
     ready_at: datetime | None = None  # likewise, for the end of a draft
     approvals: tuple[Approval, ...] = ()  # by comment or button; reviews are read from GitHub
@@ -50,7 +52,7 @@ class ListUpdate(Frozen):
     | `reviews`    | pull request's number | its id  | the review's, in upper case              |
     | `check_runs` | commit                | its id  | the conclusion, or "" before it has one  |
     | `timeline`   | pull request's number | 0       | the last time that it had its old base   |
-    | `refs`       | branch                | 0       | the tip before a push to `.github`       |
+    | `refs`       | branch                | 0       | the tip before a push to a definition    |
     | `policy`     | branch                | 0       | the tip after a push to the policy       |
     """
 

@@ -1,6 +1,6 @@
 """Builds the facts of a pull request or a merge group."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.lag import LagDetector
@@ -9,7 +9,8 @@ from truegreen_app.gather.teams import read_teams
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError, RejectedError
 from truegreen_app.github.git import QUEUE_ENTRY
-from truegreen_app.github.pulls import Pull, Review
+from truegreen_app.github.pulls import Pull, Review, TimelineEvent
+from truegreen_app.github.together import together
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.decisions import Approval, Team
 from truegreen_core.facts.definitions import Change
@@ -36,19 +37,26 @@ class SubjectReader:
     """Serves one evaluation, in which each base branch has one tip."""
 
     def __init__(
-        self, client: RepositoryClient, definitions: DefinitionReader, lag: LagDetector
+        self,
+        client: RepositoryClient,
+        definitions: DefinitionReader,
+        lag: LagDetector,
+        tips: Mapping[str, str] | None = None,
     ) -> None:
         self._lag = lag
         self._client = client
         self._definitions = definitions
-        self._tips: dict[str, str] = {}
+        self._tips = dict(tips or {})
 
     def pull_request(
-        self, pull: Pull, stored: StoredPull, *, with_timeline: bool = True
+        self, pull: Pull, stored: StoredPull, timeline: Sequence[TimelineEvent] | None
     ) -> PullRequest:
-        change = self._change_of(pull)
-        timeline = self._client.pulls.timeline(pull.number) if with_timeline else ()
-        events = [(e.event, e.created_at) for e in timeline]
+        """The timeline is read unless it is given."""
+        change, listed = together(
+            lambda: self._change_of(pull),
+            lambda: self._client.pulls.timeline(pull.number) if timeline is None else timeline,
+        )
+        events = [(e.event, e.created_at) for e in listed]
         base_changes = [at for event, at in events if at and event in _BASE_CHANGES]
         # The timeline can lag behind the webhook, and a missed change would be a wrong pass.
         base_changes += [stored.base_changed_at] if stored.base_changed_at else []
@@ -100,7 +108,7 @@ class SubjectReader:
     def _tip(self, branch: str) -> str:
         if branch not in self._tips:
             self._tips[branch] = self._client.git.branch_tip(branch)
-            self._lag.compare_tip(branch, self._tips[branch])
+        self._lag.compare_tip(branch, self._tips[branch])
         return self._tips[branch]
 
     def _change_of(self, pull: Pull) -> Change:

@@ -65,6 +65,8 @@ def _known_pull(
         number=number,
         seen_at=seen_at,
         is_open=row.is_open and row.head_sha == head_sha,
+        base_ref=row.base_ref,
+        draft=row.draft,
         base_changed_at=row.base_changed_at,
         ready_at=row.ready_at,
         **vars(decisions_on(session, repository_id, number)),

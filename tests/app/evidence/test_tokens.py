@@ -167,7 +167,7 @@ def test_an_outage_or_a_lag_at_github_asks_for_a_retry(gate, job):
         unlisted = job.run.start_job("late")
         lagging = post(gate, unlisted, submission(unlisted, receipt_of(unlisted)))
     gate.github.faults.inject(502, times=100)
-    failing = post(gate, job, submission(job, receipt_of(job)))
+    failing = post(gate, unlisted, submission(unlisted, receipt_of(unlisted)))
 
     assert answer(lagging) == (503, "github-behind")
     assert answer(failing) == (503, "github-unavailable")

@@ -171,7 +171,7 @@ def test_a_failed_job_is_read_while_its_run_goes_on(pull, watch):
 
 CHANGES = {
     "a push": lambda pull, run: pull.push({"a": "2"}),
-    "a moved base": lambda pull, run: pull.repository.commit("main", {"b": "1"}),
+    "a new policy": lambda pull, run: pull.repository.commit("main", {".github/truegreen.yml": ""}),
     "another base": lambda pull, run: pull.change_base("other"),
     "a re-run": lambda pull, run: run.rerun(),
     "a new run": lambda pull, run: pull.start_run("ci.yml"),

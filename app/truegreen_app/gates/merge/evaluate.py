@@ -9,15 +9,22 @@ from sqlmodel import Session
 
 from truegreen_app.audit.refusals import record_refusal
 from truegreen_app.background.job import Transaction
-from truegreen_app.background.triggers import enqueue_merge_groups, evaluation, receipt_import
+from truegreen_app.background.triggers import (
+    START_DELAY,
+    enqueue_merge_groups,
+    evaluation,
+    receipt_import,
+)
 from truegreen_app.evidence.lookup import StoredEvidence, misses_evidence
 from truegreen_app.evidence.recording import keep_artifact
 from truegreen_app.evidence.synced.binding import bind_synced_receipts
 from truegreen_app.gates.evaluation import PASSES, BehindError, Evaluation, Judgement
 from truegreen_app.gates.merge.members import members_to_judge_again
 from truegreen_app.gates.merge.recording import (
+    earlier_push_runs_of,
     is_outrun,
     may_have_another_policy,
+    may_have_late_receipts,
     record_ends,
     record_evidence,
     save_pull_states,
@@ -60,6 +67,13 @@ class _Judgement(Judgement):
     query: EvidenceQuery
     list_artifacts_at: datetime | None
     members_to_judge: Sequence[str] = ()
+
+    @property
+    def needs_only_listing(self) -> bool:
+        """Whether a late artifact matters only if it is new, and of one of the commit's runs."""
+        return self.verdict.state in PASSES and not (
+            self.facts.refused_receipts or earlier_push_runs_of(self.facts)
+        )
 
 
 class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
@@ -112,12 +126,27 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         record_ends(transaction, facts, announced)
         save_needs(session, repository_id, facts.head_sha, judged.query.identities)
         is_incomplete = misses_evidence(session, repository_id, judged.query, facts)
+        if judged.list_artifacts_at and judged.needs_only_listing:
+            job = receipt_import(repository_id, facts.head_sha)
+            transaction.enqueue_by(job, judged.list_artifacts_at)
         if judged.verdict.state in PASSES:
             return not (
                 is_incomplete or is_outrun(transaction, gate, judged.stored, facts, announced)
             )
         if is_incomplete:
             transaction.enqueue(self.background_run.job, partial=True)
+        return True
+
+    def put_off(self, transaction: Transaction, judged: _Judgement) -> bool:
+        """The end of a run that leaves the gate waiting changes only words, as its start does."""
+        previous, gate = judged.stored.previous, self.gate
+        if previous is None or judged.gathered.fresh or judged.is_behind or gate.in_doubt:
+            return False
+        ended = {run.id for run in previous.runs if run.is_finished}
+        if all(run.id in ended for run in judged.facts.runs if run.is_finished):
+            return False
+        self.context.recent_facts.keep(judged.facts, self.claim.generation)
+        transaction.enqueue_by(self.background_run.job, transaction.now + START_DELAY, partial=True)
         return True
 
     def is_withheld_on_lag(self, session: Session, state: str | None) -> bool:
@@ -152,7 +181,7 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
     def follow_up(self, judged: _Judgement, shown: Verdict) -> datetime | None:
         if shown is judged.verdict and shown.state is State.WAITING:
             self.context.recent_facts.keep(judged.facts, self.claim.generation)
-        times = [shown.recheck_at, judged.list_artifacts_at]
+        times = [shown.recheck_at, None if judged.needs_only_listing else judged.list_artifacts_at]
         if "job-missing" in shown.codes and not judged.stored.reread_jobs:
             times.append(self.context.clock() + JOB_LIST_LAG)
         if shown.state is State.WAITING and "required-jobs-running" in shown.codes:
@@ -198,7 +227,7 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         with self.context.queue.work() as transaction:
             is_outdated = save_pull_states(transaction, self.claim, gathered.pulls)
             # A run can end just before its commit stops being a head, and its receipts still count.
-            if any(reported.run and reported.run.is_finished for reported in stored.announcements):
+            if may_have_late_receipts(transaction.session, self.claim, stored):
                 transaction.enqueue(receipt_import(self.client.id, stored.head_sha))
         elsewhere = {
             p.number for p in gathered.pulls if p.is_open and p.head.sha != stored.head_sha

@@ -8,6 +8,7 @@ from sqlmodel import Session
 from truegreen_app.background.job import Transaction
 from truegreen_app.background.triggers import note_judged_run, note_pull_request
 from truegreen_app.gates.merge.members import a_member_has_changed
+from truegreen_app.gather.receipts.artifacts import may_send_receipts
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.stored_state import RunProgress, StoredState
 from truegreen_app.github.pulls import Pull
@@ -26,6 +27,7 @@ from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.merge.scope import scopes_of
 from truegreen_core.history.gate_events import RunsImported
 
 UPDATE_LAG = timedelta(minutes=1)
@@ -66,6 +68,14 @@ def may_have_another_policy(session: Session, claim: Claim[GateRow]) -> bool:
     )
 
 
+def may_have_late_receipts(session: Session, claim: Claim[GateRow], stored: StoredState) -> bool:
+    ended = [each.run for each in stored.announcements if each.run and each.run.is_finished]
+    last = latest_verdict(session, claim.repository_id, claim.head_sha) if ended else None
+    facts = load_facts(session, last) if last else None
+    scopes = scopes_of(facts) if facts else ()
+    return any(may_send_receipts(run, scopes) for run in ended)
+
+
 def record_ends(
     transaction: Transaction, facts: CommitFacts, announced: Iterable[RunProgress]
 ) -> None:
@@ -104,13 +114,13 @@ def _is_reflected(reported: RunProgress, facts: CommitFacts) -> bool:
 
 def _relies_on_a_former_attempt(transaction: Transaction, facts: CommitFacts) -> bool:
     """Whether an earlier push's run, which stands for this commit, has been started again."""
-    runs = _earlier_push_runs(facts)
+    runs = earlier_push_runs_of(facts)
     judged = {run.id: run.attempt for run in runs}
     announced = announcements_of(transaction.session, facts.repository.id, runs) if runs else ()
     return any(reported.attempt > judged[reported.run_id] for reported in announced)
 
 
-def _earlier_push_runs(facts: CommitFacts) -> list[WorkflowRun]:
+def earlier_push_runs_of(facts: CommitFacts) -> list[WorkflowRun]:
     pulls = (subject for subject in facts.subjects if isinstance(subject, PullRequest))
     return [push.run for pull in pulls for push in pull.earlier_push_runs]
 
@@ -128,7 +138,7 @@ def record_evidence(
     for pull in pulls:
         row = session.get_one(PullRequestRow, (repository_id, pull.number))
         row.judged_base_tip = pull.change.base_tip.commit
-    earlier = _earlier_push_runs(facts)
+    earlier = earlier_push_runs_of(facts)
     if imported := import_runs(session, repository_id, [*facts.runs, *earlier], transaction.now):
         event = RunsImported(head_sha=facts.head_sha, runs=imported)
         first = min((pull.number for pull in pulls), default=None)

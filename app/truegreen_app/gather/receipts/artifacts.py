@@ -6,7 +6,11 @@ from datetime import datetime, timedelta
 
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.binding import Bound, bind
-from truegreen_app.gather.receipts.policy_context import PolicyContext, policy_contexts_of
+from truegreen_app.gather.receipts.policy_context import (
+    PolicyContext,
+    policy_context_of,
+    policy_contexts_of,
+)
 from truegreen_app.gather.receipts.senders import jobs_of, require_own_commit, sender_of_artifact
 from truegreen_app.gather.receipts.source import ArtifactRecord, EvidenceSource
 from truegreen_app.gather.receipts.submissions import read_submission
@@ -88,6 +92,25 @@ def _is_gone(client: RepositoryClient, run: WorkflowRun) -> bool:
     except NotFoundError:
         return True
     return False
+
+
+def may_send_receipts(run: WorkflowRun, scopes: Sequence[Scope]) -> bool:
+    """Without a call, and so for a run of any of these subjects."""
+    contexts = map(policy_context_of, scopes)
+    return not scopes or any(could_use_action(run.path, each) for each in contexts)
+
+
+def end_of(run: WorkflowRun) -> datetime:
+    return max((job.completed_at for job in run.jobs if job.completed_at), default=run.started_at)
+
+
+def may_have_unread(source: EvidenceSource, run: WorkflowRun) -> bool:
+    try:
+        listed = source.client.artifacts.of_run(run.id)
+    except NotFoundError:
+        return True
+    ours = {artifact.id for artifact in listed if artifact.name.startswith(ARTIFACT_PREFIX)}
+    return bool(ours - {record.id for record in source.artifacts([run.id])})
 
 
 def next_listing(ends: Iterable[datetime], now: datetime) -> datetime | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from truegreen_app.gather.digests import remeasured
-from truegreen_app.gather.receipts.artifacts import Keep, next_listing, read_artifacts
+from truegreen_app.gather.receipts.artifacts import Keep, end_of, next_listing, read_artifacts
 from truegreen_app.gather.receipts.comparisons import comparisons_of, failures_of
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import progress
@@ -33,12 +33,12 @@ def read_receipts(
     before = {run.id: progress(run) for run in read}
     ends = []
     for run in _runs(facts):
-        finished = [job.completed_at for job in run.jobs if job.completed_at]
-        if not (progress(run)[1] or finished) or before.get(run.id) == progress(run):
+        has_results = progress(run)[1] or any(job.completed_at for job in run.jobs)
+        if not has_results or before.get(run.id) == progress(run):
             continue
         own_scopes = scopes if run.head_sha == facts.head_sha else ()
         if read_artifacts(source, run, keep, own_scopes) and run.is_finished:
-            ends.append(max(finished, default=run.started_at))
+            ends.append(end_of(run))
     return next_listing(ends, source.now())
 
 

@@ -15,6 +15,7 @@ from truegreen_app.background.triggers import (
     note_pull_request,
 )
 from truegreen_app.evidence.late_imports import reconcile_receipts
+from truegreen_app.gather.base_moves import is_harmless_move
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import NotFoundError
 from truegreen_app.github.git import QUEUE_ENTRY
@@ -118,12 +119,12 @@ def _reconcile_runs(
 
 
 def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
-    """A base that has moved matters only if its `.github` folder has changed."""
+    """A base that has moved matters only if a definition has changed."""
     with context.database.reading() as session:
         pulls = [pull for pull in open_pull_requests(session, client.id) if pull.judged_base_tip]
     tips = {ref: client.git.tip_if_any(ref) for ref in {pull.base_ref for pull in pulls}}
     moves = {(pull.judged_base_tip, tips[pull.base_ref]) for pull in pulls}
-    harmless = {move for move in moves if _has_same_definitions(client, *move)}
+    harmless = {(a, b) for a, b in moves if a and b and is_harmless_move(client, a, b)}
     with context.queue.work() as transaction:
         for pull in pulls:
             tip = tips[pull.base_ref]
@@ -132,17 +133,3 @@ def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
             elif pull.judged_base_tip != tip:
                 row = transaction.session.get_one(PullRequestRow, (client.id, pull.number))
                 row.judged_base_tip = tip
-
-
-def _has_same_definitions(client: RepositoryClient, before: str | None, after: str | None) -> bool:
-    if before is None or after is None or before == after:
-        return before == after
-    try:
-        return _github_folder(client, before) == _github_folder(client, after)
-    except NotFoundError:  # a forced push can take the former tip with it
-        return False
-
-
-def _github_folder(client: RepositoryClient, commit_sha: str) -> str | None:
-    root = client.git.tree(client.git.commit(commit_sha).tree.sha)
-    return next((entry.sha for entry in root.tree if entry.path == ".github"), None)

@@ -12,6 +12,7 @@ from truegreen_app.background import triggers
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, Transaction
 from truegreen_app.background.shared_policies import note_push
 from truegreen_app.gates.commands.comments import commands_in
+from truegreen_app.gather.base_moves import may_be_definition
 from truegreen_app.gather.stored_state import ListUpdate, RunProgress
 from truegreen_app.github.git import MERGE_QUEUE_PREFIX
 from truegreen_app.service.webhooks import payloads, stage_events
@@ -235,7 +236,7 @@ def _push(payload: payloads.PushPayload, arrival: Arrival) -> Effect | None:
         return None
 
     def effect(transaction: Transaction) -> None:
-        if payload.may_change(".github/"):
+        if payload.may_change_one(may_be_definition):
             _note_changed_base(transaction, payload, branch)
         note_push(transaction, payload.repository.id, payload.may_change)
         if move := _move(payload, branch, arrival):

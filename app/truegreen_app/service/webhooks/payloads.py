@@ -1,5 +1,6 @@
 """The few fields of each webhook that the App reads. Parsing skips the rest of the body."""
 
+from collections.abc import Callable
 from typing import Any
 
 from truegreen_app.github.actions import JobOrCheck, Run
@@ -130,10 +131,10 @@ class _PushedCommit(Reply):
     modified: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
 
-    def may_change(self, prefixes: tuple[str, ...]) -> bool:
+    def may_change(self, is_meant: Callable[[str], bool]) -> bool:
         paths = (*(self.added or ()), *self.modified, *self.removed)
         is_unknown = self.added is None or len(paths) >= MAX_LISTED_FILES
-        return is_unknown or any(path.startswith(prefixes) for path in paths)
+        return is_unknown or any(map(is_meant, paths))
 
 
 class PushPayload(RepositoryPayload):
@@ -144,7 +145,10 @@ class PushPayload(RepositoryPayload):
     commits: tuple[_PushedCommit, ...] = ()
 
     def may_change(self, *prefixes: str) -> bool:
+        return self.may_change_one(lambda path: path.startswith(prefixes))
+
+    def may_change_one(self, is_meant: Callable[[str], bool]) -> bool:
         # A forced push does not list what it took away.
         if self.forced or not 0 < len(self.commits) < MAX_LISTED_COMMITS:
             return True
-        return any(commit.may_change(prefixes) for commit in self.commits)
+        return any(commit.may_change(is_meant) for commit in self.commits)

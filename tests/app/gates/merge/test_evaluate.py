@@ -59,6 +59,21 @@ def test_a_run_that_starts_is_shown_after_a_short_delay(gate, pull):
     assert gate.verdict(pull) != before
 
 
+def test_a_run_that_ends_while_another_goes_on_is_shown_after_a_short_delay(gate):
+    files = {f".github/workflows/{name}.yml": CI for name in "ab"}
+    pull = gate.repository(files).open_pull_request(CHANGE)
+    first, second = (pull.start_run(f"{name}.yml", ["test"]) for name in "ab")
+    gate.advance(16)
+    before = gate.check(pull).text
+
+    first.finish()
+    assert gate.check(pull).text == before
+    gate.advance(16)
+    assert gate.check(pull).text != before
+    second.finish()
+    assert gate.check(pull).state == "success"
+
+
 def test_an_api_that_hides_a_new_attempt_gives_no_pass(gate, pull):
     run = passed(gate, pull)
 
@@ -112,13 +127,13 @@ def test_a_pass_is_withdrawn_while_the_evidence_cannot_be_read(gate, pull):
     assert gate.check(pull).state == "success"
 
 
-def test_one_failed_call_leaves_no_trace(gate):
+def test_one_failed_evaluation_leaves_no_trace(gate):
     repository = gate.repository()
-    fault = gate.github.faults.inject(502, path="/actions/runs")
+    fault = gate.github.faults.inject(502, times=3, path="/actions/runs")
     pull = repository.open_pull_request(CHANGE)
 
     assert len(gate.check(pull).writes) == 1
-    assert fault.hits == 1
+    assert fault.hits == 3
     assert "github-unavailable" not in gate.verdict(pull).codes
 
 
@@ -156,7 +171,8 @@ def test_a_rate_limit_holds_one_installation_and_no_worker(gate, pull):
     pull.run("ci.yml", {"test": "success"})
     gate.settle()
 
-    assert gate.github.calls.matching(pull.repository.full_name)[-1].status == 429
+    statuses = [call.status for call in gate.github.calls.matching(pull.repository.full_name)]
+    assert len(statuses[statuses.index(429) :]) <= 4  # with the reads that were sent together
     assert gate.check(other.open_pull_request(CHANGE)).state == "in_progress"
     assert gate.service.retry_now() == 1
 
