@@ -15,14 +15,17 @@ from tests.benchmarks.support import (
     seconds_until,
 )
 from tests.benchmarks.traffic import JOBS, PLAIN_STEP, WORKFLOWS, project
+from tests.support.submissions import POLICY, post, receipt_of, submission
 from truegreen_app.cli.demo import samples
 from truegreen_app.cli.demo.action_job import record_command, upload_receipts
 from truegreen_app.cli.demo.environment import own_environment
 from truegreen_app.gather.receipts.artifacts import LIST_AGAIN_AFTER
+from truegreen_core.policy.policy import DEFAULT_PATH
 from truegreen_core.verdict.check_run import CHECK_NAME
 from truegreen_simulator.faults import CallLog
 
-MOST_CALLS, MOST_WRITES, MOST_SECONDS = 25, 6, 1.0
+MOST_CALLS, MOST_WRITES, MOST_SECONDS = 18, 4, 1.0
+MOST_CALLS_WITH_OIDC = 40
 # With the Action, each receipt is downloaded. A run's artifacts are listed when it ends, before the
 # pass, and in two later looks of four more calls, in case GitHub was slow to list one.
 MOST_CALLS_WITH_ACTION = MOST_CALLS + JOBS + 4 * len(WORKFLOWS) + 2 * 4
@@ -46,14 +49,20 @@ class Cost:
 class BusyPullRequest:
     """Every webhook is fully handled before the next is sent, so coalescing saves nothing."""
 
-    def __init__(self, gate, *, uses_action=False):
-        self._gate, self._github, self._uses_action = gate, gate.github, uses_action
-        step = ACTION_STEP if uses_action else PLAIN_STEP
-        self.pull = gate.repository(project(step=step)).open_pull_request({"a.py": ""})
+    def __init__(self, gate, variant="plain"):
+        self._gate, self._github, self._variant = gate, gate.github, variant
+        files = project(step=PLAIN_STEP if variant == "plain" else ACTION_STEP)
+        files |= {DEFAULT_PATH: POLICY} if variant == "oidc" else {}
+        self.pull = gate.repository(files).open_pull_request({"a.py": ""})
         gate.settle()
 
+    def warm_up(self):
+        """Fills the caches, and lets the timer of the first head, which had no runs, fire."""
+        self.push()
+        self._gate.advance(self._gate.service.settings.start_grace_seconds)
+
     def push(self):
-        """The cost of a push whose jobs all pass. The first one warms the caches."""
+        """The cost of a push whose jobs all pass."""
         github, pull = self._github, self.pull
         first_call, first_delivery = len(github.calls), len(github.webhooks.deliveries)
         self._step(pull.push, {"a.py": f"# after {pull.head}\n"})
@@ -77,17 +86,21 @@ class BusyPullRequest:
         ]
         for job in jobs:
             self._step(job.start)
-        if self._uses_action:
+        if self._variant == "action":
             self._upload_receipts(jobs)
+        receipt = receipt_of(jobs[0], check="unit") if self._variant == "oidc" else None
         for job in jobs:
+            if receipt:
+                sent = submission(job, copy_for(job, receipt))
+                self._step(post, self._gate, job, sent).raise_for_status()
+                self._gate.settle()
             self._step(job.finish)
 
     def _upload_receipts(self, jobs):
         """The command really runs once. Each job sends that receipt under an id of its own."""
         (receipt,) = record_command(jobs[0], self._github.folder, samples.TEST_COMMAND)
         for job in jobs:
-            own = receipt.model_copy(update={"id": uuid.uuid4().hex, "variant": job.name})
-            upload_receipts(job, (own,))
+            upload_receipts(job, (copy_for(job, receipt),))
 
     def _step(self, verb, *arguments):
         webhooks = self._github.webhooks
@@ -120,6 +133,10 @@ class BusyPullRequest:
             return self.pull.check(CHECK_NAME).status == "completed"
 
 
+def copy_for(job, receipt):
+    return receipt.model_copy(update={"id": uuid.uuid4().hex, "variant": job.name})
+
+
 def _report(title, costs, most_calls, most_charged):
     """Prints the costliest push, and returns whether every target is met."""
     worst = max(costs, key=lambda cost: len(cost.calls))
@@ -145,9 +162,10 @@ def main():
     variants = {
         "plain": ("Plain jobs", MOST_CALLS, MOST_CALLS),
         "action": ("Every job uploads a receipt", MOST_CALLS_WITH_ACTION, MOST_CHARGED_WITH_ACTION),
+        "oidc": ("Every job posts a named check's receipt", *[MOST_CALLS_WITH_OIDC] * 2),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pushes", type=int, default=10, help="for each variant (%(default)s)")
+    parser.add_argument("--pushes", type=int, default=5, help="for each variant (%(default)s)")
     parser.add_argument("--only", choices=variants, help="measure one variant")
     arguments = parser.parse_args()
     if arguments.pushes < 1:
@@ -155,8 +173,8 @@ def main():
     met = []
     for name in [arguments.only] if arguments.only else variants:
         with own_environment(), running_gate() as gate:
-            busy = BusyPullRequest(gate, uses_action=name == "action")
-            busy.push()
+            busy = BusyPullRequest(gate, name)
+            busy.warm_up()
             costs = [busy.push() for _ in range(arguments.pushes)]
         title, *budget = variants[name]
         met.append(_report(title, costs, *budget))

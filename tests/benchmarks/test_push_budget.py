@@ -2,18 +2,22 @@
 
 import pytest
 
-from tests.benchmarks.push import MOST_CALLS, MOST_CALLS_WITH_ACTION, MOST_WRITES, BusyPullRequest
+from tests.benchmarks import push
 from tests.benchmarks.support import endpoint
 from tests.benchmarks.traffic import JOBS, WORKFLOWS
 
+BUDGETS = {
+    "plain": push.MOST_CALLS + 1,  # docs/performance.md lists them
+    "action": push.MOST_CALLS_WITH_ACTION,
+    "oidc": push.MOST_CALLS_WITH_OIDC,
+}
 
-@pytest.mark.parametrize(
-    ("uses_action", "most_calls"), [(False, MOST_CALLS), (True, MOST_CALLS_WITH_ACTION)]
-)
-def test_a_push_stays_within_its_budget_of_calls(gate, uses_action, most_calls):
-    busy = BusyPullRequest(gate, uses_action=uses_action)
-    busy.push()
+
+@pytest.mark.parametrize("variant", BUDGETS)
+def test_a_push_stays_within_its_budget_of_calls(gate, variant):
+    busy = push.BusyPullRequest(gate, variant)
+    busy.warm_up()
     cost = busy.push()
     assert (len(WORKFLOWS), JOBS, cost.webhooks["workflow_job"]) == (3, 32, 96)
-    assert len(cost.calls) <= most_calls, [endpoint(call) for call in cost.calls]
-    assert 0 < len(cost.calls.writes) <= MOST_WRITES
+    assert len(cost.calls) <= BUDGETS[variant], [endpoint(call) for call in cost.calls]
+    assert 0 < len(cost.calls.writes) <= push.MOST_WRITES
