@@ -7,7 +7,7 @@ and one that is absent, refused or invalid gives the same None.
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from truegreen_app.gather.organisation import Inherited, read_organisation
@@ -58,6 +58,8 @@ class RemoteReader:
         self._listed: set[str] = set()
         self._describe = cache(lambda name: _unless_refused(lambda: client.describe(name)))
         self._file = cache(self._read)
+        # In Python 3.11 a `cached_property` would hold one lock for all evaluations while it reads.
+        self._inherited = cache(lambda: read_organisation(client))
 
     def workflow(
         self, key: str, head: str, *, on_base: bool, caller_ran: bool
@@ -100,9 +102,9 @@ class RemoteReader:
         own = self._describe(self._client.full_name)
         return name == ".github" or bool(own and own.private)
 
-    @cached_property
+    @property
     def inherited(self) -> Inherited:
-        return read_organisation(self._client)
+        return self._inherited()
 
     def policy(
         self, parent: Extends, child: bytes, *, base_names_it: bool, is_base_tip: bool

@@ -142,8 +142,8 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         previous, gate = judged.stored.previous, self.gate
         if previous is None or judged.gathered.fresh or judged.is_behind or gate.in_doubt:
             return False
-        ended = {run.id for run in previous.runs if run.is_finished}
-        if all(run.id in ended for run in judged.facts.runs if run.is_finished):
+        shown_running = {run.id for run in previous.runs if not run.is_finished}
+        if not any(run.id in shown_running for run in judged.facts.runs if run.is_finished):
             return False
         self.context.recent_facts.keep(judged.facts, self.claim.generation)
         transaction.enqueue_by(self.background_run.job, transaction.now + START_DELAY, partial=True)
