@@ -29,7 +29,7 @@ jobs:
     steps: [{uses: example/truegreen@v1, with: {check: payments}}]
 """
 LABELS = """\
-on: pull_request_target
+on: pull_request
 jobs:
   label:
     runs-on: ubuntu-latest
@@ -63,6 +63,7 @@ SHOP = {
     ".github/workflows/labels.yml": LABELS,
     DEFAULT_PATH: f"mode: report\n{POLICY}",
     "shop/cart.py": "",
+    "shop/conftest.py": "",
     "web/cart.js": "",
 }
 HANDBOOK = {DOCS_PATH: DOCS, DEFAULT_PATH: "tests: none\n", "docs/index.md": "# Handbook\n"}

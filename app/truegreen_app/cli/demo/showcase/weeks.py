@@ -110,7 +110,8 @@ class Weeks:
     def _await_people(self) -> None:
         """A loss and lost tests to approve, and a requested check to start."""
         self._runner.run(self.shop.open_pull_request(shop.LAX_CI, title="Let the linter fail"))
-        self._open("Remove coupons", NO_COUPONS, 20)
+        files = shop.edit(NO_COUPONS, 20) | shop.edit("shop/conftest.py", 5)
+        self._runner.run(self.shop.open_pull_request(files, title="Remove coupons"))
         cards = self._open("Remember cards", "shop/wallet.py", 140)
         self._stage.let_pass(5 * _MINUTES)
         cards.comment("/truegreen require payments It stores card numbers", by="maintainer")
