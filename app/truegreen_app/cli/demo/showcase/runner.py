@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from truegreen_app.cli.demo.action_job import upload_receipts
+from truegreen_app.cli.demo.showcase.shop import COUPON_TESTS
 from truegreen_core.exchange.submission import ReuseClaim
 from truegreen_core.policy.inputs.digest import input_digests
 from truegreen_core.policy.inputs.listing import TreeFile
@@ -21,16 +22,15 @@ from truegreen_simulator.state.runs import Run
 JOBS = ("lint", "backend", "storefront", "preview")
 _CHECKS = {"backend": "unit", "storefront": "web", "payments": "payments"}
 # The number of tests in each file, and the milliseconds that all take.
-_COUPONS = "tests/unit/test_coupons.py"
 _SUITES = {
     "unit": (
-        {"tests/unit/test_cart.py": 260, "tests/unit/test_tax.py": 138, _COUPONS: 14},
+        {"tests/unit/test_cart.py": 260, "tests/unit/test_tax.py": 138, COUPON_TESTS: 14},
         154_000,
     ),
     "web": ({"web/cart.test.js": 96}, 371_000),
     "payments": ({"tests/payments/test_cards.py": 31}, 512_000),
 }
-NO_COUPONS = "shop/no_coupons.py"  # with this file, their tests are gone and another had to change
+# The change that deletes the tests of coupons has also made another test fail.
 _CHANGED = BaseTests(result="failed", failed=1, failing=("tests/unit/test_cart.py::test_total",))
 _FAILING = "tests/unit/test_cart.py::test_discount_never_exceeds_the_total"
 _FAILURE = f"""\
@@ -106,9 +106,9 @@ def _receipt(job: Job, name: str, *, fails: bool) -> RunReceipt:
     files = [TreeFile(path, e.mode, e.sha) for path, e in entries if e.kind == "blob"]
     policy = load_policy(DEFAULT_PATH, repository.read(DEFAULT_PATH, commit) or b"")
     check, (sizes, duration_ms) = policy.checks[name], _SUITES[name]
-    edits_tests = name == "unit" and any(file.path == NO_COUPONS for file in files)
+    edits_tests = name == "unit" and all(file.path != COUPON_TESTS for file in files)
     tests = _tests(
-        {e: n for e, n in sizes.items() if not edits_tests or e != _COUPONS}, fails=fails
+        {e: n for e, n in sizes.items() if not edits_tests or e != COUPON_TESTS}, fails=fails
     )
     summary = f"{'1 failed, ' * fails}{tests.passed} passed in {duration_ms // 1000}s"
     return RunReceipt(

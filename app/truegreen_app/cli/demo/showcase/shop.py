@@ -42,7 +42,7 @@ no-impact: ["docs/**"]
 checks:
   unit:
     run: pytest tests/unit
-    inputs: ["shop/**"]
+    inputs: ["shop/**", "tests/unit/**"]
     proves: [Totals and taxes add up]
   web:
     run: npm test
@@ -57,13 +57,14 @@ checks:
 gates:
   merge: [unit, web]
 """
+COUPON_TESTS = "tests/unit/test_coupons.py"
 SHOP = {
     CI_PATH: CI,
     ".github/workflows/payments.yml": PAYMENTS,
     ".github/workflows/labels.yml": LABELS,
     DEFAULT_PATH: f"mode: report\n{POLICY}",
     "shop/cart.py": "",
-    "shop/conftest.py": "",
+    COUPON_TESTS: "",
     "web/cart.js": "",
 }
 HANDBOOK = {DOCS_PATH: DOCS, DEFAULT_PATH: "tests: none\n", "docs/index.md": "# Handbook\n"}

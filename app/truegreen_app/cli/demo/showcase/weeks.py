@@ -6,7 +6,7 @@ import httpx
 
 from truegreen_app.cli.demo.showcase import shop
 from truegreen_app.cli.demo.showcase.agent import Agent
-from truegreen_app.cli.demo.showcase.runner import JOBS, NO_COUPONS, Runner
+from truegreen_app.cli.demo.showcase.runner import JOBS, Runner
 from truegreen_app.cli.demo.stage import Stage
 from truegreen_core.history import work_events as work
 from truegreen_core.policy.policy import DEFAULT_PATH
@@ -110,7 +110,7 @@ class Weeks:
     def _await_people(self) -> None:
         """A loss and lost tests to approve, and a requested check to start."""
         self._runner.run(self.shop.open_pull_request(shop.LAX_CI, title="Let the linter fail"))
-        files = shop.edit(NO_COUPONS, 20) | shop.edit("shop/conftest.py", 5)
+        files = {**shop.edit("shop/cart.py", 20), shop.COUPON_TESTS: None}
         self._runner.run(self.shop.open_pull_request(files, title="Remove coupons"))
         cards = self._open("Remember cards", "shop/wallet.py", 140)
         self._stage.let_pass(5 * _MINUTES)
