@@ -30,8 +30,14 @@ _BYTES_PER_COMMIT = 100
 
 
 def comparisons_of(source: EvidenceSource, scope: Scope) -> tuple[Comparison, ...]:
-    if scope.pull is None or not (standing := list(runs_to_compare(scope))):
-        return ()
+    return tuple(e for runs in runs_to_compare(scope) for e in _compare(source, scope, runs))
+
+
+def _compare(
+    source: EvidenceSource, scope: Scope, standing: Sequence[tuple[Evidence, str | None]]
+) -> list[Comparison]:
+    if scope.pull is None or not standing:
+        return []
     client, change = source.client, scope.pull.change
     merges = {evidence.receipt.id: merge for evidence, merge in standing}
     earlier = list(filter(counts_tests, source.runs_since_a_failure(scope.pull.number)))
@@ -56,7 +62,7 @@ def comparisons_of(source: EvidenceSource, scope: Scope) -> tuple[Comparison, ..
             partial(comparer.compare, legs, bases, own),
             lambda listed: sum(len(each.model_dump_json()) for each in listed),
         )
-    return tuple(found)
+    return found
 
 
 def failures_of(source: EvidenceSource, scope: Scope) -> Iterator[Failure]:

@@ -1,7 +1,8 @@
 """Judges each planned job by what the runs show, and gives every skip a reason."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.gates.completeness.advisory import extendable_ignore_list, withheld_secrets
@@ -31,6 +32,7 @@ class ExecutedJob:
     leg: PlannedLeg | None
     observed_job: ObservedJob
     is_allowed_failure: bool
+    place: int = 0  # among the runs that may each be the subject's own, if its branch is shared
 
 
 @dataclass
@@ -48,8 +50,8 @@ class JobJudge:
     def judge(self) -> None:
         self._judge_siblings(self.expectation.jobs)
         for slot in self.observed_jobs.slots_of(None):
-            if observed_job := self.observed_jobs.decisive(slot):
-                self._report(JobLabel(slot.name, self.expectation.file), slot, observed_job)
+            report = partial(self._report, JobLabel(slot.name, self.expectation.file), slot)
+            _first_to_fall_short(report, self.observed_jobs.contending(slot))
 
     def _judge_siblings(self, jobs: Sequence[PlannedJob]) -> list[str | None]:
         results: dict[str, str | None] = {}
@@ -89,8 +91,9 @@ class JobJudge:
             return result
         # Nothing waited for it, but what it has found to be broken counts.
         for slot in (slot for leg in job.legs for slot in self.observed_jobs.slots_of(leg)):
-            if (observed_job := self.observed_jobs.decisive(slot)) and observed_job.has_failed:
-                self._report(replace(label, name=observed_job.job.name), slot, observed_job)
+            for observed_job in self.observed_jobs.contending(slot):
+                if observed_job.has_failed:
+                    self._report(replace(label, name=observed_job.job.name), slot, observed_job)
         return result
 
     def _judge_absent_job(self, job: PlannedJob, label: JobLabel, results: Results) -> str | None:
@@ -117,10 +120,21 @@ class JobJudge:
     def _judge_slot(
         self, job: PlannedJob, leg: PlannedLeg, slot: Slot, results: Results
     ) -> str | None:
-        observed_job = self.observed_jobs.decisive(slot) or self.observed_jobs.latest_skip(
-            None, [slot]
-        )
-        assert observed_job is not None  # a slot exists only once it was sighted
+        judge = partial(self._judge_observed, job, leg, slot, results)
+        if contending := self.observed_jobs.contending(slot):
+            return _first_to_fall_short(judge, contending)
+        skip = self.observed_jobs.latest_skip(None, [slot])
+        assert skip is not None  # a slot exists only once it was sighted
+        return judge(skip)
+
+    def _judge_observed(
+        self,
+        job: PlannedJob,
+        leg: PlannedLeg,
+        slot: Slot,
+        results: Results,
+        observed_job: ObservedJob,
+    ) -> str | None:
         label = JobLabel(observed_job.job.name, self.expectation.file, leg.keys)
         if observed_job.conclusion == "success" and (
             lack := self._lack(job, slot, observed_job, results)
@@ -174,7 +188,9 @@ class JobJudge:
             self.findings.append(words.failed(label, run, job, ignored, secrets))
             self.executed.append(ExecutedJob(label, slot.leg, observed_job, False))
             return "failure"
-        self.executed.append(ExecutedJob(label, slot.leg, observed_job, conclusion != "success"))
+        place = self.observed_jobs.contending(slot).index(observed_job)
+        is_allowed_failure = conclusion != "success"
+        self.executed.append(ExecutedJob(label, slot.leg, observed_job, is_allowed_failure, place))
         return "success"
 
     def _report_skip(self, skip: Skip, results: Results) -> str:
@@ -227,6 +243,13 @@ class JobJudge:
     @property
     def _is_running(self) -> bool:
         return not all(run.is_finished for run in self.runs)
+
+
+def _first_to_fall_short(
+    judge: Callable[[ObservedJob], str | None], contending: Sequence[ObservedJob]
+) -> str | None:
+    """Any of them may be the subject's own, and a green one can still lack steps or receipts."""
+    return next((result for result in map(judge, contending) if result != "success"), "success")
 
 
 def _may_fail(leg: PlannedLeg | None, run: WorkflowRun) -> Truth:

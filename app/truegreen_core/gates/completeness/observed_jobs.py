@@ -58,7 +58,13 @@ class ObservedJobs:
         return self._slots.get(leg, ())
 
     def decisive(self, slot: Slot) -> ObservedJob | None:
-        """The newest run's latest execution. A skip replaces neither a failure nor a pass."""
+        return next(iter(self.contending(slot)), None)
+
+    def contending(self, slot: Slot) -> list[ObservedJob]:
+        """The latest execution in each run that may be the subject's newest, the successes last.
+
+        A skip replaces neither a failure nor a pass.
+        """
         seen = self._by_slot[slot]
         executed = [each for each in seen if each.conclusion != "skipped"]
         latest = list({each.run.id: each for each in executed}.values())
@@ -71,7 +77,7 @@ class ObservedJobs:
         ]
         newest_first = sorted(standing, key=lambda each: each.order, reverse=True)
         contenders = newest_first[: self._contenders]
-        return min(contenders, key=lambda each: each.conclusion == "success", default=None)
+        return sorted(contenders, key=lambda each: each.conclusion == "success")
 
     def executions(self, slot: Slot) -> list[JobReceipt]:
         return [each.execution for each in self._by_slot[slot]]

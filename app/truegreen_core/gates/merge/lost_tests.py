@@ -21,30 +21,33 @@ _GET_A_BASE = (
 )
 
 
-def runs_to_compare(scope: Scope) -> Iterator[tuple[Evidence, str | None]]:
+def runs_to_compare(scope: Scope) -> Iterator[list[tuple[Evidence, str | None]]]:
     """The receipts that stand for the head, each with the test merge that it stands for, if any.
 
     There are none while a job is awaited, since a shard is compared only with all the others.
+    Runs for different bases of one branch have a list each, so that none stands in for another.
     """
     facts = scope.facts
-    if not any(map(counts_tests, facts.evidence)):
+    if scope.pull is None or not any(map(counts_tests, facts.evidence)):
         return
     report = judge_completeness(scope)
     if any(finding.effect is Effect.WAITS for finding in report.findings):
         return
     by_id = {each.receipt.id: each for each in facts.evidence}
-    tested: dict[str, str | None] = {}
+    by_place: dict[int, dict[str, str | None]] = {0: {}}
     for job in (each for each in report.executed if not each.is_allowed_failure):
+        tested = by_place.setdefault(job.place, {})
         for reuse in sent_by(job, facts.reuses):
             tested[reuse.original] = reuse.commit if reuse.commit != reuse.head_sha else None
         for each in sent_by(job, facts.evidence):
             commit = each.receipt.commit
             tested[each.receipt.id] = commit if commit != each.head_sha else None
+    sent = {key for tested in by_place.values() for key in tested}
     for check in merge_plan(scope, report.executed).checks:
-        for standing in check.standings:
-            if standing.state is CheckState.PROVEN and standing.evidence:
-                tested.setdefault(standing.evidence.receipt.id, None)
-    yield from ((by_id[key], commit) for key, commit in tested.items() if key in by_id)
+        proofs = (e.evidence for e in check.standings if e.state is CheckState.PROVEN)
+        by_place[0] |= {e.receipt.id: None for e in proofs if e and e.receipt.id not in sent}
+    for tested in by_place.values():
+        yield [(by_id[key], commit) for key, commit in tested.items() if key in by_id]
 
 
 def lost_tests(scope: Scope) -> list[Finding]:

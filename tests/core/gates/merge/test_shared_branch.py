@@ -1,0 +1,47 @@
+"""One branch proposed to two bases: each run that may be a pull request's is judged in full."""
+
+import pytest
+
+from tests.support.evidence import evidence, producer
+from tests.support.facts import CI, HEAD, Story, at, blockers, workflow
+from truegreen_core.facts.subjects import PullRequest
+from truegreen_core.gates.merge.lost_tests import runs_to_compare
+from truegreen_core.gates.merge.scope import scopes_of
+
+
+def two_green_runs(*outcomes):
+    """The second pull request opens between them. An outcome of None sends no receipt."""
+    story = Story({CI: workflow("test: {steps: [{uses: acme/truegreen@v0}]}")})
+    story.run({"test": "success"}).run({"test": "success"})
+    story.facts_fields["evidence"] = [
+        evidence(outcome, head_sha=HEAD, producer=producer(run, run.jobs[0], step="first"))
+        for run, outcome in zip(story.runs, outcomes, strict=True)
+        if outcome
+    ]
+    later = story.pull | {"number": 8, "base_ref": "dev", "created_at": at(20)}
+    return story, [PullRequest(**story.pull), PullRequest(**later)]
+
+
+@pytest.mark.parametrize(
+    ("older", "expected"),
+    [
+        ("pass", []),
+        (None, ["receipt-missing"]),
+        ("fail", ["receipt-not-green"]),
+        ("zero_tests", ["receipt-not-green"]),
+    ],
+)
+def test_one_pull_requests_receipt_does_not_cover_for_the_others(older, expected):
+    story, both = two_green_runs(older, "pass")
+    assert blockers(story.verdict(subjects=both)) == expected
+
+
+def test_without_a_second_pull_request_the_newest_run_decides_alone():
+    story, _ = two_green_runs("fail", "pass")
+    assert blockers(story.verdict()) == []
+
+
+def test_each_run_is_searched_for_lost_tests_by_itself():
+    story, both = two_green_runs("pass", "pass")
+    compared = runs_to_compare(scopes_of(story.facts(subjects=both))[0])
+    assert [[each.producer.run_id for each, _ in runs] for runs in compared] == [[3], [1]]
