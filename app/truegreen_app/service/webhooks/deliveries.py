@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,11 @@ import structlog
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import BackgroundJob, BackgroundKind, BackgroundRun, Transaction
 from truegreen_app.background.queue import BackgroundQueue
+from truegreen_app.background.triggers import enqueue_merge_groups, enqueue_pull_requests
 from truegreen_app.github.replies import Reply
 from truegreen_app.service.webhooks.events import EVENTS, Arrival, Effect
 from truegreen_app.service.webhooks.payloads import Payload, RepositoryPayload
-from truegreen_app.store.background.inbox import take_from_inbox, unapplied_guids
+from truegreen_app.store.background.inbox import InboxRow, take_from_inbox, unapplied_guids
 from truegreen_app.store.conflicts import is_outage
 from truegreen_app.store.database import Database
 from truegreen_app.store.subjects.repositories import RepositoryRow, mention_repository
@@ -22,6 +24,9 @@ log = structlog.get_logger()
 
 # On SQLite, new deliveries wait for the transaction that applies these.
 APPLIED_AT_ONCE = 100
+# GitHub does not send an acknowledged delivery again, so one that fails is kept and tried again.
+# Its repository gets no pass meanwhile, which must end.
+GIVE_UP_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -84,29 +89,48 @@ def apply_deliveries(transaction: Transaction, deliveries: Iterable[Delivery]) -
 
 
 def apply_inbox(database: Database, queue: BackgroundQueue, repository_id: int | None) -> None:
-    """Returns once all that was in the inbox, or one repository's share of it, is applied."""
+    """Returns once all that was in the inbox, or one repository's share of it, is applied.
+
+    If a delivery cannot be, it raises after it has applied the others.
+    """
     with database.reading() as session:
         guids = unapplied_guids(session, repository_id)
+    errors = []
     for start in range(0, len(guids), APPLIED_AT_ONCE):
-        _apply_stored(queue, guids[start : start + APPLIED_AT_ONCE])
+        errors += _apply_stored(queue, guids[start : start + APPLIED_AT_ONCE])
+    if errors:
+        raise errors[0]
 
 
 def empty_inbox(context: Context, _background_run: BackgroundRun) -> None:
     context.apply_inbox(None)
 
 
-def _apply_stored(queue: BackgroundQueue, guids: Sequence[str]) -> None:
+def _apply_stored(queue: BackgroundQueue, guids: Sequence[str]) -> list[Exception]:
+    """Returns the errors of those that stay in the inbox."""
     try:
         queue.transact(partial(_take_and_apply, guids))
     except Exception as error:
         if is_outage(error):
             raise
         if len(guids) > 1:  # One delivery's fault must not hold up the others, or every pass.
-            for guid in guids:
-                _apply_stored(queue, [guid])
-        else:
-            log.exception("webhook cannot be applied, and is left to the sweep", delivery=guids[0])
-            queue.transact(lambda transaction: take_from_inbox(transaction.session, guids))
+            return [each for guid in guids for each in _apply_stored(queue, [guid])]
+        if not queue.transact(partial(_give_up_if_old, guids[0])):
+            return [error]
+        log.exception("webhook cannot be applied, so GitHub is read instead", delivery=guids[0])
+    return []
+
+
+def _give_up_if_old(guid: str, transaction: Transaction) -> bool:
+    row = transaction.session.get(InboxRow, guid)
+    if row is None or transaction.now - row.received_at < GIVE_UP_AFTER:
+        return False
+    repository_id = row.repository_id
+    take_from_inbox(transaction.session, [guid])
+    transaction.enqueue(BackgroundJob(BackgroundKind.RECONCILE, repository_id))
+    enqueue_pull_requests(transaction, repository_id)
+    enqueue_merge_groups(transaction, repository_id)
+    return True
 
 
 def _take_and_apply(guids: Sequence[str], transaction: Transaction) -> None:

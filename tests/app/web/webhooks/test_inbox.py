@@ -5,8 +5,10 @@ import json
 from datetime import timedelta
 
 import pytest
+from pydantic import ValidationError
 from sqlmodel import update
 
+from truegreen_app.service.webhooks import deliveries
 from truegreen_app.service.webhooks.deliveries import read_delivery
 from truegreen_app.service.webhooks.events import Arrival
 from truegreen_app.store.background import inbox, jobs
@@ -97,18 +99,36 @@ def test_a_rerun_does_not_wait_in_the_inbox(gate, store_crowd):
     assert gate.check(pull).state == "in_progress"
 
 
-def test_a_delivery_that_cannot_be_applied_holds_up_no_other(gate, store_crowd):
+def set_payload(gate, webhook, text):
+    with gate.service.database.writing() as session:
+        session.exec(update(InboxRow).filter_by(guid=webhook.guid).values(payload=text))
+
+
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_a_delivery_that_cannot_be_applied_holds_up_no_other_and_is_not_lost(
+    gate, store_crowd, monkeypatch, is_mended
+):
     repository, webhooks = gate.repository(), gate.github.webhooks
+    gate.settle()
     webhooks.hold()
     broken, sound = (repository.open_pull_request({name: "x"}) for name in "ab")
     opened = [each for each in webhooks.take() if each.event == "pull_request"]
     store_crowd(opened)
-    with gate.service.database.writing() as session:
-        session.exec(update(InboxRow).filter_by(guid=opened[0].guid).values(payload="{}"))
+    set_payload(gate, opened[0], "{}")
 
-    gate.advance(3600)
-    assert not unapplied(gate)
+    # An evaluation makes the same call before a pass.
+    with pytest.raises(ValidationError):
+        gate.service.context.apply_inbox(repository.id)
+    assert unapplied(gate) == [opened[0].guid]
     assert (gate.check(broken), gate.check(sound).state) == (None, "in_progress")
+
+    if is_mended:
+        set_payload(gate, opened[0], json.dumps(opened[0].payload))
+    else:
+        monkeypatch.setattr(deliveries, "GIVE_UP_AFTER", timedelta(0))
+    gate.service.context.apply_inbox(repository.id)
+    assert not unapplied(gate)
+    assert gate.check(broken).state == "in_progress"
 
 
 def test_the_inbox_keeps_all_that_the_app_reads_of_a_delivery(gate):
@@ -121,8 +141,8 @@ def test_the_inbox_keeps_all_that_the_app_reads_of_a_delivery(gate):
     pull.push({"b.py": "x"})
     gate.settle()
 
-    deliveries = [delivery_of(gate, each) for each in gate.github.webhooks.emitted]
-    waiting = [each for each in deliveries if each.payload.may_wait]
+    emitted = [delivery_of(gate, each) for each in gate.github.webhooks.emitted]
+    waiting = [each for each in emitted if each.payload.may_wait]
     assert len({each.event for each in waiting}) >= 9
     for each in waiting:
         again = read_delivery(each.event, each.inbox_row["payload"], each.arrival)
