@@ -196,12 +196,12 @@ def test_the_last_calls_of_the_hour_are_kept_to_withdraw_a_pass(gate, open_pull,
     run = pull.run("ci.yml", PASS)
     see.proven(pull)
     budget = gate.github.budget(pull.repository.installation)
-    budget.used = budget.limit - 3
+    budget.used = budget.limit - 30  # several reads are sent before an answer says so
     for number in range(3):
         pull.repository.open_pull_request({f"{number}.py": ""})
     gate.settle()
 
     run.rerun().finish()
-    see.waiting(pull, "cannot read the evidence", "rate limit")
+    see.waiting(pull, "attempt 2")
     gate.advance(3601)
     see.proven(pull)
