@@ -99,9 +99,17 @@ def is_outrun(
     return (
         not all(_is_reflected(reported, facts) for reported in late)
         or any(u.listing != "check_runs" or gate.external_apps for u in updates - {*stored.updates})
+        or _has_another_base(transaction.session, stored, facts)
         or _relies_on_a_former_attempt(transaction, facts)
         or a_member_has_changed(transaction.session, facts)
     )
+
+
+def _has_another_base(session: Session, stored: StoredState, facts: CommitFacts) -> bool:
+    """Whether the commit has gained a pull request, or one of them has changed its base."""
+    known = {(pull.number, pull.base_changed_at) for pull in stored.pulls}
+    pulls = open_pull_requests(session, facts.repository.id, head_sha=facts.head_sha)
+    return any((pull.number, pull.base_changed_at) not in known for pull in pulls)
 
 
 def _is_reflected(reported: RunProgress, facts: CommitFacts) -> bool:

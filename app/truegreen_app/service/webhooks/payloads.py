@@ -144,6 +144,11 @@ class PushPayload(RepositoryPayload):
     forced: bool = False
     commits: tuple[_PushedCommit, ...] = ()
 
+    @property
+    def may_wait(self) -> bool:
+        """It can change the policy of other repositories, whose passes would not wait for it."""
+        return False
+
     def may_change(self, *prefixes: str) -> bool:
         return self.may_change_one(lambda path: path.startswith(prefixes))
 

@@ -14,6 +14,7 @@ from truegreen_app.service.webhooks.events import Arrival
 from truegreen_app.store.background import inbox, jobs
 from truegreen_app.store.background.inbox import InboxRow
 from truegreen_app.web.webhooks import intake
+from truegreen_core.policy.baseline import ORGANISATION_PATH
 
 CHANGE = {"a.py": "x"}
 
@@ -88,6 +89,41 @@ def test_no_pass_goes_out_before_its_repositorys_deliveries_are_applied(
     assert not unapplied(gate)
 
 
+@pytest.mark.parametrize("has_twin", [True, False])
+def test_no_pass_goes_out_for_a_head_that_the_inbox_gives_a_second_pull_request(
+    gate, store_crowd, has_twin
+):
+    repository, webhooks = gate.repository(), gate.github.webhooks
+    repository.create_branch("next")
+    pull = repository.open_pull_request(CHANGE)
+    run = pull.start_run("ci.yml", ["test"])
+    gate.advance(2)
+
+    if has_twin:
+        webhooks.hold()
+        repository.open_pull_request(branch=pull.branch, base="next")
+        store_crowd(webhooks.take())
+    run.finish()
+    gate.settle()
+    # A completed check run cannot reopen, so even a short pass stays in the history.
+    assert any(each.state == "success" for each in pull.check_history()) != has_twin
+
+
+def test_a_push_to_the_organisations_file_does_not_wait_in_the_inbox(gate, store_crowd):
+    repository, webhooks = gate.repository(), gate.github.webhooks
+    owner = repository.full_name.partition("/")[0]
+    files = {ORGANISATION_PATH: "defaults: {mode: report}"}
+    home = gate.github.create_repository(f"{owner}/.github", files)
+    pull = repository.open_pull_request(CHANGE)
+    pull.run("ci.yml", {"test": "failure"})
+    assert gate.check(pull).state == "neutral"
+
+    webhooks.hold()
+    home.commit("main", {ORGANISATION_PATH: "defaults: {mode: enforce}"}, "Enforce")
+    store_crowd(webhooks.take())
+    assert gate.check(pull).state == "failure"
+
+
 def test_a_rerun_does_not_wait_in_the_inbox(gate, store_crowd):
     pull = gate.repository().open_pull_request(CHANGE)
     run = pull.run("ci.yml", {"test": "success"})
@@ -143,7 +179,7 @@ def test_the_inbox_keeps_all_that_the_app_reads_of_a_delivery(gate):
 
     emitted = [delivery_of(gate, each) for each in gate.github.webhooks.emitted]
     waiting = [each for each in emitted if each.payload.may_wait]
-    assert len({each.event for each in waiting}) >= 9
+    assert len({each.event for each in waiting}) >= 8
     for each in waiting:
         again = read_delivery(each.event, each.inbox_row["payload"], each.arrival)
         assert again.payload == each.payload
