@@ -1,5 +1,7 @@
 """The time that a release or deployment gate saved by reusing a pass, with no job to report it."""
 
+from collections.abc import Iterable
+
 from sqlmodel import Session, col, delete, select
 
 from truegreen_app.store.ledger.figures import add_figure, time_of
@@ -21,6 +23,18 @@ def add_release_reuses(
     reused = {e.evidence for e in verdict.findings if e.code == "check-reused" and e.evidence}
     if not reused or verdict.state is State.WAITING:
         return
+    new = first_reused_at(session, repository_id, entry, reused)
+    saved_ms, seen = sum(time_of(session, repository_id, each) for each in new), happening(entry)
+    session.exec(delete(WordsRow).filter_by(repository_id=repository_id, sequence=entry.sequence))
+    words = searchable(seen, saved_ms, sorted(reused))
+    add_words(session, repository_id, [(entry.sequence, words, saved_ms)])
+    add_figure(session, repository_id, day_of(entry, seen), Figure.SAVED_MS, saved_ms)
+
+
+def first_reused_at(
+    session: Session, repository_id: int, entry: Entry, receipts: Iterable[str]
+) -> list[str]:
+    """Those that no job or verdict reused for the entry's commit before it."""
     earlier = select(LedgerRow.sequence).where(
         LedgerRow.repository_id == repository_id,
         LedgerRow.commit_sha == entry.event["head_sha"],
@@ -29,9 +43,4 @@ def add_release_reuses(
     texts = select(WordsRow.public).filter_by(repository_id=repository_id)
     before = [each for each in session.exec(earlier) if each < entry.sequence]
     counted = "".join(session.exec(texts.where(col(WordsRow.sequence).in_(before))))
-    new = (each for each in reused if Mark.RECEIPT.of(each) not in counted)
-    saved_ms, seen = sum(time_of(session, repository_id, each) for each in new), happening(entry)
-    session.exec(delete(WordsRow).filter_by(repository_id=repository_id, sequence=entry.sequence))
-    words = searchable(seen, saved_ms, sorted(reused))
-    add_words(session, repository_id, [(entry.sequence, words, saved_ms)])
-    add_figure(session, repository_id, day_of(entry, seen), Figure.SAVED_MS, saved_ms)
+    return [each for each in receipts if Mark.RECEIPT.of(each) not in counted]

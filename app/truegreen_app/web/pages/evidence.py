@@ -8,8 +8,10 @@ from truegreen_app.store.evidence.reuses import reuses_of
 from truegreen_app.store.ledger.flaky_checks import check_flake_of
 from truegreen_app.store.subjects.subjects import is_open_head, pulls_that_had_head
 from truegreen_app.store.views.public import public_evidence
+from truegreen_app.store.views.release_reuses import releases_that_reused
 from truegreen_app.web.pages.frame import Visit, not_found
 from truegreen_core.facts.evidence import Trust
+from truegreen_core.history.listing import MAX_SAVED_MS
 from truegreen_core.receipts import describe
 
 _TRUST = {
@@ -25,12 +27,14 @@ def show_evidence(visit: Visit) -> Response:
         row = session.get(EvidenceRow, (repository_id, receipt_id))
         if row is None:
             raise not_found()
-        reuses, reuse_count = reuses_of(session, repository_id, receipt_id)
+        reuses, by_jobs = reuses_of(session, repository_id, receipt_id)
+        releases = releases_that_reused(session, repository_id, receipt_id)
         check_flake = check_flake_of(session, repository_id, receipt_id)
         test_flakes = flakes_shown_by(session, repository_id, receipt_id)
         is_open = is_open_head(session, repository_id, row.head_sha or "")
         numbers = list(pulls_that_had_head(session, repository_id, row.head_sha or ""))
     evidence = row.whole if visit.member.is_of_team else public_evidence(row.whole)
+    reuse_count = by_jobs + len(releases)
     return visit.page(
         "evidence",
         evidence=evidence,
@@ -45,5 +49,7 @@ def show_evidence(visit: Visit) -> Response:
         check_flake=check_flake,
         test_flakes=test_flakes,
         reuses=reuses,
+        releases=releases,
         reuse_count=reuse_count,
+        saved_ms=reuse_count * min(evidence.receipt.duration_ms, MAX_SAVED_MS),
     )

@@ -183,6 +183,20 @@ def test_each_reuse_shows_its_time_and_trends_has_their_sum(gate, visitor):
     assert browser.read(history, kind="releases").count("Reuse saved 1 min 30 s") == 1
     assert browser.read(history, receipt=receipt.id).count("Reuse saved 1 min 30 s") == 2
     assert "Time saved by reuse 3 min in 30 days" in browser.read(f"/repos/{repo.id}/trends")
+    evidence = browser.read(f"/repos/{repo.id}/evidence/{receipt.id}")
+    assert "Where it was reused 2 Saved 3 min" in evidence
+    assert f"Commit {repo.tip()[:7]} , by the release gate , for v1.0 " in evidence
+
+
+def test_a_receipt_that_only_a_release_reused_says_so(gate, visitor):
+    repo, browser = gate.repository(files()), visitor("author")
+    path = f"/repos/{repo.id}/evidence/{merge_proven(gate, repo).id}"
+    assert "Not reused" in browser.read(path)
+    repo.release("v1.0")
+    gate.advance(3600)
+
+    assert "Not reused" not in browser.read(path)
+    assert "Check unit is reused" in text_of(browser.follow(path, "the release gate"))
 
 
 def test_the_gates_words_are_formatted_in_the_history(gate, visitor):
