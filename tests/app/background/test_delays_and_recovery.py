@@ -1,6 +1,7 @@
 """What is left to DBOS: starting a job at its time, and recovering a dead replica's workflows."""
 
 import threading
+from contextvars import Context
 from datetime import timedelta
 
 import pytest
@@ -34,7 +35,7 @@ def workflow_of(gate):
 
 
 def test_the_earliest_of_several_times_starts_the_job_once(gate, queue, runs):
-    with queue.work() as work:
+    with queue.transaction() as work:
         for wait in (LATE, SOON, LATE):
             work.enqueue_by(JOB, work.now + wait)
 
@@ -81,7 +82,7 @@ def test_a_failed_run_is_retried_with_nobody_asking(gate, queue, monkeypatch):
 
 
 def test_a_job_that_is_due_counts_as_queued_until_it_begins(gate, queue, runs):
-    with queue.work() as work:
+    with queue.transaction() as work:
         work.enqueue_by(JOB, work.now + LATE)
         before, after = (read_backlog(work.session, work.now + n * LATE) for n in (0, 2))
 
@@ -110,6 +111,7 @@ def test_a_run_that_dbos_recovers_gets_a_new_fencing_token(gate, queue, monkeypa
 def test_a_replica_does_not_begin_a_workflow_that_it_no_longer_holds(gate, queue, runs):
     queue.transact(lambda work: work.enqueue_by(JOB, work.now + LATE))
 
-    queue._run_job(JOB, workflow_of(gate), runs.append)
+    # In a context of its own, as DBOS runs it, or this thread would keep the job's lease check.
+    Context().run(queue._run_job, JOB, workflow_of(gate), runs.append)
 
     assert runs == []

@@ -181,7 +181,7 @@ def test_sigterm_ends_readiness_and_finishes_requests_and_jobs(cluster_on, http)
         eventually(lambda: http.get(f"{replica.url}/readyz").text == "The service is stopping.")
         pull.label("bug")
         assert github.webhooks.deliveries[-1].accepted
-        assert request.result().json()["error"]["code"] == "github-unavailable"
+        assert request.result().json()["login"] == "author"  # the read was retried in place
 
     assert replica.process.wait() == 0
     assert replica.log("job will be retried")
