@@ -117,7 +117,7 @@ class _Move:
         dropped = not (span and span.only_adds) and (
             move.forced or not self._holds(tip, move.before)
         )
-        with self._context.queue.work() as transaction:
+        with self._context.queue.transaction() as transaction:
             self._record(transaction, deliveries, span, dropped)
             branch = BranchRow(
                 repository_id=client.id, branch=move.branch, tip=tip, seen_at=transaction.now
@@ -202,7 +202,7 @@ class _Move:
             if self._api_may_lag and any(pull.is_open and pull.head.sha == sha for pull in pulls):
                 raise _ApiLagsError  # GitHub counts it as merged once it notices
             return False
-        with self._context.queue.work() as transaction:
+        with self._context.queue.transaction() as transaction:
             watch = transaction.session.get(WatchRow, client.id)
             for number, merged_at in sorted(merged.items()):
                 if watch and merged_at >= watch.since:

@@ -95,7 +95,7 @@ class _Ending:
         events = self._closings()
         if pull.merged_at:
             events[closing_key(pull)] = self._merge(pull.merged_at)
-        with self._context.queue.work() as transaction:
+        with self._context.queue.transaction() as transaction:
             for key, event in events.items():
                 if mark(transaction.session, repository_id, key):
                     if isinstance(event, TaskMerged):

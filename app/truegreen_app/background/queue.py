@@ -56,7 +56,7 @@ class BackgroundQueue:
         return self._workflows.is_running
 
     @contextmanager
-    def work(self, *, urgent: bool = False) -> Iterator[Transaction]:
+    def transaction(self, *, urgent: bool = False) -> Iterator[Transaction]:
         with self._database.writing(urgent=urgent) as session:
             transaction = Transaction(session, self._clock(), self._workflows.enqueue)
             yield transaction
@@ -64,10 +64,10 @@ class BackgroundQueue:
             self._workflows.wake()
 
     def transact(self, change: Callable[[Transaction], T], *, urgent: bool = False) -> T:
-        """Like `work`, and repeated if it loses a deadlock."""
+        """Like `transaction`, and repeated if it loses a deadlock."""
 
         def attempt() -> T:
-            with self.work(urgent=urgent) as transaction:
+            with self.transaction(urgent=urgent) as transaction:
                 return change(transaction)
 
         return retry_conflicts(attempt)

@@ -60,10 +60,10 @@ class StoredPolicies(SharedPolicies):
             if found is None and before and before.blob is not None:
                 found = super().organisation_file()  # a single 404 would lift every lock
         except GitHubError:
-            with self._queue.work() as transaction:
+            with self._queue.transaction() as transaction:
                 self._lock(transaction, ORGANISATION).read_at = None
             raise
-        with self._queue.work() as transaction:
+        with self._queue.transaction() as transaction:
             row = self._lock(transaction, ORGANISATION)
             if before and (row.pushed_at, row.blob) != (before.pushed_at, before.blob):
                 row.read_at = None  # This reading may be the older one.
@@ -84,7 +84,7 @@ class StoredPolicies(SharedPolicies):
         before = self._row(source)
         if before and (good is None or good.blob == before.good_blob):
             return
-        with self._queue.work() as transaction:
+        with self._queue.transaction() as transaction:
             row = self._lock(transaction, source)
             if good:
                 row.good_blob, row.good_content = good

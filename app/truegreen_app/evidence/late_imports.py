@@ -38,7 +38,7 @@ def reconcile_receipts(
     with context.database.reading() as session:
         if not has_evidence(session, client.id):
             return
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         judged = open_heads(transaction.session, client.id)
         for run in (each for each in runs if each.is_finished):
             if run.head_sha not in judged and transaction.now - run.started_at < RECOVERY_AGE:
@@ -86,6 +86,6 @@ def _list_again(context: Context, client: RepositoryClient, head_sha: str) -> da
     lately = [run for run in runs if end_of(run) + LIST_AGAIN_AFTER[-1] > last_end]
     next_time = next_listing([last_end], context.clock())
     if any(read_each(partial(may_have_unread, source), lately)):
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             transaction.enqueue(evaluation(client.id, head_sha))
     return next_time

@@ -44,7 +44,7 @@ def keep_artifact(
 ) -> None:
     run, record = read.run, read.record
     try:
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             is_new = save_artifact(transaction.session, repository_id, run.id, record)
             if isinstance(read.content, Bound):
                 recorded = record_submission(

@@ -54,7 +54,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
         self, context: Context, client: RepositoryClient, background_run: BackgroundRun
     ) -> None:
         self.context, self.client, self.background_run = context, client, background_run
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             self.gate = self.lock_gate(transaction)
             self.claim = claim_gate(self.gate, transaction.now)
         name, app_id = self.check_name(), context.github.app_id
@@ -142,7 +142,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
 
     def _record(self, judged: Judged) -> Verdict | None:
         """Returns the verdict to publish, or None if a newer one is on its way."""
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             if (gate := self.claim.lock(transaction.session)) is None:
                 return None
             if not self.save_learned(transaction, gate, judged):
@@ -193,7 +193,7 @@ class Evaluation(ABC, Generic[AnyGate, Judged]):
             FAILURES_TO_WITHDRAW if is_open else FAILURES_TO_EXPLAIN
         ):
             return
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             gate = self.claim.lock(transaction.session)
             if gate is None or not self.takes_notice(transaction.session, error):
                 return

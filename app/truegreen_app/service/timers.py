@@ -53,7 +53,7 @@ class Timers:
 
     def sweep_now(self) -> None:
         """The next sweep, by any replica, comes a whole interval later."""
-        with self._queue.work() as transaction:
+        with self._queue.transaction() as transaction:
             claim_schedule(transaction.session, SWEEP, 0)
             transaction.enqueue(BackgroundJob(BackgroundKind.LIST_INSTALLATIONS))
 
@@ -92,7 +92,7 @@ class Timers:
         with self._database.reading() as session:
             if not is_due(session, schedule, interval):
                 return False
-        with self._queue.work() as transaction:
+        with self._queue.transaction() as transaction:
             if is_ours := claim_schedule(transaction.session, schedule, interval):
                 for kind in kinds:
                     transaction.enqueue(BackgroundJob(kind))

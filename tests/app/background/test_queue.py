@@ -15,7 +15,7 @@ JOB = BackgroundJob(BackgroundKind.TIDY)
 @pytest.fixture
 def enqueue(gate):
     def enqueue(**options):
-        with gate.service.queue.work() as work:
+        with gate.service.queue.transaction() as work:
             work.enqueue(JOB, **options)
 
     return enqueue
@@ -66,7 +66,7 @@ def test_jobs_of_a_later_version_do_not_stop_timers_or_takeover(gate, monkeypatc
     service, turns = gate.service, []
     monkeypatch.setitem(runner.HANDLERS, JOB.kind, lambda _context, turn: turns.append(turn))
     now, later = service.clock(), {"kind": "added_later", "owner_id": 0}
-    with service.queue.work() as work:
+    with service.queue.transaction() as work:
         work.session.add(JobRow(**later, subject="due", due_at=now))
         work.session.add(JobRow(**later, subject="orphan", running=True))
         work.enqueue_by(JOB, now)

@@ -95,7 +95,7 @@ def test_of_simultaneous_uses_of_a_token_one_counts_even_within_the_leeway(gate,
 
 def test_only_tokens_that_are_long_expired_are_forgotten(gate):
     now = datetime.now(UTC)
-    with gate.service.queue.work() as work:
+    with gate.service.queue.transaction() as work:
         spend_token(work.session, "pruning", "old", now - timedelta(hours=2))
         spend_token(work.session, "pruning", "just expired", now - timedelta(seconds=40))
         work.enqueue(BackgroundJob(BackgroundKind.TIDY))

@@ -50,7 +50,7 @@ def test_time_to_verdict_spans_retries_and_counts_a_verdict_once(gate):
 
 
 def test_queue_age_is_the_wait_of_the_oldest_queued_job(gate):
-    with gate.service.queue.work() as work:
+    with gate.service.queue.transaction() as work:
         row = work.lock(BackgroundJob(BackgroundKind.TIDY, subject="stuck"))
         row.queued, row.queued_at = True, work.now - timedelta(hours=2)
         row.workflow_id = "none"

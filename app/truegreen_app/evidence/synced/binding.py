@@ -105,7 +105,7 @@ class Binder:
 
     def _record(self, row: WaitingReceiptRow, bound: Bound) -> None:
         key = (self.client.id, bound.evidence[0].receipt.id)
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             if stop_waiting(transaction.session, row) and not transaction.session.get(
                 EvidenceRow, key
             ):
@@ -120,6 +120,6 @@ class Binder:
         event = SyncedReceiptRefused(
             id=receipt.id, user=row.user, code=error.refusal.code, cause=error.refusal.cause
         )
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             if stop_waiting(transaction.session, row):
                 append(transaction, self.client.id, receipt.commit, event)

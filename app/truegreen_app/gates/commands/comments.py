@@ -90,7 +90,7 @@ def read_comments(context: Context, background_run: BackgroundRun) -> None:
     except NotFoundError:
         return
     commands = [found for comment in comments for found in commands_in(comment, client.id, number)]
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         for command in commands:
             note_command(transaction, command)
         # The list can lag behind the pull request's last update, so the next sweep reads it again.

@@ -60,7 +60,7 @@ def carry_out(context: Context, client: RepositoryClient, source: str) -> None:
         outcomes = _perform(authorised, is_bound)
     except RefusedError as refusal:
         outcomes = refuse(authorised, str(refusal))
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         stored = transaction.session.get_one(CommandRow, key, with_for_update=True)
         for decision, event in [] if stored.handled else outcomes:
             number = event.pull_request
@@ -83,7 +83,7 @@ def _target(
             pulls = open_pull_requests(session, client.id, head_sha=head_sha)
         return head_sha, tuple(pull.number for pull in pulls), True
     seen = PullRequestState.of(client.pulls.get(command.number))
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         note_pull_request(transaction, client.id, seen)
         row = transaction.session.get_one(PullRequestRow, (client.id, command.number))
     # A comment names no head, and its time is in whole seconds.

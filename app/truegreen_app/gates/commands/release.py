@@ -43,7 +43,7 @@ def rerun(authorised: AuthorisedCommand) -> list[Outcome]:
 def recheck(authorised: AuthorisedCommand) -> list[Outcome]:
     authorised.require_write_access()
     target = Target(LateGate.RELEASE, authorised.head_sha)
-    with authorised.context.queue.work() as transaction:
+    with authorised.context.queue.transaction() as transaction:
         lock_stage_gate(
             transaction.session, authorised.client.id, target, transaction.now
         ).shown_digest = None

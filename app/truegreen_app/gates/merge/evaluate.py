@@ -93,7 +93,7 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
             facts = facts_with_reruns(session, self.claim, self.context.clock())
         if facts is None or (verdict := decide(facts)).state is not State.WAITING:
             return False
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             if (gate := self.claim.lock(transaction.session)) is None:
                 return False
             self._save(transaction, gate, verdict, facts)
@@ -224,7 +224,7 @@ class _MergeEvaluation(Evaluation[GateRow, _Judgement]):
         )
 
     def _end_without_subject(self, stored: StoredState, gathered: Gathered) -> None:
-        with self.context.queue.work() as transaction:
+        with self.context.queue.transaction() as transaction:
             is_outdated = save_pull_states(transaction, self.claim, gathered.pulls)
             # A run can end just before its commit stops being a head, and its receipts still count.
             if may_have_late_receipts(transaction.session, self.claim, stored):

@@ -81,7 +81,7 @@ def _update(context: Context, request: DeploymentRow, changes: dict[str, object]
 
 
 def _close(context: Context, request: DeploymentRow, facts: StageFacts) -> None:
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         row = transaction.session.get_one(DeploymentRow, request.key, with_for_update=True)
         was_open, row.is_open = row.is_open, False
         target = Target(LateGate.DEPLOYMENT, row.head_sha)

@@ -12,7 +12,7 @@ def resolve_tag(context: Context, background_run: BackgroundRun) -> None:
     if client is None:
         return
     if commit := client.releases.tagged_commit(tag):
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             note_tag(transaction, client.id, tag, commit)
     elif background_run.failures + 1 < MAX_ATTEMPTS:
         raise NotYetError("GitHub's API does not show the tag.")

@@ -41,12 +41,12 @@ def sweep_history(context: Context, client: RepositoryClient) -> None:
         watch = session.get(WatchRow, client.id)
         is_due = is_check_due(session, client.id, context.clock())
     if watch is None or watch.installation_id != repository.installation_id:
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             watch = begin_watch(
                 transaction.session, client.id, repository.installation_id, transaction.now
             )
     if is_due:
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             transaction.enqueue(BackgroundJob(BackgroundKind.CHECK_LEDGER, client.id))
     _sweep_closings(context, client, watch)
     _sweep_branches(context, client, repository.default_branch)
@@ -62,7 +62,7 @@ def _sweep_closings(context: Context, client: RepositoryClient, watch: WatchRow)
         unrecorded = ended.keys() - marked(session, client.id, ended)
     if not unrecorded and until == watch.listed_until:
         return
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         for key in sorted(unrecorded):
             if _came_first(transaction.session, watch, ended[key]):
                 mark(transaction.session, client.id, f"earlier/{key}")
@@ -99,7 +99,7 @@ def _sweep_branches(context: Context, client: RepositoryClient, default_branch: 
 def _note_tip(
     context: Context, repository_id: int, branch: str, tip: str | None, *, is_default: bool
 ) -> None:
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         new = BranchRow(
             repository_id=repository_id, branch=branch, tip=tip, seen_at=transaction.now
         )

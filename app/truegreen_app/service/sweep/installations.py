@@ -25,11 +25,11 @@ SAVED_AT_ONCE = 100
 
 def list_installations(context: Context, _background_run: BackgroundRun) -> None:
     listed = {found.id for found in context.github.installations() if not found.suspended_at}
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         pace.note_activity(transaction, context.settings.sweep_seconds)
         listed |= installations_in_use(transaction.session)
     for installation_id in sorted(listed):
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             if pace.is_listing_due(transaction, installation_id):
                 transaction.enqueue(
                     BackgroundJob(BackgroundKind.LIST_REPOSITORIES, installation_id)
@@ -53,7 +53,7 @@ def list_repositories(context: Context, background_run: BackgroundRun) -> None:
     differing = [
         row for row in rows if stored.get(row.id) != (row.full_name, row.default_branch, row.active)
     ]
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         save_installation(transaction.session, installation)
         active = {key for key, (_, _, is_active) in stored.items() if is_active}
         lost = active - {reply.id for reply in listed}
@@ -62,14 +62,14 @@ def list_repositories(context: Context, background_run: BackgroundRun) -> None:
         pace.note_listing(transaction, installation.id, len(listed), seconds, spending)
     # On SQLite, webhooks would wait for one transaction over thousands of repositories.
     for start in range(0, len(differing), SAVED_AT_ONCE):
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             changed = _save(transaction, differing[start : start + SAVED_AT_ONCE])
             if background_run.partial and len(differing) <= pace.MOST_REPOSITORIES:
                 pace.start_sweeps(transaction, changed)
             else:
                 forget_sweeps(transaction.session, changed)
     if not background_run.partial:
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             _sweep(context, transaction, installation.id)
 
 

@@ -77,7 +77,7 @@ def note_swept(
     context: Context, repository_id: int, seen: Collection[datetime], spending: Spending
 ) -> None:
     """`seen` are the times of its latest runs and updates of pull requests."""
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         session = transaction.session
         installation_id = session.get_one(RepositoryRow, repository_id).installation_id
         allowance = _lock_allowance(transaction, installation_id)

@@ -64,7 +64,7 @@ def _reconcile_pull_requests(context: Context, client: RepositoryClient) -> list
     with context.database.reading() as session:
         stored = {row.number: row for row in open_pull_requests(session, client.id)}
     listed = [PullRequestState.of(pull) for pull in client.pulls.list_open()]
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         for seen in listed:
             row = stored.pop(seen.number, None)
             if row is None or row.state != seen:
@@ -86,7 +86,7 @@ def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
         refs = client.git.merge_queue_refs()
     except NotFoundError:  # That closes no group, and must not stop the rest of the sweep.
         return
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         for ref in refs:
             name = QUEUE_ENTRY.fullmatch(ref.branch)
             if name and not stored.pop(ref.object.sha, None):
@@ -106,7 +106,7 @@ def _reconcile_merge_groups(context: Context, client: RepositoryClient) -> None:
 def _reconcile_runs(
     context: Context, client: RepositoryClient, runs: Sequence[WorkflowRun]
 ) -> None:
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         heads = open_heads(transaction.session, client.id)
         imported = run_progress(transaction.session, client.id, [run.id for run in runs])
         for run in runs:
@@ -125,7 +125,7 @@ def _reconcile_bases(context: Context, client: RepositoryClient) -> None:
     tips = {ref: client.git.tip_if_any(ref) for ref in {pull.base_ref for pull in pulls}}
     moves = {(pull.judged_base_tip, tips[pull.base_ref]) for pull in pulls}
     harmless = {(a, b) for a, b in moves if a and b and is_harmless_move(client, a, b)}
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         for pull in pulls:
             tip = tips[pull.base_ref]
             if (pull.judged_base_tip, tip) not in harmless:

@@ -44,7 +44,7 @@ def _read_parent(
 ) -> None:
     """Each evaluation reads the file for itself, and decides whether its repository may use it."""
     blob = blob_of(client, EXTENDS.parse(source))
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         rows = shared_policies_of(transaction.session, installation_id)
         users = [row for row in rows if row.source == source]
         if behind := {row.repository_id for row in users if row.blob != blob}:

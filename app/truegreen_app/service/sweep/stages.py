@@ -36,7 +36,7 @@ def reconcile_stages(
         if run.status == "waiting":
             with suppress(ForbiddenError):  # the installation may not read deployments
                 _find_requests(context, client, run)
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         _enqueue_for_runs(transaction, client.id, runs)
 
 
@@ -52,7 +52,7 @@ def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
         new = [tag for tag in list(listed)[:FIRST_TAGS] if _is_recent(context, client, listed[tag])]
     left = set(new[MAX_NEW_TAGS:])
     seen = {tag: commit for tag, commit in listed.items() if tag not in left}
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         lock_or_add(
             transaction.session, TagListRow(repository_id=client.id, commits={})
         ).commits = seen
@@ -91,7 +91,7 @@ def _find_requests(context: Context, client: RepositoryClient, run: WorkflowRun)
             client.releases.answer(run.id, deployment.environment, _FIRST_NOTE)
         except (ForbiddenError, NotFoundError, RejectedError):
             request.is_open = False
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             if request.is_open:
                 note_deployment(transaction, request)
             else:

@@ -34,7 +34,7 @@ def ask_for_surveys(context: Context, repositories: Sequence[RepositoryRow]) -> 
     fresh = {each for each, row in known.items() if row.surveyed_at and row.surveyed_at > since}
     if due := active.keys() - under_way - fresh:
         paced = {active[each] for each in under_way}
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             want_surveys(transaction.session, due)
             for installation_id in sorted({active[each] for each in due}):
                 job = BackgroundJob(BackgroundKind.SURVEY, installation_id)
@@ -57,7 +57,7 @@ def survey(context: Context, background_run: BackgroundRun) -> datetime | None:
         found = SurveyRow(repository_id=repository.id, surveyed_at=context.clock())
         if client := context.client(repository.id):
             found.mode, found.required = _read(client, repository, context.github.app_id)
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             transaction.session.merge(found)
     return None
 
@@ -86,7 +86,7 @@ def _recall_modes(context: Context, installation_id: int) -> None:
                     if subject.base_ref == branch:
                         modes[key[0]] = _mode(subject.change.base_tip, facts.sources)
     if modes:
-        with context.queue.work() as transaction:
+        with context.queue.transaction() as transaction:
             for repository_id, row in surveys_of(transaction.session, modes).items():
                 row.mode = modes[repository_id]
 

@@ -44,7 +44,7 @@ def receive_request(call: Call) -> Request:
     if target is None:
         raise _refused("The target holds every kind of quotation mark.")
     source = f"api-{member.user.id}-{number}-{change.id}"
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         command = CommandRow(
             repository_id=client.id,
             source=source,

@@ -43,7 +43,7 @@ def tell_job(call: Call) -> GateVerdict:
     deployment = None
     if query.gate == LateGate.POST_DEPLOY.value:
         deployment = _deployment_of_job(context, client, claims, commit, query)
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         if not spend_token(transaction.session, claims.iss, claims.jti, claims.exp):
             raise refusals.token_replayed()
         if query.gate == "merge":
@@ -70,7 +70,7 @@ def tell_user(call: Call) -> GateVerdict:
     _require_commit(client, commit)
     is_after = query.gate == LateGate.POST_DEPLOY.value
     deployment = _named_deployment(client, commit, query) if is_after else None
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         if query.gate == "merge":
             return _shown(query, commit, None, _of_merge(transaction, client.id, commit))
         target = Target(LateGate(query.gate), commit, deployment)

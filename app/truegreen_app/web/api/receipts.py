@@ -40,7 +40,7 @@ def receive_receipts(call: Call) -> Accepted:
         return bind(source, submission, sender, policy_contexts)
 
     bound = with_scopes(context, client, sender.run.head_sha, bind_in)
-    with context.queue.work() as transaction:
+    with context.queue.transaction() as transaction:
         if not spend_token(transaction.session, claims.iss, claims.jti, claims.exp):
             raise refusals.token_replayed()
         recorded = record_submission(transaction, client.id, bound, via="oidc")

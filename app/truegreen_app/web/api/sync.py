@@ -22,7 +22,7 @@ def receive_entries(call: Call) -> Acknowledgement:
     member = writer_of(call)
     key, login = _chain_key(call, member), member.user.login
     vetted = vet(body_of(call, Batch).entries, INTERFACE_VERSION)
-    with call.context.queue.work() as transaction:
+    with call.context.queue.transaction() as transaction:
         taken = take(transaction.session, key, login, vetted, transaction.now)
         remarks = note_receipts(transaction, key.repository_id, login, taken.new_entries)
     return Acknowledgement(

@@ -75,7 +75,7 @@ def _queue(visit: Visit, name: str, argument: str) -> Response:
     repository_id, sha, sender = visit.repository_id, visit.hex_id("sha"), visit.user.login
     if moved := _to_present_head(visit):
         return moved
-    with visit.context.queue.work() as transaction:
+    with visit.context.queue.transaction() as transaction:
         if not is_open_head(transaction.session, repository_id, sha):
             raise RefusedError(
                 "commit-not-open",

@@ -33,7 +33,7 @@ def test_hundreds_of_slow_jobs_do_not_hold_back_another_installation(gate, monke
         may_end.wait(120)
 
     monkeypatch.setitem(runner.HANDLERS, BackgroundKind.COMMAND, slow)
-    with gate.service.queue.work() as work:
+    with gate.service.queue.transaction() as work:
         for number in range(200):
             work.enqueue(BackgroundJob(BackgroundKind.COMMAND, busy.id, str(number)))
     try:

@@ -27,7 +27,7 @@ def retries_wait_for_the_test(monkeypatch):
 def test_a_job_with_no_workflow_behind_it_runs_once(gate, monkeypatch, state, workflow_id):
     turns = []
     monkeypatch.setitem(runner.HANDLERS, JOB.kind, lambda _context, turn: turns.append(turn))
-    with gate.service.queue.work() as work:
+    with gate.service.queue.transaction() as work:
         work.lock(JOB).sqlmodel_update({state: True, "workflow_id": workflow_id, "partial": True})
 
     gate.service.queue.heal()
@@ -105,7 +105,7 @@ def test_a_late_pass_whose_answer_is_lost_leaves_the_gate_in_doubt(gate, monkeyp
     gate.settle()
 
     def another_replica_finds_the_failure_shown():
-        with gate.service.queue.work() as work:
+        with gate.service.queue.transaction() as work:
             row = lock_gate(work.session, *key)
             claim_gate(row, work.now)
             row.in_doubt = False

@@ -18,7 +18,7 @@ def pull(gate):
 
 
 def claim(gate, pull):
-    with gate.service.queue.work() as work:
+    with gate.service.queue.transaction() as work:
         return claim_gate(lock_gate(work.session, pull.repository.id, pull.head), work.now)
 
 

@@ -15,7 +15,7 @@ def test_a_stored_pass_that_github_does_not_show_is_confirmed_again(gate, is_sho
     release_check(gate, repo, "v1", "success")
     gate.github.calls.clear()
 
-    with gate.service.queue.work() as transaction:
+    with gate.service.queue.transaction() as transaction:
         [row] = stage_gates_on(transaction.session, repo.id, [commit])
         if not is_shown:
             row.shown_digest = None
