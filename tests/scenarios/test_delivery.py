@@ -168,11 +168,15 @@ def test_no_call_is_made_while_github_has_said_to_wait(gate, open_pull, see):
     pull = open_pull()
     gate.github.faults.inject(429, path="/actions/runs", retry_after=600)
     pull.run("ci.yml", PASS)
+    gate.settle()
+    # Reads that were sent together with the refused one may be answered after it.
+    assert gate.github.calls.matching("/actions/runs")[-1].status == 429
+    gate.github.calls.clear()
+
     pull.review()
     gate.settle()
 
-    calls = gate.github.calls.matching(pull.repository.full_name)
-    assert calls[-1].status == 429
+    assert not gate.github.calls.matching(pull.repository.full_name)
     see.waiting(pull)
 
 
