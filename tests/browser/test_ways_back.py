@@ -42,6 +42,7 @@ def test_a_link_back_leads_to_where_the_reader_came_from(gate, page):
 
 
 def test_a_tab_from_an_earlier_session_signs_out(gate, page):
+    gate.repository()  # the simulator offers only collaborators for signing in
     sign_in(page, f"{gate.url}/", "author")
     page.context.clear_cookies()
     later = page.context.new_page()
