@@ -45,6 +45,7 @@ class JobJudge:
     findings: list[Finding] = field(default_factory=list)
     executed: list[ExecutedJob] = field(default_factory=list)
     skipped: set[Keys] = field(default_factory=set)
+    gaps: list[Finding] = field(default_factory=list)  # jobs that had to run, and did not
     _failed: set[Keys] = field(default_factory=set)  # whether or not that blocks
 
     def judge(self) -> None:
@@ -56,10 +57,10 @@ class JobJudge:
     def _judge_siblings(self, jobs: Sequence[PlannedJob]) -> list[str | None]:
         results: dict[str, str | None] = {}
         for job in jobs:
-            told, ran = len(self.findings), len(self.executed)
+            told, ran, gaps = len(self.findings), len(self.executed), len(self.gaps)
             results[job.keys[-1]] = self._judge_job(job, results)
             if not self.expectation.expects(job.keys):
-                del self.findings[told:], self.executed[ran:]
+                del self.findings[told:], self.executed[ran:], self.gaps[gaps:]
         return list(results.values())
 
     def _judge_job(self, job: PlannedJob, results: Results) -> str | None:
@@ -201,6 +202,11 @@ class JobJudge:
         finding = explain_skip(self.expectation, skip, results, self.runs, self._failed)
         if job.required or not finding.blocks or self._must_run(job.keys):
             self.findings.append(skip_words.of_steps(finding) if skip.leg else finding)
+            if (
+                finding.code == "job-skipped-without-cause"
+                and skip.should_run(results) is Truth.TRUE
+            ):
+                self.gaps.append(self.findings[-1])
         if slip := why_never_true(job.versions[0].site):
             self.findings.append(skip_words.never_runs(skip.label, slip))
         return skip.result
@@ -209,6 +215,7 @@ class JobJudge:
         if not self._is_running:
             run, ignored = self.runs[-1], extendable_ignore_list(self.expectation, label.keys)
             self.findings.append(words.missing(label, run, any_leg=any_leg, ignored=ignored))
+            self.gaps.append(self.findings[-1])
 
     def _was_seen(self, leg: PlannedLeg) -> bool:
         if leg.called is None:

@@ -10,7 +10,7 @@ from truegreen_core.gates.completeness.jobs import ExecutedJob, JobJudge
 from truegreen_core.gates.completeness.matching import Matcher
 from truegreen_core.gates.completeness.observed_jobs import ObservedJobs
 from truegreen_core.gates.completeness.plan import PlannedLeg, leaves
-from truegreen_core.gates.completeness.shared_branch import count_contenders
+from truegreen_core.gates.completeness.shared_branch import contending_runs, count_contenders
 from truegreen_core.gates.completeness.starts import Start
 from truegreen_core.gates.completeness.steps import did_nothing
 from truegreen_core.gates.completeness.words import workflows as words
@@ -84,6 +84,8 @@ def judge_runs(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Report:
     if not all(run.is_finished for run in settled):
         # Passes are shown once the run is over: each one shown sooner would cost a write.
         findings = [finding for finding in findings if finding.blocks]
+    elif not any(finding.blocks for finding in findings):
+        findings += dict.fromkeys(_gaps_of_contenders(expectation, settled))
     return Report((*whole, *findings), tuple(judge.executed), frozenset(judge.skipped))
 
 
@@ -93,6 +95,20 @@ def owed_jobs(expectation: Expectation) -> list[str]:
         for _, leg in leaves(expectation.jobs)
         if leg.required and not expectation.exempts(leg.keys)
     ]
+
+
+def _gaps_of_contenders(expectation: Expectation, runs: Sequence[WorkflowRun]) -> Iterator[Finding]:
+    """No other run makes up for a green run's gap, unless the run is whole for another base."""
+    green = {run.id: run for run in runs if run.conclusion in _HARMLESS}
+    for run_id, others in contending_runs(expectation):
+        if (run := green.get(run_id)) and all(_gaps(other, run) for other in others):
+            yield from _gaps(expectation, run)
+
+
+def _gaps(expectation: Expectation, run: WorkflowRun) -> list[Finding]:
+    judge = JobJudge(expectation, [run], ObservedJobs([run], Matcher(expectation)))
+    judge.judge()
+    return judge.gaps
 
 
 def _is_for_other_bases(expectation: Expectation) -> bool:

@@ -23,6 +23,7 @@ class OtherPull:
     closed_at: datetime | None
     seen_at: datetime
     has_taken_a_run: bool  # if one of those that may be this subject's is certain to be its
+    expectation: Expectation | None = None  # known only of another subject
 
     def may_own(self, run: WorkflowRun) -> bool:
         return self.created_at <= run.created_at <= (self.closed_at or run.created_at)
@@ -36,6 +37,13 @@ def count_contenders(expectation: Expectation) -> int:
         if _is_own(run, other_pulls) and not _leaves_a_job_to(run, runs[index + 1 :]):
             return index + 1
     return max(len(runs), 1 + len(other_pulls))
+
+
+def contending_runs(expectation: Expectation) -> Iterator[tuple[int, list[Expectation]]]:
+    """The id of each run that may be this subject's, and what its other possible owners expect."""
+    if other_pulls := list(_other_pulls(expectation)):
+        for run in _newest_first(expectation)[: count_contenders(expectation)]:
+            yield run.id, [e.expectation for e in other_pulls if e.expectation and e.may_own(run)]
 
 
 def later_other_pulls(expectation: Expectation) -> list[OtherPull]:
@@ -86,7 +94,7 @@ def _other_pulls(expectation: Expectation) -> Iterator[OtherPull]:
             )
             if _is_readable(other_pull) and (other_pull.may_start or other.base_changed_at):
                 takes = other.number > pull.number and other_pull.is_required
-                yield OtherPull(other.created_at, None, other.seen_at, takes)
+                yield OtherPull(other.created_at, None, other.seen_at, takes, other_pull)
     committed_at = scope.facts.head_committed_at
     was_pushed = committed_at is not None and committed_at > pull.created_at
     for sibling in pull.siblings:

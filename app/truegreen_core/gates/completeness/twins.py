@@ -1,5 +1,6 @@
 """When the `push` run of a workflow that has both triggers does the pull request's work."""
 
+import re
 from collections.abc import Sequence
 
 from truegreen_core.facts.runs import WorkflowRun
@@ -10,6 +11,7 @@ from truegreen_core.gates.completeness.runs import Report
 from truegreen_core.workflows.expressions.templates import resolve
 from truegreen_core.workflows.expressions.values import Fragments, Truth, fragments_of
 from truegreen_core.workflows.tracing import Keys
+from truegreen_core.workflows.workflow import Step
 
 _OF_A_CANCELLATION = {
     "job-unfinished",
@@ -17,6 +19,12 @@ _OF_A_CANCELLATION = {
     "job-missing",
     "job-skipped-after-failure",
 }
+# `test -f` is the shell's own command.
+_TESTS = re.compile(
+    r"(?<![a-z])(?!test +[-!\"$])"
+    r"((py|c|vi|next|unit)?tests?|[tn]ox|jest|mocha|rspec|phpunit|truegreen)(?![a-z])"
+)
+_DELIVERS = re.compile(r"upload|deploy|publish|report")
 
 
 def likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
@@ -30,7 +38,10 @@ def likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
 
 
 def left_to_twin(own: Expectation, report: Report, twin: Expectation, seen: Report) -> set[Keys]:
-    """Those of the skipped jobs that the twin must run. `seen` is what the twin's runs show."""
+    """The jobs, skipped here or run without their tests, that the twin must run.
+
+    `seen` is what the twin's runs show.
+    """
     favoured = likelier_in_twin(own, twin)
     ended = {job.label.keys for job in seen.executed}
 
@@ -42,7 +53,27 @@ def left_to_twin(own: Expectation, report: Report, twin: Expectation, seen: Repo
         was_reached = bool(job.sources.jobs) and needs <= ended
         return job.keys in favoured or was_reached or not report.executed
 
-    return {job.keys for job in every_job(own.jobs) if job.keys in report.skipped and is_left(job)}
+    left = {job.keys for job in every_job(own.jobs) if job.keys in report.skipped and is_left(job)}
+    ran = {job.label.keys for job in report.executed}
+    return left | {keys for keys, _ in _test_steps(twin) - _test_steps(own) if keys in ran}
+
+
+def _test_steps(expectation: Expectation) -> set[tuple[Keys, Step]]:
+    """Those that may run on its event."""
+    return {
+        (leg.keys, step)
+        for leg in expectation.legs_that_may_run
+        for step in leg.versions[0].steps
+        if _names_tests(step) and leg.versions[0].should_run(step, {}) is not Truth.FALSE
+    }
+
+
+def _names_tests(step: Step) -> bool:
+    name = (step.name or "").lower()
+    if _DELIVERS.search(name) and not _TESTS.search(_DELIVERS.split(name)[0]):
+        return False
+    commands = re.split(r"\n|&&|;", f"{name}\n{step.uses or step.run or ''}".lower())
+    return any(_TESTS.search(_DELIVERS.split(each)[0]) for each in commands)
 
 
 def was_cancelled_by_twin(

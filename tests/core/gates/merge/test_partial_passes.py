@@ -147,3 +147,23 @@ def test_tests_that_were_cancelled_under_pull_request_target_block_until_they_fi
     told.run({"lint": PASS}).run({"test": CANCELLED}, **other)
     assert blockers(told.verdict()) == ["job-unfinished"]
     assert told.run({"test": PASS}, **other).verdict().state is State.PROVEN
+
+
+@pytest.mark.parametrize("twin", [CANCELLED, PASS])
+@pytest.mark.parametrize(
+    ("step", "is_owed"),
+    [
+        ({"run": "./test"}, True),
+        ({"run": "pytest -q\ntwine upload dist/*"}, True),
+        ({"name": "Unit tests", "run": "./ci"}, True),
+        ({"run": "./test", "if": "github.ref == 'refs/heads/main'"}, False),
+        ({"run": "./test", "if": None}, False),
+        ({"run": "test -f site && ./ship latest"}, False),
+        ({"run": "./deploy test"}, False),
+        ({"name": "Upload test results", "run": "cp tests.xml /mnt"}, False),
+    ],
+)
+def test_a_twin_is_required_for_tests_that_only_it_runs(step, is_owed, twin):
+    told = story({"test": {"steps": [{"run": "./build"}, {"if": ON_PUSH, **step}]}}, BOTH)
+    ran(ran(told, {"test": PASS}), {"test": twin}, event="push")
+    assert blockers(told.verdict()) == ["job-unfinished"] * (is_owed and twin == CANCELLED)

@@ -45,3 +45,23 @@ def test_each_run_is_searched_for_lost_tests_by_itself():
     story, both = two_green_runs("pass", "pass")
     compared = runs_to_compare(scopes_of(story.facts(subjects=both))[0])
     assert [[each.producer.run_id for each, _ in runs] for runs in compared] == [[3], [1]]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    ("condition", "results", "expected"),
+    [
+        ("success()", {"test": "success"}, []),
+        ("success()", {}, ["job-missing"]),
+        ("success()", {"test": "skipped"}, ["job-skipped-without-cause"]),
+        ("vars.NEEDED", {"test": "skipped"}, []),
+        ("github.base_ref != 'dev'", {"test": "skipped"}, []),
+    ],
+)
+def test_one_runs_job_does_not_cover_for_the_other_runs(place, condition, results, expected):
+    story = Story({CI: f'on: pull_request\njobs: {{lint: {{}}, test: {{if: "{condition}"}}}}'})
+    for index in range(2):
+        story.run({"lint": "success", **(results if index == place else {"test": "success"})})
+    later = story.pull | {"number": 8, "base_ref": "dev", "created_at": at(5)}
+    both = [PullRequest(**story.pull), PullRequest(**later)]
+    assert sorted(set(blockers(story.verdict(subjects=both)))) == expected
