@@ -1,5 +1,7 @@
 """One file, and one parent policy, for many repositories."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.support.developer import Developer
@@ -68,6 +70,7 @@ def test_a_new_file_is_found_without_a_webhook(gate):
 
 def test_the_lately_active_are_judged_first(gate, monkeypatch):
     monkeypatch.setattr(shared_policies, "JUDGED_AT_ONCE", 1)
+    monkeypatch.setattr(shared_policies, "PACE", timedelta(minutes=5))  # more than the test takes
     repository = gate.repository()
     home = home_of(gate, repository, {})
     active, idle = (failing_pull(gate, repository, name) for name in "ab")
@@ -76,7 +79,7 @@ def test_the_lately_active_are_judged_first(gate, monkeypatch):
     gate.sweep()
     home.commit("main", {ORGANISATION_PATH: REPORTING}, "Report")
     assert (gate.check(active).state, gate.check(idle).state) == ("neutral", "failure")
-    gate.advance(2)
+    gate.advance(301)
     assert gate.check(idle).state == "neutral"
 
 
