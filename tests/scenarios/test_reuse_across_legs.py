@@ -1,4 +1,4 @@
-"""One leg's pass does not cover a leg whose receipt has no input digest."""
+"""One leg's pass does not cover a leg that left no receipt, or one with no input digest."""
 
 import httpx
 import pytest
@@ -28,10 +28,15 @@ def killed(job):
     return receipt_of(job, "error", cause="killed", returncode=137, **UNBOUND)
 
 
+def failed_before_the_step(job):
+    return None
+
+
 def finish(gate, job, ending):
     job.start()
-    reply = post(gate, job, submission(job, ending(job)))
-    assert reply.is_success, reply.text
+    if receipt := ending(job):
+        reply = post(gate, job, submission(job, receipt))
+        assert reply.is_success, reply.text
     job.finish("success" if ending is passed else "failure")
 
 
@@ -47,7 +52,7 @@ def is_left_out_of_the_plan(gate, job):
     return reply.json()["advice"][0]["original"] is not None
 
 
-@pytest.mark.parametrize("ending", [passed, dirty, killed])
+@pytest.mark.parametrize("ending", [passed, dirty, killed, failed_before_the_step])
 def test_an_empty_push_reuses_a_pass_only_if_every_leg_had_one(gate, open_pull, ending):
     pull = open_pull(FILES)
     first = pull.start_run("ci.yml")
@@ -55,6 +60,7 @@ def test_an_empty_push_reuses_a_pass_only_if_every_leg_had_one(gate, open_pull, 
     finish(gate, first.add_job(LEGS[0], key="test"), passed)
     finish(gate, first.add_job(LEGS[1], key="test"), ending)
     first.finish()
+    gate.settle()
     pull.push({})
     gate.settle()
 

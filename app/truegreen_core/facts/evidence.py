@@ -42,6 +42,8 @@ class Evidence(Frozen):
     # It serves others too: it ran on the default branch, or was queued for or merged into it.
     shared: bool = False
     landed_on: tuple[str, ...] = ()  # other such branches. It serves only changes into those
+    # Other legs of its job that failed in its run and left no receipt to be judged by.
+    failed_legs: tuple[str, ...] = ()
     deployment: str | None = None  # the environment and deployment of a post-deploy check
     url: str = ""
 

@@ -39,6 +39,7 @@ class Reason(StrEnum):
     ENV = "env-changed"
     SETUP = "setup-changed"
     HISTORY = "reads-history"
+    OTHER_LEG = "other-leg-failed"
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,9 @@ def why_not_reusable(evidence: Evidence, need: Need, asker: Asker) -> Reason | N
         return Reason.HISTORY
     if evidence.trust is Trust.LOCAL or asker.stage in _BEFORE_MERGE:
         return None
+    is_for_any_leg = need.variant is None and evidence.receipt.id not in asker.reused
+    if evidence.failed_legs and is_for_any_leg and asker.stage is Stage.MERGE:
+        return Reason.OTHER_LEG
     if need.setup:
         return None if setup and setup.digest == need.setup else Reason.SETUP
     if setup is None or setup.is_constant or evidence.receipt.id in asker.reused:

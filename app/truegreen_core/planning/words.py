@@ -29,6 +29,7 @@ _REASONS = {
     Reason.ENV: "A variable under its `env` changed since it passed.",
     Reason.SETUP: "It passed with steps or variables that its workflow may not give it here.",
     Reason.HISTORY: "It reads git's history, so a pass counts only for the commit that it ran on.",
+    Reason.OTHER_LEG: "One leg passed, but another failed before it left a receipt.",
 }
 
 
