@@ -33,4 +33,5 @@ def _shipped():
     on = {"pull_request": None, "push": {"branches": ["main"], "paths-ignore": ["docs/**"]}}
     ci = workflow(on=on, test={"steps": [ACTION_STEP], **matrix(os=["linux", "mac"])})
     deploy = workflow("deploy.yml", on=["workflow_dispatch"], deploy={"environment": "production"})
-    return "org-0/shipped", submissions.FILES | ci | deploy
+    # In an installation of its own: with two projects it would spend an hour's rate limit.
+    return "shipping/shipped", submissions.FILES | ci | deploy
