@@ -30,6 +30,11 @@ def test_every_promise_holds(host, seed):
     assert breaches_of(play(seed, host)) == []
 
 
+def test_a_group_waits_for_a_pull_request_that_has_no_verdict_yet(host):
+    """In this schedule the sweep finds both at once, and the group is judged first."""
+    assert breaches_of(play(460, host)) == []
+
+
 def test_a_seed_gives_the_same_events_whatever_was_played_before(host):
     first, second = [], []
     play(1, host, first.append)
