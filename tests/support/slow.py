@@ -7,7 +7,11 @@ from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
 # The scenarios are marked by their fixture `database_kind`.
-FOLDERS = ["app/admin/transfer", "app/audit", "app/cli", "benchmarks", "browser", "soak"]
+FOLDERS = [
+    *("action/remote", "action/step"),
+    *("app/admin/transfer", "app/admin/trial", "app/audit", "app/cli", "app/evidence"),
+    *("benchmarks", "browser", "fuzz", "repositories", "soak"),
+]
 FIXTURES = {"own_service"}
 # Every test in a file that imports one of these: App processes, PostgreSQL, or action.yml's shell.
 IMPORTS = {"Cluster", "Postgres", "shared_postgres", "Machine"}

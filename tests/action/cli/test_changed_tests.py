@@ -9,6 +9,8 @@ import pytest
 from tests.support.repository import POLICY, TRUEGREEN, Checkout, isolated_environment
 from tests.support.tools import require_tool
 
+pytestmark = pytest.mark.slow  # each starts a real runner several times
+
 IGNORED = "__pycache__/\n.pytest_cache/\ntarget/\nCargo.lock\nnode_modules\ngenerated.py\n"
 # The command, and files in which TOTAL is 1 and STOP is where the test returns early.
 PROJECTS = {
