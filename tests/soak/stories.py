@@ -13,7 +13,7 @@ ACTION_STEP = {"uses": "acme/truegreen@v1", "with": {"run": "pytest"}}
 def story_for(world, number, repositories):
     """`repositories` keeps those that earlier stories made, by name."""
     kind = KINDS[number % len(KINDS)]
-    name, files = _shipped() if kind is Shipment else _project(number % world.repositories)
+    name, files = _shipped(number) if kind is Shipment else _project(number % world.repositories)
     if name not in repositories:
         repository = repositories[name] = world.github.create_repository(name, files)
         repository.create_branch("next")
@@ -29,9 +29,9 @@ def _project(number):
     return f"org-{number // 2}/project-{number}", files
 
 
-def _shipped():
+def _shipped(number):
     on = {"pull_request": None, "push": {"branches": ["main"], "paths-ignore": ["docs/**"]}}
     ci = workflow(on=on, test={"steps": [ACTION_STEP], **matrix(os=["linux", "mac"])})
     deploy = workflow("deploy.yml", on=["workflow_dispatch"], deploy={"environment": "production"})
-    # In an installation of its own: with two projects it would spend an hour's rate limit.
-    return "shipping/shipped", submissions.FILES | ci | deploy
+    # A new installation every 70 stories: in one, they would spend more than an hour's rate limit.
+    return f"shipping-{number // 70}/shipped", submissions.FILES | ci | deploy
