@@ -69,10 +69,11 @@ class ObservedJobs:
         executed = [each for each in seen if each.conclusion != "skipped"]
         latest = list({each.run.id: each for each in executed}.values())
         failed_once = {each.run.id for each in executed if each.has_failed}
+        is_shared = self._contenders > 1  # so the run that went on may be another pull request's
         standing = [
             each
             for each in latest
-            if (each.run.id in failed_once or not _gave_way(each, latest))
+            if (is_shared or each.run.id in failed_once or not _gave_way(each, latest))
             and not _sidestepped(slot, each, latest)
         ]
         newest_first = sorted(standing, key=lambda each: each.order, reverse=True)

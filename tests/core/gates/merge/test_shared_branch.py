@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.evidence import evidence, producer
 from tests.support.facts import CI, HEAD, Story, at, blockers, workflow
-from truegreen_core.facts.subjects import PullRequest
+from truegreen_core.facts.subjects import PullRequest, Sibling
 from truegreen_core.gates.merge.lost_tests import runs_to_compare
 from truegreen_core.gates.merge.scope import scopes_of
 
@@ -65,3 +65,42 @@ def test_one_runs_job_does_not_cover_for_the_other_runs(place, condition, result
     later = story.pull | {"number": 8, "base_ref": "dev", "created_at": at(5)}
     both = [PullRequest(**story.pull), PullRequest(**later)]
     assert sorted(set(blockers(story.verdict(subjects=both)))) == expected
+
+
+def outlasting_run_then(*attempts, **fields):
+    """The first run is green, and its job ends after all of the second run."""
+    story = Story().run({"test": "success"}).run(*attempts, created_at=at(30), **fields)
+    first = story.runs[0]
+    slow = first.jobs[0].model_copy(update={"completed_at": at(90)})
+    story.runs[0] = first.model_copy(update={"jobs": (slow,)})
+    return story
+
+
+CANCELLED = [
+    pytest.param([{"test": "cancelled"}], {}, id="while it ran"),
+    pytest.param([], {"conclusion": "cancelled"}, id="before any job"),
+]
+
+
+@pytest.mark.parametrize(("attempts", "fields"), CANCELLED)
+def test_a_cancelled_run_gives_way_to_another_of_the_same_pull_request(attempts, fields):
+    assert outlasting_run_then(*attempts, **fields).verdict().state == "proven"
+
+
+@pytest.mark.parametrize(("attempts", "fields"), CANCELLED)
+@pytest.mark.parametrize("closed_at", [None, 25, 95])
+def test_a_cancelled_run_does_not_give_way_to_one_that_may_be_for_another_base(
+    attempts, fields, closed_at
+):
+    story = outlasting_run_then(*attempts, **fields)
+    closed = closed_at and at(closed_at)
+    story.pull["siblings"] = [Sibling(number=8, base_ref="dev", created_at=at(5), closed_at=closed)]
+    assert blockers(story.verdict()) == ["job-unfinished" if attempts else "run-unfinished"]
+
+
+@pytest.mark.parametrize("closed_at", [None, 25, 95])
+def test_running_the_cancelled_run_again_unblocks_a_shared_branch(closed_at):
+    story = outlasting_run_then({"test": "cancelled"}, {"test": "success"})
+    closed = closed_at and at(closed_at)
+    story.pull["siblings"] = [Sibling(number=8, base_ref="dev", created_at=at(5), closed_at=closed)]
+    assert story.verdict().state == "proven"
