@@ -20,6 +20,7 @@ from truegreen_app.background.job import (
     NotYetError,
     Transaction,
 )
+from truegreen_app.background.triggers import evaluation
 from truegreen_app.gather.merge_start import UNKNOWN_START, start_of
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import (
@@ -100,6 +101,7 @@ class _Ending:
                 if mark(transaction.session, repository_id, key):
                     if isinstance(event, TaskMerged):
                         _account_for(transaction, repository_id, event)
+                        transaction.enqueue(evaluation(repository_id, event.head_sha))
                     transaction.append_event(repository_id, event, event.head_sha, pull.number)
             if not pull.is_open:
                 mark(transaction.session, repository_id, closing_key(pull))

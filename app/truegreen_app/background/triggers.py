@@ -42,7 +42,7 @@ def note_pull_request(
     *,
     skip_head: str | None = None,
 ) -> None:
-    """`skip_head` is a commit whose evaluation read this state, and so is not queued again."""
+    """`skip_head` is a commit that needs no evaluation for this state, or gets it elsewhere."""
     before = save_pull_request(transaction.session, repository_id, seen, transaction.now)
     if before == seen:
         return

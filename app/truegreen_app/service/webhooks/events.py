@@ -72,8 +72,11 @@ def _pull_request(payload: payloads.PullRequestPayload, _: Arrival) -> Effect | 
     repository_id, seen = payload.repository.id, PullRequestState.of(payload.pull_request)
 
     def effect(transaction: Transaction) -> None:
-        triggers.note_pull_request(transaction, repository_id, seen)
-        transaction.enqueue(triggers.evaluation(repository_id, seen.head_sha))
+        triggers.note_pull_request(transaction, repository_id, seen, skip_head=seen.head_sha)
+        # A merge's record queues the evaluation, whose read of the pull request then gets a 304.
+        is_merge = payload.action == "closed" and payload.pull_request.merged_at
+        if not is_merge or is_open_head(transaction.session, repository_id, seen.head_sha):
+            transaction.enqueue(triggers.evaluation(repository_id, seen.head_sha))
         if payload.action == "closed":
             transaction.enqueue(closing(repository_id, seen.number))
         if base_changed:
