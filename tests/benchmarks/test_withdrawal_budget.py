@@ -14,10 +14,18 @@ from truegreen_app.background.fairness import WORKERS_PER_LANE
 
 
 def test_a_pass_is_withdrawn_while_other_work_holds_every_place_of_the_installation(gate):
-    pull, run = proven_pulls(gate, WORKERS_PER_LANE + 2)
-    released = threading.Event()
-    with calls_until_withdrawn(pull, before_others=released.wait) as methods:
+    pull, run = proven_pulls(gate, 2)
+    released, held = threading.Event(), set()
+
+    def hold(job):
+        held.add(job)
+        released.wait()
+
+    with calls_until_withdrawn(pull, before_others=hold) as methods:
         try:
+            for number in range(WORKERS_PER_LANE):
+                pull.repository.open_pull_request({"b.py": f"x = {number}"})
+            eventually(lambda: len(held) >= WORKERS_PER_LANE, 60)
             queue_every_pull(pull.repository)
             run.rerun()
             eventually(lambda: is_withdrawn(pull), 30)

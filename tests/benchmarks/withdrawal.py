@@ -35,14 +35,14 @@ def queue_every_pull(repository):
 
 
 @contextmanager
-def calls_until_withdrawn(pull, before_others=lambda: None):
+def calls_until_withdrawn(pull, before_others=lambda job: None):
     """Yields the methods of the calls made for this commit, up to its first write."""
     methods, send, withdrawn = [], Wire._send, threading.Event()
 
     def watch(wire, method, *rest):
         job = structlog.contextvars.get_contextvars().get("job", "")
         if not job.endswith(pull.head):
-            before_others()
+            before_others(job)
         elif not withdrawn.is_set():
             methods.append(method)
             if method != "GET":

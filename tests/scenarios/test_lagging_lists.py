@@ -201,7 +201,8 @@ def test_the_last_calls_of_the_hour_are_kept_to_withdraw_a_pass(gate, open_pull,
         pull.repository.open_pull_request({f"{number}.py": ""})
     gate.settle()
 
-    run.rerun().finish()
+    run.rerun()
     see.waiting(pull, "attempt 2")
+    run.finish()
     gate.advance(3601)
     see.proven(pull)
