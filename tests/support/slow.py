@@ -13,8 +13,9 @@ FOLDERS = [
     *("benchmarks", "browser", "fuzz", "repositories", "soak"),
 ]
 FIXTURES = {"own_service"}
-# Every test in a file that imports one of these: App processes, PostgreSQL, or action.yml's shell.
-IMPORTS = {"Cluster", "Postgres", "shared_postgres", "Machine"}
+# Every test in a file that imports one of these: App processes, PostgreSQL, action.yml's shell,
+# or another language's tools.
+IMPORTS = {"Cluster", "Postgres", "shared_postgres", "Machine", "require_tool"}
 
 
 def is_slow(item):
