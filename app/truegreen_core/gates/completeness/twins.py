@@ -1,6 +1,5 @@
 """When the `push` run of a workflow that has both triggers does the pull request's work."""
 
-import re
 from collections.abc import Sequence
 
 from truegreen_core.facts.runs import WorkflowRun
@@ -8,8 +7,11 @@ from truegreen_core.gates.completeness.contexts import event_context
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.plan import PlannedJob, every_job, leaves
 from truegreen_core.gates.completeness.runs import Report
+from truegreen_core.workflows.delivery import only_deliver
+from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.templates import resolve
 from truegreen_core.workflows.expressions.values import Fragments, Truth, fragments_of
+from truegreen_core.workflows.housekeeping_steps import Purpose, purpose_of
 from truegreen_core.workflows.tracing import Keys
 from truegreen_core.workflows.workflow import Step
 
@@ -19,61 +21,81 @@ _OF_A_CANCELLATION = {
     "job-missing",
     "job-skipped-after-failure",
 }
-# `test -f` is the shell's own command.
-_TESTS = re.compile(
-    r"(?<![a-z])(?!test +[-!\"$])"
-    r"((py|c|vi|next|unit)?tests?|[tn]ox|jest|mocha|rspec|phpunit|truegreen)(?![a-z])"
-)
-_DELIVERS = re.compile(r"upload|deploy|publish|report")
+_LIKELIHOOD = (Truth.FALSE, Truth.UNKNOWN, Truth.TRUE).index
+# What is written there can make a later step verify more.
+_STEERS_LATER_STEPS = ("GITHUB_ENV", "GITHUB_OUTPUT")
 
 
-def likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
-    """The jobs whose conditions favour the `push` run."""
-    order = (Truth.FALSE, Truth.UNKNOWN, Truth.TRUE).index
-    return {
-        keys
-        for keys, here in own.work_prospects.items()
-        if order(twin.work_prospects.get(keys, Truth.FALSE)) > order(here)
-    }
+def may_leave_work(own: Expectation, twin: Expectation) -> bool:
+    return bool(_likelier_in_twin(own, twin) or _verifying_more(twin, own))
 
 
 def left_to_twin(own: Expectation, report: Report, twin: Expectation, seen: Report) -> set[Keys]:
-    """The jobs, skipped here or run without their tests, that the twin must run.
+    """The jobs, skipped here or run in part, that the twin must run.
 
     `seen` is what the twin's runs show.
     """
-    favoured = likelier_in_twin(own, twin)
+    favoured = _likelier_in_twin(own, twin)
     ended = {job.label.keys for job in seen.executed}
 
     def is_left(job: PlannedJob) -> bool:
         if twin.work_prospects.get(job.keys, Truth.FALSE) is Truth.FALSE:
             return False
+        if not report.executed:
+            return True
         # A job's output may say that the other run does the work. The twin then got as far.
         needs = {(*job.keys[:-1], need) for need in job.needs}
         was_reached = bool(job.sources.jobs) and needs <= ended
-        return job.keys in favoured or was_reached or not report.executed
+        return (job.keys in favoured or was_reached) and not _only_delivers(own, job)
 
     left = {job.keys for job in every_job(own.jobs) if job.keys in report.skipped and is_left(job)}
     ran = {job.label.keys for job in report.executed}
-    return left | {keys for keys, _ in _test_steps(twin) - _test_steps(own) if keys in ran}
+    return left | (_verifying_more(twin, own) & ran)
 
 
-def _test_steps(expectation: Expectation) -> set[tuple[Keys, Step]]:
-    """Those that may run on its event."""
+def _likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
+    """The jobs whose conditions favour the `push` run."""
     return {
-        (leg.keys, step)
-        for leg in expectation.legs_that_may_run
-        for step in leg.versions[0].steps
-        if _names_tests(step) and leg.versions[0].should_run(step, {}) is not Truth.FALSE
+        keys
+        for keys, here in own.work_prospects.items()
+        if _LIKELIHOOD(twin.work_prospects.get(keys, Truth.FALSE)) > _LIKELIHOOD(here)
     }
 
 
-def _names_tests(step: Step) -> bool:
-    name = (step.name or "").lower()
-    if _DELIVERS.search(name) and not _TESTS.search(_DELIVERS.split(name)[0]):
-        return False
-    commands = re.split(r"\n|&&|;", f"{name}\n{step.uses or step.run or ''}".lower())
-    return any(_TESTS.search(_DELIVERS.split(each)[0]) for each in commands)
+def _only_delivers(own: Expectation, job: PlannedJob) -> bool:
+    legs = [leg for _, leg in leaves([job])]
+    return bool(legs) and all(
+        all(only_deliver(version.steps) for version in leg.versions)
+        and not own.scope.policy.must_run(own.file, leg.keys)
+        for leg in legs
+    )
+
+
+def _verifying_more(one: Expectation, other: Expectation) -> set[Keys]:
+    """The jobs with a leg, or with steps that may verify something, that favour `one`'s event."""
+    counterparts = {leg.identity: leg.versions[-1] for leg in other.legs_that_may_run}
+
+    def verifies_more(here: Leg, there: Leg | None) -> bool:
+        if there is None:
+            return not only_deliver(here.steps)
+        extra = [
+            step
+            for step in here.steps
+            if _LIKELIHOOD(here.should_run(step, {})) > _LIKELIHOOD(there.should_run(step, {}))
+        ]
+        return not all(map(_changes_no_result, extra)) and not only_deliver(extra)
+
+    # The last version is the head's, which both events share.
+    return {
+        leg.keys
+        for leg in one.legs_that_may_run
+        if verifies_more(leg.versions[-1], counterparts.get(leg.identity))
+    }
+
+
+def _changes_no_result(step: Step) -> bool:
+    steers = any(name in (step.run or "") for name in _STEERS_LATER_STEPS)
+    return purpose_of(step) is not Purpose.UNKNOWN and not steers
 
 
 def was_cancelled_by_twin(
@@ -94,9 +116,11 @@ def was_cancelled_by_twin(
     return outlasted and bool(_concurrency_groups(own) & _concurrency_groups(twin))
 
 
-def ran_all_that_was_expected(own: Expectation, done: Report) -> bool:
+def ran_all_that_was_expected(own: Expectation, twin: Expectation, done: Report) -> bool:
     ran = {job.leg.identity for job in done.executed if job.leg}
-    return all(leg.identity in ran for leg in own.legs_that_may_run if leg.required)
+    in_part = _verifying_more(own, twin)
+    expected = (leg for leg in own.legs_that_may_run if leg.required)
+    return all(leg.identity in ran and leg.keys not in in_part for leg in expected)
 
 
 def only_repeats(side: Expectation, report: Report) -> bool:

@@ -142,7 +142,7 @@ def _judge_with_twin(own: Expectation) -> Report:
         return report
     seen = _judge_principal(twin)
     if twins.was_cancelled_by_twin(own, _counted_runs(own), report, twin, _counted_runs(twin)):
-        if not seen.blocks and (seen.waits or twins.ran_all_that_was_expected(own, seen)):
+        if not seen.blocks and (seen.waits or twins.ran_all_that_was_expected(own, twin, seen)):
             return seen + Report((words.twin_stands_in(own.file),), report.executed)
         return report
     if left := twins.left_to_twin(own, report, twin, seen):

@@ -7,7 +7,7 @@ from truegreen_core.gates.completeness.absence import is_filtered_by_pushed_path
 from truegreen_core.gates.completeness.expectations import Expectation, Scope
 from truegreen_core.gates.completeness.runs import runs_for
 from truegreen_core.gates.completeness.subject import counted_expectations
-from truegreen_core.gates.completeness.twins import likelier_in_twin
+from truegreen_core.gates.completeness.twins import may_leave_work
 
 
 def earlier_push_runs_wanted(scope: Scope) -> tuple[str, ...]:
@@ -24,6 +24,6 @@ def _lacks_a_push_run(own: Expectation) -> bool:
     if not (push.is_required and is_filtered_by_pushed_paths(push)) or runs_for(push):
         return False
     try:
-        return own.event == "push" or bool(likelier_in_twin(own, push))
+        return own.event == "push" or may_leave_work(own, push)
     except InvalidFileError:
         return False

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.facts import CI, GRACE, Story, at, blockers, workflow
+from tests.support.facts import CI, GRACE, POLICY, Story, at, blockers, workflow
 from truegreen_core.facts.runs import Step
 from truegreen_core.verdict.verdict import State
 
@@ -153,17 +153,66 @@ def test_tests_that_were_cancelled_under_pull_request_target_block_until_they_fi
 @pytest.mark.parametrize(
     ("step", "is_owed"),
     [
-        ({"run": "./test"}, True),
+        ({"run": "./ci"}, True),
+        ({"uses": "acme/deploy-and-verify@v1"}, True),
+        ({"uses": "./.github/actions/deploy"}, True),
         ({"run": "pytest -q\ntwine upload dist/*"}, True),
-        ({"name": "Unit tests", "run": "./ci"}, True),
-        ({"run": "./test", "if": "github.ref == 'refs/heads/main'"}, False),
-        ({"run": "./test", "if": None}, False),
-        ({"run": "test -f site && ./ship latest"}, False),
+        ({"run": "make deploy check"}, True),
+        ({"run": "./deploy-check.sh"}, True),
+        ({"run": "npm publish --dry-run"}, True),
+        ({"run": "./deploy $(./ci)"}, True),
+        ({"run": "echo FULL=1 >> $GITHUB_ENV"}, True),
+        ({"run": "./ci", "if": f"{ON_PUSH} || vars.FULL"}, True),
+        ({"run": "./ci", "if": "github.ref == 'refs/heads/main'"}, False),
+        ({"run": "./ci", "if": f"{ON_PUSH} && failure()"}, False),
+        ({"run": "./ci", "if": None}, False),
+        ({"run": "cd site && ./ship latest"}, False),
         ({"run": "./deploy test"}, False),
-        ({"name": "Upload test results", "run": "cp tests.xml /mnt"}, False),
+        ({"uses": "actions/upload-artifact@v4"}, False),
+        ({"uses": "codecov/codecov-action@v5"}, False),
     ],
 )
-def test_a_twin_is_required_for_tests_that_only_it_runs(step, is_owed, twin):
+def test_a_twin_is_required_for_a_step_of_its_own_that_may_verify(step, is_owed, twin):
     told = story({"test": {"steps": [{"run": "./build"}, {"if": ON_PUSH, **step}]}}, BOTH)
     ran(ran(told, {"test": PASS}), {"test": twin}, event="push")
     assert blockers(told.verdict()) == ["job-unfinished"] * (is_owed and twin == CANCELLED)
+
+
+@pytest.mark.parametrize(
+    ("commands", "policy", "is_owed"),
+    [
+        (["./ci"], None, True),
+        (["./ci", "./deploy"], None, True),
+        (["npm ci"], None, True),
+        (["npm ci", "npm run deploy"], None, False),
+        (["./deploy"], "workflows: {must-run: ['ci.yml:extra']}", True),
+    ],
+)
+def test_a_cancelled_twin_owes_a_job_of_its_own_unless_it_only_delivers(commands, policy, is_owed):
+    steps = [{"uses": "actions/checkout@v4"}, *({"run": each} for each in commands)]
+    jobs = json.dumps({"lint": {}, "extra": {"if": ON_PUSH, "steps": steps}})
+    told = Story({CI: f"on: {BOTH}\njobs: {jobs}", POLICY: policy})
+    ran(ran(told, {"extra": SKIP}), {"extra": CANCELLED}, event="push")
+    assert ("job-unfinished" in blockers(told.verdict())) is is_owed
+    assert (told.verdict().state is State.PROVEN) is not is_owed
+
+
+@pytest.mark.parametrize(("twin", "expected"), [(CANCELLED, ["job-unfinished"]), (PASS, [])])
+def test_a_twin_is_required_for_a_leg_that_only_it_has(twin, expected):
+    exclude = [{"os": "${{ github.event_name == 'pull_request' && 'mac' || 'none' }}"}]
+    matrix = {"os": ["linux", "mac"], "exclude": exclude}
+    told = story({"test": job(strategy={"matrix": matrix})}, BOTH)
+    ran(told, {"test (linux)": PASS})
+    ran(told, {"test (linux)": PASS, "test (mac)": twin}, event="push")
+    assert blockers(told.verdict()) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "state"), [("./ci", State.BLOCKED), ("gh pr comment -b Done", State.PROVEN)]
+)
+def test_a_twin_does_not_stand_in_for_a_step_that_it_never_runs(command, state):
+    test = job("github.event_name == 'pull_request'", {"run": command})
+    told = story({"test": test}, BOTH, "concurrency: ${{ github.head_ref || github.ref_name }}\n")
+    told.run({"lint": CANCELLED, "test": CANCELLED})
+    assert ran(told, {"test": PASS}, event="push").verdict().state is state
+    assert ran(told, {"test": PASS}).verdict().state is State.PROVEN
