@@ -26,8 +26,9 @@ def children(git: Git, tree_sha: str) -> Entries:
 
 def lookup(git: Git, root_sha: str, path: str) -> tuple[str, TreeEntry] | None:
     """The entry at `path`, or the link or submodule through which that path leads."""
-    tree_sha = root_sha
     names = path.split("/")
+    other, differing = git.alike.get(root_sha, (root_sha, ()))
+    tree_sha = root_sha if names[0] in differing else other
     for depth, name in enumerate(names, start=1):
         entry = children(git, tree_sha).get(name)
         if entry is None:

@@ -87,6 +87,8 @@ class Git:
         self._memo = memo
         # Definition files, by path, to take in place of any commit's own. None hides one.
         self.stand_ins: dict[str, TreeEntry | None] = {}
+        # For a root tree, another one and the only names in which the two differ.
+        self.alike: dict[str, tuple[str, frozenset[str]]] = {}
 
     def branch_tip(self, branch: str) -> str:
         return self._session.get(f"{self._root}/git/ref/heads/{quoted(branch)}", Ref).object.sha

@@ -11,6 +11,8 @@ from truegreen_app.admin.trial.judgement import Judgement
 from truegreen_app.admin.trial.outcomes import Merge, merge_of
 from truegreen_app.admin.trial.proposal import Proposal, propose
 from truegreen_app.admin.trial.reader import Reader
+from truegreen_app.admin.trial.recent_runs import RecentRuns
+from truegreen_app.github.actions import Run
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import ForbiddenError, GitHubError, NotFoundError
 from truegreen_app.github.landings import EndedPull
@@ -21,6 +23,8 @@ from truegreen_core.policy.load import POLICY_PATHS
 
 # More would meet GitHub's limit of 900 calls a minute.
 WORKERS = 4
+# A fifth of a call: all that is lost where the list of runs does not reach a merge.
+RUNS_LISTED_FOR_A_MERGE = 20
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,10 @@ def backtest(trial: Trial, last: int, tell: Callable[[str], None]) -> Backtest:
     try:
         tell(f"{name}: listing merges")
         pulls, trial.closed_pulls = _last_merged(trial.client, last)
+        runs = trial.reader.session.pages(
+            f"repos/{quoted(name)}/actions/runs", Run, "workflow_runs"
+        )
+        trial.recent_runs = RecentRuns(runs, RUNS_LISTED_FOR_A_MERGE * len(pulls))
         if pulls and current is None:
             current = _policy_file(trial.client)
             trial.has_app = trial.published_on(pulls[0].head.sha)

@@ -1,6 +1,7 @@
 """Judges one pull request with the service's gathering and rules: a merged one as it stood."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -9,6 +10,7 @@ from truegreen_app.admin.trial.artifact_evidence import ArtifactEvidence
 from truegreen_app.admin.trial.doubts import ABSENCES, Circumstances, judgement_of
 from truegreen_app.admin.trial.judgement import Answer, Judgement
 from truegreen_app.admin.trial.reader import Reader
+from truegreen_app.admin.trial.recent_runs import RecentRuns
 from truegreen_app.admin.trial.view import Moment, View
 from truegreen_app.gather.commit import gather_commit
 from truegreen_app.gather.merge_start import start_of
@@ -32,6 +34,8 @@ from truegreen_core.verdict.check_run import CHECK_NAME
 # Runs are kept for 90 days by default and for one at least, and their steps can go sooner.
 USUAL_RETENTION = timedelta(days=80)
 SHORTEST_RETENTION = timedelta(days=1)
+# How far the clock that dated a commit may be ahead.
+_CLOCK_ERROR = timedelta(hours=1)
 _QUEUE_EVENTS = ("added_to_merge_queue", "removed_from_merge_queue", "merged")
 _PUBLISHED: dict[str | None, Answer] = {None: "waiting", "success": "proven", "neutral": "unproven"}
 
@@ -50,6 +54,7 @@ class Trial:
     policy: bytes | None = None
     has_app: bool = True  # False saves a call for each pull request
     closed_pulls: Sequence[Pull] | None = None  # the recent ones, which save another
+    recent_runs: RecentRuns | None = None  # saves two for each merge by the queue
 
     @property
     def client(self) -> RepositoryClient:
@@ -89,12 +94,17 @@ class _Evaluation:
         # After a merge it is known that a run which had not started came too late.
         self._grace = 0 if pull.merged_at else trial.start_grace_seconds
         self._events = self._client.pulls.timeline(pull.number)
+        self._was_queued = any(each.event == _QUEUE_EVENTS[0] for each in self._events)
         self._evidence: ArtifactEvidence | None = None
 
     def judge(self) -> Judgement:
         pull = self._pull
         if pull.merged_at:
+            self._share_runs(self._merge_sha(), pull.created_at)
             self._view.set_tip(pull.base.ref, base_before := self._base_before())
+            committer = self._client.git.commit(pull.head.sha).committer
+            if committer and committer.date:
+                self._share_runs(pull.head.sha, min(pull.created_at, committer.date - _CLOCK_ERROR))
         pulls = tuple(
             StoredPull(number=each.number, seen_at=self._pushed_by(each), is_open=each.is_open)
             for each in self._with_the_same_head()
@@ -135,24 +145,41 @@ class _Evaluation:
             return sha
         raise _UnknownError("GitHub does not name the commit that it was merged as.")
 
+    def _share_runs(self, sha: str, since: datetime) -> None:
+        """The repository's list is slow to read, so it pays only where a merge has two commits."""
+        if self._was_queued and self._trial.recent_runs:
+            self._view.take_runs_from(self._trial.recent_runs, sha, since)
+
     def _base_before(self) -> str:
         client, pull, sha = self._client, self._pull, self._merge_sha()
-        is_plain = len(client.git.commit(sha).parents) > 1 and sha != pull.head.sha
-        own = None if is_plain else client.landings.commits_of(pull.number)
-        before = start_of(client, pull, sha, own)[1]
+        if not (before := self._base_of_group()):
+            is_plain = len(client.git.commit(sha).parents) > 1 and sha != pull.head.sha
+            own = None if is_plain else client.landings.commits_of(pull.number)
+            before = start_of(client, pull, sha, own)[1]
         # Its commits can reach the base by another route, and then it would seem to change nothing.
         if before is None or client.git.is_ancestor(pull.head.sha, before):
             raise _UnknownError("Where its base branch stood before the merge cannot be told.")
         return before
 
+    def _base_of_group(self) -> str | None:
+        """A group's branch is named after the commit that it was built on."""
+        named = (self._branch_that_ran() or "").rpartition(f"/pr-{self._pull.number}-")
+        if named[1] and (base := named[2]) not in (self._pull.head.sha, self._merge_sha()):
+            with suppress(NotFoundError):
+                if self._client.git.compare(base, self._merge_sha()).merge_base_commit.sha == base:
+                    return base
+        return None
+
+    def _branch_that_ran(self) -> str | None:
+        runs = self._client.actions.runs_on(self._merge_sha()) if self._was_queued else ()
+        branches = (run.head_branch or "" for run in runs)
+        return next(filter(QUEUE_ENTRY.fullmatch, branches), None)
+
     def _queue_branch(self, base_before: str) -> str | None:
         """Of the merge group that landed, if one did."""
         pull = self._pull
-        if not any(each.event == _QUEUE_EVENTS[0] for each in self._events):
-            return None
-        for run in self._client.actions.runs_on(self._merge_sha()):
-            if QUEUE_ENTRY.fullmatch(run.head_branch or ""):
-                return run.head_branch
+        if branch := self._branch_that_ran():
+            return branch
         branch = f"{MERGE_QUEUE_PREFIX}{pull.base.ref}/pr-{pull.number}-{base_before}"
         return branch if _was_queued_until_merged(self._events) else None
 

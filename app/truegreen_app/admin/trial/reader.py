@@ -87,10 +87,17 @@ class Reader(ApiSession):
         """By GitHub's clock, which stamps all that this is compared with."""
         return datetime.now(UTC) + self._clock_offset
 
-    def page(self, url: str, fixed_by: str | None = None) -> Page:
-        """`fixed_by` names a past event after which the caller needs no newer reply."""
+    def page(
+        self, url: str, fixed_by: str | None = None, known: Callable[[], Page | None] = lambda: None
+    ) -> Page:
+        """`fixed_by` names a past event after which the caller needs no newer reply.
+
+        `known` may give the reply in place of GitHub.
+        """
 
         def read() -> Page:
+            if page := known():
+                return page
             if url in self._absent:
                 raise NotFoundError(f"GitHub answered 404 to GET {url}.")
             try:

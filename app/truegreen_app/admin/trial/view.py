@@ -10,17 +10,21 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
+from pydantic import ValidationError
+
 from truegreen_app.admin.trial.reader import Page, PageSession, Reader
-from truegreen_app.github.actions import Actions
+from truegreen_app.admin.trial.recent_runs import RecentRuns
+from truegreen_app.github.actions import Actions, Run
 from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.client import GIT_CACHE_BYTES, RepositoryClient
 from truegreen_app.github.errors import BadCredentialsError, ForbiddenError
-from truegreen_app.github.git import TreeEntry
+from truegreen_app.github.git import Commit, Comparison, Pointer, TreeEntry
 from truegreen_app.github.landings import EndedPull
 from truegreen_app.github.replies import Reply, RepositoryReply
-from truegreen_app.github.session import quoted
+from truegreen_app.github.session import PAGE_SIZE, quoted
 from truegreen_core.policy.load import POLICY_PATHS
 
 Json = dict[str, Any]
@@ -29,6 +33,7 @@ Json = dict[str, Any]
 SETTLED_AFTER = timedelta(minutes=5)
 # A later page names the repository by its id.
 _IN_REPOSITORY = re.compile(r"(?:repos/[^/]+/[^/]+|repositories/\d+)/([^?]*)")
+_RUNS_OF_A_COMMIT = re.compile(r"/actions/runs\?per_page=\d+&head_sha=(\w+)$")
 # What a person's token may be refused although it can read the rest, and what stands for it.
 _OPTIONAL: dict[str, tuple[str, Any]] = {
     "permission": (r"collaborators/.+/permission", {"permission": "none"}),
@@ -40,6 +45,20 @@ _OPTIONAL: dict[str, tuple[str, Any]] = {
 class _Dismissal(Reply):
     created_at: str | None = None
     dismissed_review: Json | None = None
+
+
+class _Content(Commit):
+    sha: str = ""
+
+
+class _ComparedCommit(Pointer):
+    commit: _Content
+    parents: tuple[Pointer, ...]
+
+
+class _Compared(Comparison):
+    merge_base_commit: _ComparedCommit
+    commits: tuple[_ComparedCommit, ...]
 
 
 @dataclass(frozen=True)
@@ -59,6 +78,7 @@ class View:
         self._root = f"repos/{quoted(repository.full_name)}"
         self._given: dict[str, Any] = {}
         self._attempts: dict[int, int] = {}
+        self._listed_runs: dict[str, Callable[[], list[Run]]] = {}
         self._as_today = PageSession(reader, self._history)
         memo = Memo(SizedCache(GIT_CACHE_BYTES), repository.id)
         session = PageSession(reader, self._page)
@@ -72,6 +92,9 @@ class View:
         ref = {"ref": f"refs/heads/{branch}", "object": {"sha": sha}}
         self._given[f"git/ref/heads/{quoted(branch)}"] = ref
 
+    def take_runs_from(self, recent: RecentRuns, sha: str, since: datetime) -> None:
+        self._listed_runs[sha] = partial(recent.on, sha, since)
+
     def set_policy(self, content: bytes) -> None:
         """As if every commit had this policy."""
         sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
@@ -84,6 +107,8 @@ class View:
         path = found[1] if found else ""
         if path in self._given:
             return Page.of(self._given[path])
+        if path.startswith("compare/"):
+            return self._comparison(url, path.rpartition("...")[2])
         try:
             return self._rewound(url, path) if self._moment else self._reader.page(url)
         except ForbiddenError as error:
@@ -92,6 +117,24 @@ class View:
                     self.refused.add(name)
                     return Page.of(nothing)
             raise
+
+    def _comparison(self, url: str, head: str) -> Page:
+        """It also holds the commits, and says what of the head's tree need not be read."""
+        page = self._reader.page(re.sub(r"per_page=1$", f"per_page={PAGE_SIZE}", url))
+        try:
+            compared = _Compared.model_validate_json(page.content)
+        except ValidationError:  # The caller says what is wrong with it.
+            return page
+        base = compared.merge_base_commit
+        for each in (base, *compared.commits):
+            commit = each.commit.model_copy(update={"sha": each.sha, "parents": each.parents})
+            self._given[f"git/commits/{each.sha}"] = commit.model_dump(mode="json")
+            if each.sha == head and not compared.may_be_cut:
+                files = compared.files or ()
+                paths = (name for f in files for name in (f.filename, f.previous_filename) if name)
+                names = frozenset(path.partition("/")[0] for path in paths)
+                self.client.git.alike[commit.tree.sha] = (base.commit.tree.sha, names)
+        return page
 
     def _rewound(self, url: str, path: str) -> Page:
         if path.startswith("git/matching-refs/"):  # today's merge queue
@@ -116,7 +159,13 @@ class View:
         assert self._moment is not None
         is_settled = self._reader.now() - self._moment.at > SETTLED_AFTER
         merge = f"{self._moment.pull.head.sha} {self._moment.at}"
-        return self._reader.page(url, merge if is_settled else None)
+        return self._reader.page(url, merge if is_settled else None, partial(self._known_runs, url))
+
+    def _known_runs(self, url: str) -> Page | None:
+        asked = _RUNS_OF_A_COMMIT.search(url)
+        listed = self._listed_runs.get(asked[1]) if asked else None
+        runs = [run.model_dump(mode="json") for run in listed()] if listed else []
+        return Page.of({"workflow_runs": runs}) if runs else None
 
     def _is_later(self, stamp: str | None) -> bool:
         return bool(self._moment and stamp and datetime.fromisoformat(stamp) > self._moment.at)

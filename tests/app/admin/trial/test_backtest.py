@@ -222,3 +222,29 @@ def test_a_hundred_merges_with_five_workflows_cost_at_most_1500_calls(person):
     assert [each["verdict"] for each in pulls] == ["proven"] * 100
     assert calls <= 1500
     assert len(person.github.calls) <= 10
+
+
+@pytest.mark.slow
+def test_a_hundred_merges_by_the_queue_cost_at_most_1500_calls(person):
+    files, on = [f"w{number}.yml" for number in range(5)], ["pull_request", "merge_group"]
+    repo = person.repository({k: v for file in files for k, v in workflow(file, on=on).items()})
+    for first in range(0, 100, 2):
+        pulls = [repo.open_pull_request({f"src/{first + n}.py": "x"}) for n in range(2)]
+        for pull in pulls:
+            repo.rules.merge_queue_method = ("merge", "squash", "rebase")[pull.number % 3]
+            for file in files:
+                pull.run(file, PASS)
+            group = repo.enqueue([pull])
+            for file in files:
+                group.run(file, FAIL if (pull.number, file) == (50, files[0]) else PASS)
+            group.merge()
+        person.github.clock.advance(600)
+
+    pulls = person.run("backtest", "acme/shop", "--json").json["pulls"]
+    calls = len(person.github.calls)
+    person.run("backtest", "acme/shop", "--json")
+
+    assert len(pulls) == 100
+    assert [each["number"] for each in pulls if each["verdict"] != "proven"] == [50]
+    assert calls <= 1500
+    assert len(person.github.calls) <= 10
