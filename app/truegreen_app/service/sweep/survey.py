@@ -1,6 +1,7 @@
 """Reads modes and rules for the fleet view: only when someone looks, and never while they wait."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from truegreen_app.admin.setup.diagnosis import check_enforcement
@@ -52,6 +53,7 @@ def survey(context: Context, background_run: BackgroundRun) -> datetime | None:
     spent = 0
     for earlier, repository in wanted:
         if spent >= READINGS_AT_ONCE:
+            _read_rules_ahead(context, background_run.job.owner_id)
             return context.clock() + PAUSE
         spent += 1 if earlier.surveyed_at else FIRST_READING
         found = SurveyRow(repository_id=repository.id, surveyed_at=context.clock())
@@ -72,6 +74,19 @@ def _read(
         return None, None
     is_required = check_enforcement(client, branch, app_id).status == "ok"
     return _mode(definitions, reader.sources), is_required
+
+
+def _read_rules_ahead(context: Context, installation_id: int) -> None:
+    """Of those that wait for their first turn: two calls each, and only once."""
+    with context.database.reading() as session:
+        unread = wanted_surveys(session, installation_id, READINGS_AT_ONCE, only_unread=True)
+    for _, repository in unread:
+        if client := context.client(repository.id):
+            with suppress(RejectedError):  # such as an empty repository
+                found = check_enforcement(client, repository.default_branch, context.github.app_id)
+                with context.queue.transaction() as transaction:
+                    row = transaction.session.get_one(SurveyRow, repository.id)
+                    row.required = found.status == "ok"
 
 
 def _recall_modes(context: Context, installation_id: int) -> None:

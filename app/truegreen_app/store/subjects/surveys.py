@@ -36,7 +36,7 @@ def want_surveys(session: Session, ids: Collection[int]) -> None:
 
 
 def wanted_surveys(
-    session: Session, installation_id: int, limit: int
+    session: Session, installation_id: int, limit: int, *, only_unread: bool = False
 ) -> list[tuple[SurveyRow, RepositoryRow]]:
     """The longest unread first, and of the unread those in use."""
     query = (
@@ -47,4 +47,6 @@ def wanted_surveys(
         .order_by(col(SurveyRow.surveyed_at).nulls_first(), col(SurveyRow.mode).is_(None))
         .order_by(col(RepositoryRow.full_name))
     )
+    if only_unread:
+        query = query.where(col(SurveyRow.surveyed_at).is_(None), col(SurveyRow.required).is_(None))
     return list(session.exec(query.limit(limit)))

@@ -100,7 +100,7 @@ def _readiness(survey: SurveyRow | None, merges: Counter[str]) -> Readiness:
     if survey is None or (survey.required is None and survey.mode != "report"):
         return Readiness.UNKNOWN
     if survey.mode is None:
-        return Readiness.BROKEN
+        return Readiness.BROKEN if survey.surveyed_at else Readiness.UNKNOWN
     if survey.mode == "enforce":
         return Readiness.ENFORCED if survey.required else Readiness.NOT_REQUIRED
     if merges[Figure.REPORTED]:

@@ -76,6 +76,23 @@ def test_a_large_fleet_is_read_at_a_pace(gate, visitor, monkeypatch):
     assert [each["mode"] for each in fleet_of(gate, browser).values()] == ["enforce", "enforce"]
 
 
+def test_rules_are_read_once_ahead_of_a_repositorys_turn(gate, visitor, monkeypatch):
+    monkeypatch.setattr(survey, "FIRST_READING", 2)
+    monkeypatch.setattr(survey, "READINGS_AT_ONCE", 2)
+    repositories = [repository_with(gate, name, "") for name in "abcd"]
+    repositories[2].rules.require("truegreen", app_id=gate.github.app.id)
+    browser = visitor("author")
+
+    def required():
+        return [each["required"] for each in fleet_of(gate, browser).values()]
+
+    assert required() == [False, False, True, None]
+    gate.github.calls.clear()
+    gate.advance(survey.PAUSE.total_seconds())
+    assert required() == [False, False, True, False]
+    assert not gate.github.calls.matching("/c/rules/")
+
+
 def test_a_thousand_repositories_take_no_more_queries_or_calls_than_one(gate, visitor, monkeypatch):
     repository, browser = gate.repository(), visitor("author")
     database, listed = gate.service.database, [repository.id]
@@ -130,4 +147,8 @@ def test_the_first_look_shows_what_is_ready_before_its_turn_to_be_read(gate, vis
     }
     monkeypatch.setattr(survey, "READINGS_AT_ONCE", 2 * survey.FIRST_READING)
     gate.advance(survey.PAUSE.total_seconds())
-    assert [required for _, _, required in shown().values()] == [None, False, False]
+    assert shown() == {
+        "idle": ("unknown", None, False),
+        "ready": ("ready", "report", False),
+        "strict": ("not_required", "enforce", False),
+    }
