@@ -82,6 +82,7 @@ def _verifying_more(one: Expectation, other: Expectation) -> set[Keys]:
             step
             for step in here.steps
             if _LIKELIHOOD(here.should_run(step, {})) > _LIKELIHOOD(there.should_run(step, {}))
+            or _is_told_the_event(step, here)
         ]
         return not all(map(_changes_no_result, extra)) and not only_deliver(extra)
 
@@ -91,6 +92,14 @@ def _verifying_more(one: Expectation, other: Expectation) -> set[Keys]:
         for leg in one.legs_that_may_run
         if verifies_more(leg.versions[-1], counterparts.get(leg.identity))
     }
+
+
+def _is_told_the_event(step: Step, leg: Leg) -> bool:
+    """Then the command may do more on either."""
+    if not step.run or leg.should_run(step, {}) is Truth.FALSE:
+        return False
+    variables = {**leg.site.workflow.env, **leg.site.job.env, **step.env}
+    return any("event_name" in text.lower() for text in (step.run, *variables.values()))
 
 
 def _changes_no_result(step: Step) -> bool:

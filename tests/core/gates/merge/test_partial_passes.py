@@ -166,6 +166,8 @@ def test_tests_that_were_cancelled_under_pull_request_target_block_until_they_fi
         ({"run": "./ci", "if": "github.ref == 'refs/heads/main'"}, False),
         ({"run": "./ci", "if": f"{ON_PUSH} && failure()"}, False),
         ({"run": "./ci", "if": None}, False),
+        ({"run": "./ci $GITHUB_EVENT_NAME", "if": None}, True),
+        ({"run": "./ci", "env": {"FULL": f"${{{{ {ON_PUSH} }}}}"}, "if": None}, True),
         ({"run": "cd site && ./ship latest"}, False),
         ({"run": "./deploy test"}, False),
         ({"uses": "actions/upload-artifact@v4"}, False),
