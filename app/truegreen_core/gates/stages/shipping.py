@@ -36,27 +36,39 @@ _RUN_INPUTS = ("run-id", "run_id", "workflow", "pr", "commit", "branch")
 def verdict_for_run(run: WorkflowRun, facts: StageFacts, of_commit: Verdict) -> Verdict:
     """The commit's verdict, unless the run that asks may ship another."""
     policy = governing(facts, LateGate.DEPLOYMENT).policy
-    cause = _other_source(run, Revision(facts.lineage.commit, facts.sources))
+    cause = _other_source(run, Revision(facts.lineage.commit, facts.sources), facts.lineage.branch)
     if cause is None or policy.tests == "none":
         return of_commit
     return conclude([words.ships_unknown(run, cause)], policy, None)
 
 
-def _other_source(run: WorkflowRun, revision: Revision) -> str | None:
+def _other_source(run: WorkflowRun, revision: Revision, branch: str) -> str | None:
     legs = written_legs(run, revision)
     deploying = [each.job.job for each in legs if each.has_environment or each.job.job.uses]
     feeding = {key for job in deploying for key in (job.key, *job.ancestors)}
-    causes = (_of_leg(each, run) for each in legs if each.job.key in feeding or not feeding)
+    causes = (_of_leg(each, run, branch) for each in legs if each.job.key in feeding or not feeding)
     return next(filter(None, causes), None)
 
 
-def _of_leg(written: WrittenLeg, run: WorkflowRun) -> str | None:
+def _of_leg(written: WrittenLeg, run: WorkflowRun, branch: str) -> str | None:
     if written.is_unread and run.event not in _EVENTS_ABOUT_THEIR_COMMIT:
         what: str | None = "calls a workflow that Truegreen cannot read"
     else:
         found = (_of_step(step, written.leg, run) for step in written.leg.steps)
-        what = next(filter(None, found), None)
+        what = next(filter(None, found), None) or _takes_only_the_tip(written.leg, branch)
     return what and f"Job {quote(written.job.key)} {what}"
+
+
+def _takes_only_the_tip(leg: Leg, branch: str) -> str | None:
+    """The default branch is no side branch, and moves on while a run waits for its answer."""
+    refs = {
+        step.inputs.get("ref", "").removeprefix("refs/heads/")
+        for step in leg.steps
+        if (step.uses or "").lower().startswith("actions/checkout@")
+        and "repository" not in step.inputs
+    }
+    is_tip = refs and all(ref == branch or "repository.default_branch" in ref for ref in refs)
+    return f"checks out the tip of {quote(branch)}" if is_tip else None
 
 
 def _of_step(step: Step, leg: Leg, run: WorkflowRun) -> str | None:

@@ -9,6 +9,7 @@ from truegreen_core.facts.stages import LateGate, Lineage, StageFacts
 from truegreen_core.gates.stages.shipping import verdict_for_run
 from truegreen_core.verdict.verdict import State, Verdict
 
+DEFAULT_BRANCH = "${{ github.event.repository.default_branch }}"
 ENV = {"CHOSEN": "${{ inputs.version }}", "PAGES": "gh-pages"}
 
 
@@ -32,10 +33,16 @@ def action(uses, **inputs):
         ("workflow_dispatch", {"run": 'git checkout "$V"', "env": {"V": ENV["CHOSEN"]}}, True),
         ("workflow_dispatch", {"run": "git checkout $PAGES\necho $CHOSEN"}, False),
         ("workflow_dispatch", {"run": "git checkout -b release-$CHOSEN"}, False),
+        ("release", action("actions/checkout", ref="main"), True),
+        ("push", action("actions/checkout", ref="refs/heads/main"), True),
+        ("push", action("actions/checkout", ref=DEFAULT_BRANCH), True),
+        ("push", action("actions/checkout", ref="main", repository="acme/charts"), False),
+        ("push", [action("actions/checkout"), action("actions/checkout", ref="main")], False),
     ],
 )
 def test_a_run_that_takes_other_code_is_rejected(event, step, is_rejected):
-    jobs = {"deploy": {"environment": "production", "env": ENV, "steps": [step]}}
+    steps = step if isinstance(step, list) else [step]
+    jobs = {"deploy": {"environment": "production", "env": ENV, "steps": steps}}
     told = Story({CI: f"on: {event}\njobs: {json.dumps(jobs)}", POLICY: "version: 1"})
     (run,), own = told.run({"deploy": None}, event=event).runs, told.change.head
     facts = StageFacts(
