@@ -19,6 +19,8 @@ class Purpose(Enum):
     SET_UP = auto()  # says nothing about its job
 
 
+# Each organisation hosts its own copy of the Action, so it is known by its repository's name.
+OWN_ACTION = re.compile(r"[\w.-]+/truegreen(-action)?@.+", re.IGNORECASE)
 _ACTIONS = {
     "label": """
         actions/labeler github/issue-labeler srvaroa/labeler timonvs/pr-labeler-action
@@ -111,6 +113,10 @@ def purpose_of(step: Step) -> Purpose:
     if step.uses is None:
         return _of_shell(step.run or "")
     action = step.uses.partition("@")[0].strip().lower()
+    if OWN_ACTION.fullmatch(step.uses.strip()):
+        is_waiting = (step.inputs.get("mode"), step.inputs.get("stage")) == ("wait", "merge")
+        is_for_its_commit = "TRUEGREEN_COMMIT" not in step.env
+        return Purpose.WAITS_FOR_THE_GATE if is_waiting and is_for_its_commit else Purpose.UNKNOWN
     if action in _WAITING_ACTIONS:
         return _of_waiting(step, *_WAITING_ACTIONS[action])
     if action == "actions/github-script":

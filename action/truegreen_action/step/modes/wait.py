@@ -22,7 +22,8 @@ _GATES = (Stage.MERGE, Stage.RELEASE, Stage.DEPLOYMENT)
 _PASSES = (State.PROVEN, State.UNGATED)
 _LACKING = (Effect.BLOCKS, Effect.NEEDS_PERSON, Effect.WAITS)
 _MERGE_WAITS_FOR_JOBS = (
-    " The merge gate waits for this job too, unless the policy lists it under `workflows.ignore`."
+    " If the merge gate waits for this job, make this step the job's first and give it no `if`,"
+    " or list the job under `workflows.ignore`."
 )
 
 

@@ -1,7 +1,6 @@
 """A job's steps with the Action, and so how many run receipts it must send."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,10 +11,9 @@ from truegreen_core.governance.revision import Revision
 from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.conditions import decide
 from truegreen_core.workflows.expressions.values import Truth
+from truegreen_core.workflows.housekeeping_steps import OWN_ACTION
 from truegreen_core.workflows.used_files import ACTION_FILES
 
-# Each organisation hosts its own copy of the Action, so it is known by its repository's name.
-_ACTION = re.compile(r"[\w.-]+/truegreen(-action)?@.+", re.IGNORECASE)
 _ENTRY_POINT = b"-m truegreen_action"
 _MAX_DEPTH = 5
 _IN_A_GREEN_JOB = {"success": Truth.TRUE, "failure": Truth.FALSE, "cancelled": Truth.FALSE}
@@ -59,7 +57,7 @@ def _within(
         return
     is_certain = step.is_certain and runs is Truth.TRUE
     content, steps = _local_action(uses.strip(), revision)
-    if _ACTION.fullmatch(uses.strip()) or _ENTRY_POINT in content:
+    if OWN_ACTION.fullmatch(uses.strip()) or _ENTRY_POINT in content:
         yield replace(step, is_certain=is_certain)
         return
     context = {name: value for name, value in step.context.items() if name != "inputs"}

@@ -226,3 +226,18 @@ def test_a_wait_beside_jobs_of_unknown_number_blocks_until_it_needs_them(legs, n
     assert followed.run({name: "success", wait: None}).verdict().state is State.PROVEN
     given_up = Story(files()).run({name: "success", wait: "failure"})
     assert given_up.verdict().state is State.PROVEN
+
+
+@pytest.mark.parametrize(
+    ("inputs", "env", "state"),
+    [
+        ({"mode": "wait", "stage": "merge"}, {}, State.PROVEN),
+        ({"mode": "wait", "stage": "merge"}, {"TRUEGREEN_COMMIT": "a" * 40}, State.WAITING),
+        ({"mode": "wait"}, {}, State.WAITING),
+        ({"stage": "merge"}, {}, State.WAITING),
+    ],
+)
+def test_the_actions_own_wait_for_the_merge_gate_is_no_deadlock(inputs, env, state):
+    wait = {"uses": "acme/truegreen@v0", "with": inputs, "env": env}
+    story = beside_tests(job("preview", wait, {"run": "./preview"}))
+    assert story.run({"test": "success", "preview": None}).verdict().state is state
