@@ -85,6 +85,21 @@ def test_an_acknowledged_delivery_survives_kill_9(github, tmp_path):
     assert github.app.webhook_secret not in log
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it migrates in its own process")
+def test_a_process_that_had_to_migrate_does_not_keep_alembic(tmp_path):
+    program = (
+        "import sys; from truegreen_app.web.server import WebServer;"
+        "WebServer.run = lambda _: print('alembic' in sys.modules);"
+        "from truegreen_app.cli.main import main; sys.exit(main(['serve', '--port', '0']))"
+    )
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("TRUEGREEN_")}
+    environment = inherited | {"TRUEGREEN_DATA_DIR": str(tmp_path)}
+
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+
+    assert printed.splitlines()[-1] == "False"
+
+
 def test_credentials_activate_a_running_service(github, tmp_path, own_service):
     with Service(settings_for(github, tmp_path)) as service, WebServer(service) as web:
         github.app.webhook_url = f"{web.url}/webhook"

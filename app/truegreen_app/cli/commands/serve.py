@@ -3,10 +3,11 @@
 import argparse
 import ctypes
 import gc
+import os
 import platform
 import signal
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 SUMMARY = "Run the service: take webhooks and publish the check."
 _M_ARENA_MAX = -8  # from glibc's malloc.h
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     configure_logs(settings.log_level)
     # Uvicorn finishes its requests and raises the signal again. Exiting then stops the workers.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    _migrate_in_a_child(settings.database_url, settings.takeover_seconds)
     with Service(settings) as service, ExitStack() as stack:
         server = WebServer(service, arguments.host, arguments.port)
         if credentials:
@@ -60,6 +62,25 @@ def _share_one_heap() -> None:
     """glibc gives each thread its own, and each keeps the most that the thread ever needed."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _migrate_in_a_child(database_url: str, idle_seconds: float) -> None:
+    """Alembic and what a migration loads would stay in memory until the next restart.
+
+    If the child fails, the service's own attempt follows, and says why.
+    """
+    from truegreen_app.store.database import Database
+
+    if sys.platform != "linux":  # elsewhere a fork is missing or unsafe
+        return
+    if child := os.fork():
+        os.waitpid(child, 0)
+        return
+    try:
+        with closing(Database(database_url, idle_seconds=idle_seconds)) as database:
+            database.migrate()
+    finally:
+        os._exit(0)
 
 
 def _tune_interpreter() -> None:
