@@ -14,15 +14,26 @@ def read_lineage(
     client: RepositoryClient, reader: DefinitionReader, branch: str, sha: str
 ) -> Lineage:
     tip, own = client.git.branch_tip(branch), reader.at(sha)
-    try:
-        base: str | None = sha if sha == tip else client.git.compare(tip, sha).merge_base_commit.sha
-    except (NotFoundError, RejectedError):  # they share no history
-        base = None
+    base = _merge_base(client, tip, sha)
     merge_base = reader.at(base) if base else None
     lineage = Lineage(branch=branch, tip=reader.at(tip), merge_base=merge_base, commit=own)
     if base and differs_from_tip(lineage, reader.sources):
         return lineage.model_copy(update={"is_unreviewed": not _was_tip(client, lineage, base)})
     return lineage
+
+
+def _merge_base(client: RepositoryClient, tip: str, sha: str) -> str | None:
+    """A merge has every unproven gate judged again. They share one comparison of the two tips."""
+    git, key = client.git, ("last seen under", sha)
+    for ancestor in dict.fromkeys((client.memo.recall(key) or sha, sha)):
+        try:
+            base = tip if ancestor == tip else git.compare(tip, ancestor).merge_base_commit.sha
+        except (NotFoundError, RejectedError):  # they share no history
+            base = None
+        if base == ancestor:
+            client.memo.keep(key, tip, _BYTES_PER_ANSWER)
+            return sha
+    return base
 
 
 def _was_tip(client: RepositoryClient, lineage: Lineage, sha: str) -> bool:
