@@ -7,7 +7,7 @@ from tests.benchmarks.support import endpoint
 from tests.benchmarks.traffic import JOBS, WORKFLOWS
 
 BUDGETS = {
-    "plain": push.MOST_CALLS + 1,  # docs/performance.md lists them
+    "plain": push.MOST_CALLS,
     "action": push.MOST_CALLS_WITH_ACTION,
     "oidc": push.MOST_CALLS_WITH_OIDC,
 }

@@ -68,7 +68,7 @@ class DefinitionReader:
 
     def change(self, base_tip: str, head_sha: str) -> Change:
         compare = partial(self._git.compare, base_tip, head_sha)
-        self._prefetch(lambda: compare().merge_base_commit.sha, lambda: base_tip, lambda: head_sha)
+        self._prefetch(lambda: (compare().merge_base_commit.sha, base_tip, head_sha))
         comparison = compare()
         trusted = (comparison.merge_base_commit.sha, base_tip)
         merge_base, tip, head = self._read(trusted, head_sha)
@@ -89,11 +89,12 @@ class DefinitionReader:
         return self._with(earlier, scripts).files
 
     def at(self, sha: str) -> Definitions:
-        self._prefetch(lambda: sha)
+        self._prefetch(lambda: [sha])
         return self._read((), sha)[0]
 
-    def _prefetch(self, *commits: Callable[[], str]) -> None:
-        together(lambda: prefetch_definitions(self._git, commits), lambda: self._remote.inherited)
+    def _prefetch(self, commits: Callable[[], Sequence[str]]) -> None:
+        """To learn which commits are meant may itself take a call."""
+        together(lambda: prefetch_definitions(self._git, commits()), lambda: self._remote.inherited)
 
     def _read_scripts(self, change: Change) -> set[str]:
         """Reads what jobs and checks start, if the change may touch a script. Gives the paths."""

@@ -1,6 +1,6 @@
 """Fills the cache of git objects level by level, so that a walk through it waits for nothing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from truegreen_app.gather.trees import children, lookup, resolve
 from truegreen_app.github.git import Git, TreeEntry
@@ -11,9 +11,9 @@ from truegreen_core.workflows.paths import WORKFLOW_FOLDER, is_workflow_path
 from truegreen_core.workflows.used_files import ACTION_FILES
 
 
-def prefetch_definitions(git: Git, commits: Sequence[Callable[[], str]]) -> None:
-    """The policy and the workflows. To learn which commit is meant may itself take a call."""
-    listed = read_each(lambda commit: _definitions(git, git.commit(commit()).tree.sha), commits)
+def prefetch_definitions(git: Git, commits: Sequence[str]) -> None:
+    """The policy and the workflows."""
+    listed = read_each(lambda commit: _definitions(git, git.commit(commit).tree.sha), commits)
     _prefetch_contents(git, (entry for entries in listed for entry in entries))
 
 

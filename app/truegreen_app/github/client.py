@@ -22,8 +22,8 @@ from truegreen_app.github.tokens import InstallationTokens
 from truegreen_app.github.users import UserClient
 from truegreen_app.github.wire import TIMEOUT_SECONDS, Observer, Wire
 
-REPLY_CACHE_BYTES = 24 * 2**20
-GIT_CACHE_BYTES = 32 * 2**20
+REPLY_CACHE_BYTES = 16 * 2**20
+GIT_CACHE_BYTES = 16 * 2**20
 
 
 class App(Reply):

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode
+from dataclasses import dataclass
 from datetime import datetime
 
 from truegreen_app.github.cache import Memo
@@ -13,7 +14,11 @@ MERGE_QUEUE_PREFIX = "gh-readonly-queue/"
 QUEUE_ENTRY = re.compile(rf"{MERGE_QUEUE_PREFIX}(?P<base>.+)/pr-(?P<number>\d+)-[0-9a-f]+$")
 COMPARE_FILE_LIMIT = 300  # compare stops here, and does not say so
 
-_BYTES_PER_ENTRY = 700
+# The oldest come first, so the head of a longer change costs a call of its own.
+COMPARED_COMMITS = 30
+
+# In memory, without the text of a path or a message.
+_BYTES_PER_COMMIT, _BYTES_PER_COMPARED_FILE, _BYTES_PER_TREE_ENTRY = 2700, 700, 260
 
 
 class Pointer(Reply):
@@ -41,7 +46,8 @@ class Commit(Reply):
     committer: Signature | None = None
 
 
-class TreeEntry(Reply):
+@dataclass(frozen=True, slots=True)  # As a model, it would take twice the memory and more.
+class TreeEntry:
     path: str
     mode: str
     type: str  # blob, tree, or commit for a submodule
@@ -67,6 +73,23 @@ class Comparison(Reply):
     @property
     def may_be_cut(self) -> bool:
         return self.files is None or len(self.files) >= COMPARE_FILE_LIMIT
+
+
+class _CommitDetails(Reply):
+    message: str = ""
+    tree: Pointer
+    committer: Signature | None = None
+
+
+class _ListedCommit(Pointer):
+    commit: _CommitDetails
+    parents: tuple[Pointer, ...] = ()
+
+
+class _ComparisonReply(Comparison):
+    base_commit: _ListedCommit
+    merge_base_commit: _ListedCommit
+    commits: tuple[_ListedCommit, ...] = ()
 
 
 class _Blob(Reply):
@@ -113,7 +136,7 @@ class Git:
         return self._memo.remember(
             ("commit", sha),
             lambda: self._session.get_once(f"{self._root}/git/commits/{quoted(sha)}", Commit),
-            lambda commit: len(commit.message) + 3 * _BYTES_PER_ENTRY,
+            _size_of_commit,
         )
 
     def tree(self, sha: str, *, recursive: bool = False) -> Tree:
@@ -122,7 +145,7 @@ class Git:
             ("tree", sha, recursive),
             # Any value of `recursive`, even 0, turns it on.
             lambda: self._session.get_once(path, Tree, recursive=1 if recursive else None),
-            lambda tree: len(tree.tree) * _BYTES_PER_ENTRY,
+            lambda tree: sum(_BYTES_PER_TREE_ENTRY + len(entry.path) for entry in tree.tree),
         )
 
     def blob(self, sha: str) -> bytes:
@@ -133,13 +156,22 @@ class Git:
 
     def compare(self, base_sha: str, head_sha: str) -> Comparison:
         """The merge base of two commits, and the files changed from it to the head."""
-        path = f"{self._root}/compare/{quoted(base_sha)}...{quoted(head_sha)}"
         return self._memo.remember(
             ("compare", base_sha, head_sha),
-            # Paging cuts only the commits, which are not needed. The files are all on page one.
-            lambda: self._session.get_once(path, Comparison, per_page=1),
-            lambda comparison: len(comparison.files or ()) * _BYTES_PER_ENTRY,
+            lambda: self._read_comparison(base_sha, head_sha),
+            lambda comparison: (1 + len(comparison.files or ())) * _BYTES_PER_COMPARED_FILE,
         )
+
+    def _read_comparison(self, base_sha: str, head_sha: str) -> Comparison:
+        """The reply describes both commits and their merge base, which saves a call for each."""
+        path = f"{self._root}/compare/{quoted(base_sha)}...{quoted(head_sha)}"
+        # Paging cuts only the commits. The files are all on page one.
+        reply = self._session.get_once(path, _ComparisonReply, per_page=COMPARED_COMMITS)
+        for listed in (reply.base_commit, reply.merge_base_commit, *reply.commits[-1:]):
+            commit = Commit(sha=listed.sha, parents=listed.parents, **dict(listed.commit))
+            self._memo.keep(("commit", commit.sha), commit, _size_of_commit(commit))
+        merge_base = Pointer(sha=reply.merge_base_commit.sha)
+        return Comparison(merge_base_commit=merge_base, files=reply.files)
 
     def foreign_file(self, full_name: str, path: str, ref: str | None) -> tuple[str, bytes]:
         """The blob id and content of a file in any repository. No `ref` means its default."""
@@ -149,3 +181,7 @@ class Git:
         if file is None or file.type != "file" or (file.size and not file.content):
             raise NotFoundError(f"{full_name} has no readable file {path}.")
         return file.sha, b64decode(file.content)
+
+
+def _size_of_commit(commit: Commit) -> int:
+    return _BYTES_PER_COMMIT + len(commit.message)
