@@ -27,7 +27,16 @@ from truegreen_core.verdict.verdict import RULES_VERSION
 SAMPLES = sorted(filter(Path.is_dir, Path(__file__).with_name("samples").iterdir()))
 # Each stored verdict that today's rules decide otherwise, by sample and ledger entry. The value is
 # the change as the replay reports it, with a comment that names the rule which caused it.
-CHANGED_BY_A_RULE = {"0.1.0": {}}
+_AWAITED = "Gone: check-reused. New: check-awaited, check-stale."
+CHANGED_BY_A_RULE = {
+    "0.1.0": {
+        # A receipt with no setup is not reused.
+        18: _AWAITED,
+        21: "It was proven, and is blocked now. " + _AWAITED.replace("awaited", "missing"),
+        23: f"It was proven, and is waiting now. {_AWAITED}",
+        24: f"It was proven, and is waiting now. {_AWAITED}",
+    }
+}
 REWORDED = "its findings read differently."
 
 

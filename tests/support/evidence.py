@@ -5,12 +5,13 @@ from itertools import count
 from tests.support.facts import HEAD, at
 from truegreen_core.facts.evidence import Evidence, Producer
 from truegreen_core.policy.policy import Check
-from truegreen_core.receipts.receipt import RunReceipt
+from truegreen_core.receipts.receipt import RunReceipt, Setup
 from truegreen_core.receipts.test_set import TestSet
 
 UNIT = Check(run="pytest")
 DIGEST = "1" * 64
 OTHER_DIGEST = "2" * 64
+SETUP = Setup(digest="5" * 64, is_constant=True)
 _numbers = count(1)
 
 
@@ -44,6 +45,7 @@ def evidence(outcome="pass", receipt=None, **fields):
         "tree_before": "7" * 40,
         "tree_after": "7" * 40,
         "inputs_digest": DIGEST,
+        "setup": SETUP,
     }
     defaults = {
         "receipt": RunReceipt(**recorded | (receipt or {})),

@@ -62,9 +62,7 @@ def _run_traced(workspace: Workspace, request: RunRequest, options: RunOptions) 
     trace = GitTrace(workspace.repository.git_directory)
     traced = replace(options, variables=trace.added_to(options.variables))
     receipt = _run_between_snapshots(workspace, request, traced)
-    if trace.finish(workspace.root):
-        return receipt.model_copy(update={"setup": Setup(reads_history=True)})
-    return receipt
+    return receipt.model_copy(update={"setup": Setup(reads_history=trace.finish(workspace.root))})
 
 
 def _run_between_snapshots(

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from truegreen_app.gather.digests import digests_at, remeasured
-from truegreen_app.gather.receipts.policy_context import PolicyContext
+from truegreen_app.gather.receipts.legs import Legs, is_of_job
+from truegreen_app.gather.receipts.policy_context import PolicyContext, revision_at
 from truegreen_app.gather.receipts.senders import Sender
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.subject_inputs import inputs_of_checks
 from truegreen_core.exchange.reuse import Advice, Original, Question, Wanted
 from truegreen_core.facts.evidence import Evidence
 from truegreen_core.gates.completeness.expectations import Scope
-from truegreen_core.planning.acceptance import Asker, Need, Reason, is_pass
+from truegreen_core.planning.acceptance import Asker, Need, Reason, is_pass, may_serve
 from truegreen_core.planning.plan import plan_stage
 from truegreen_core.planning.standing import CheckState, Standing, assess
 from truegreen_core.planning.words import describe_evidence, explain
@@ -44,16 +45,32 @@ class Adviser:
         found = self.source.evidence(EvidenceQuery([(name, need.digest)])) if need.digest else []
         found = remeasured(self.source.client, self.policy_context.policy, self._digests, found)
         asker = self.policy_context.asker(self.source.now())
-        return assess(need, [each for each in found if not self._is_doubtful(each, wanted)], asker)
+        found = self._legs.examined(
+            (each for each in found if not self._is_doubtful(each, wanted)),
+            lambda each: may_serve(each, asker) and not self._is_of_own_job(each),
+        )
+        return assess(need, found, asker)
+
+    def _is_of_own_job(self, evidence: Evidence) -> bool:
+        return is_of_job(evidence, self.sender.run.path, self.sender.job.name)
 
     def _is_doubtful(self, evidence: Evidence, wanted: Wanted) -> bool:
         """Passes that a gate would take, yet that are no reason for leaving a command out."""
-        producer, asking = evidence.producer, (self.sender.run.path, self.sender.job.name)
-        is_other_job = producer is not None and (producer.workflow, producer.job_name) != asking
+        producer = evidence.producer
+        is_other_job = producer is not None and not self._is_of_own_job(evidence)
         return is_pass(evidence) and (
             (wanted.is_default_variant and is_other_job)
             or (producer is not None and producer.job_id == self.sender.job.id)
             or evidence.receipt.inherited.count > 0  # it passed only against its own base
+        )
+
+    @cached_property
+    def _legs(self) -> Legs:
+        return Legs(
+            self.source,
+            self.policy_context.policy.checks,
+            lambda: revision_at(self.source.client, self.question.commit),
+            asking_run=self.sender.run.id,
         )
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar, TypeVarTuple
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from truegreen_app.background.context import Context
 from truegreen_app.gather.receipts.source import ArtifactRecord, EvidenceQuery
@@ -27,7 +27,7 @@ from truegreen_app.store.subjects.pull_origins import (
     stale_origins,
 )
 from truegreen_app.store.subjects.repositories import RepositoryRow
-from truegreen_app.store.subjects.runs import unsuccessful_runs
+from truegreen_app.store.subjects.runs import known_runs
 from truegreen_app.store.subjects.subjects import pulls_that_had_head
 from truegreen_app.store.views.base_runs import (
     runs_since_a_failure,
@@ -35,14 +35,14 @@ from truegreen_app.store.views.base_runs import (
     tested_heads,
 )
 from truegreen_core.facts.commit import CommitFacts
-from truegreen_core.facts.evidence import Evidence, Producer, Reuse, Trust
+from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.failures import FlakyTest
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import StageFacts
 from truegreen_core.receipts.test_names import Listing
 
 Args = TypeVarTuple("Args")
 Found = TypeVar("Found")
-_FAILURES = ("failure", "timed_out", "cancelled")
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,9 @@ class StoredEvidence:
 
     def asked_deployments(self, head_sha: str) -> list[DeploymentRow]:
         return [row for row in self._read(deployments_on, head_sha) if row.is_open or row.decision]
+
+    def known_runs(self, head_sha: str) -> Sequence[WorkflowRun]:
+        return self._read(known_runs, head_sha)
 
     def artifacts(self, run_ids: Collection[int]) -> list[ArtifactRecord]:
         return self._read(imported_artifacts, run_ids)
@@ -129,7 +132,6 @@ def as_facts(
     with context.database.reading() as session:
         landed = queues_entered(session, client.id, numbers)
         trunk = session.get_one(RepositoryRow, client.id).default_branch
-        failed = _failed_without_receipts(session, client.id, rows)
     for origin in origins.values():
         landed[origin.number].update(filter(None, [origin.merged_into]))
     facts = []
@@ -143,7 +145,6 @@ def as_facts(
             "pulls": pulls,
             "shared": trunk in branches and evidence.trust is not Trust.FORK,
             "landed_on": tuple(sorted(branches - {trunk})),
-            "failed_legs": _legs_beside(evidence.producer, failed),
             "url": evidence_url(context.settings, client.id, evidence) or row.job_url,
         }
         facts.append(evidence.model_copy(update=placed))
@@ -154,28 +155,6 @@ def evidence_url(settings: Settings, repository_id: int, evidence: Evidence) -> 
     """Empty if the App has no public address."""
     public_url = settings.public_url
     return public_url and f"{public_url}/repos/{repository_id}/evidence/{evidence.receipt.id}"
-
-
-def _failed_without_receipts(
-    session: Session, repository_id: int, rows: Sequence[EvidenceRow]
-) -> dict[int, set[str]]:
-    """The names of such jobs, for each run of these receipts that has any."""
-    failed = {}
-    run_ids = {row.run_id for row in rows if row.run_id}
-    for run in unsuccessful_runs(session, repository_id, run_ids):
-        latest = {job.name: job for job in sorted(run.jobs, key=lambda job: job.attempt)}
-        if names := {name for name, job in latest.items() if job.conclusion in _FAILURES}:
-            of_run = select(EvidenceRow).filter_by(repository_id=repository_id, run_id=run.id)
-            senders = (row.evidence.producer for row in session.exec(of_run))
-            failed[run.id] = names - {each.job_name for each in senders if each}
-    return failed
-
-
-def _legs_beside(producer: Producer | None, failed: dict[int, set[str]]) -> tuple[str, ...]:
-    if producer is None:
-        return ()
-    start = f"{producer.job_name.partition(' (')[0]} ("
-    return tuple(sorted(name for name in failed.get(producer.run_id, ()) if name.startswith(start)))
 
 
 def _pulls_of(

@@ -3,6 +3,8 @@
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import Field
+
 from truegreen_core.model import Frozen, GitId
 from truegreen_core.receipts.receipt import Environment, RunReceipt
 
@@ -42,8 +44,8 @@ class Evidence(Frozen):
     # It serves others too: it ran on the default branch, or was queued for or merged into it.
     shared: bool = False
     landed_on: tuple[str, ...] = ()  # other such branches. It serves only changes into those
-    # Other legs of its job that failed in its run and left no receipt to be judged by.
-    failed_legs: tuple[str, ...] = ()
+    # False if it was to stand for other jobs, and one that runs the check has shown no pass.
+    covers_other_legs: bool = Field(default=True, exclude_if=bool)
     deployment: str | None = None  # the environment and deployment of a post-deploy check
     url: str = ""
 

@@ -38,8 +38,9 @@ class Reason(StrEnum):
     TOOLCHAIN = "toolchain-changed"
     ENV = "env-changed"
     SETUP = "setup-changed"
+    UNMEASURED = "setup-unmeasured"
     HISTORY = "reads-history"
-    OTHER_LEG = "other-leg-failed"
+    OTHER_LEG = "other-leg-unproven"
 
 
 @dataclass(frozen=True)
@@ -106,16 +107,18 @@ def why_unaccepted(evidence: Evidence, need: Need, asker: Asker) -> Reason | Non
 def why_not_reusable(evidence: Evidence, need: Need, asker: Asker) -> Reason | None:
     """What keeps an accepted pass from standing for another run with the same input digest."""
     setup = evidence.receipt.setup
-    if reads_history(need.check.run) or (setup and setup.reads_history):
+    if setup is None:
+        return Reason.UNMEASURED
+    if reads_history(need.check.run) or setup.reads_history:
         return Reason.HISTORY
     if evidence.trust is Trust.LOCAL or asker.stage in _BEFORE_MERGE:
         return None
-    is_for_any_leg = need.variant is None and evidence.receipt.id not in asker.reused
-    if evidence.failed_legs and is_for_any_leg and asker.stage is Stage.MERGE:
+    is_claimed = evidence.receipt.id in asker.reused
+    if not (evidence.covers_other_legs or is_claimed):
         return Reason.OTHER_LEG
     if need.setup:
-        return None if setup and setup.digest == need.setup else Reason.SETUP
-    if setup is None or setup.is_constant or evidence.receipt.id in asker.reused:
+        return None if setup.digest == need.setup else Reason.SETUP
+    if is_claimed or setup.is_constant:
         return None
     # No job is there to compare. A release takes what the default branch or its queue ran.
     return Reason.SETUP if asker.stage is Stage.MERGE or evidence.pulls else None

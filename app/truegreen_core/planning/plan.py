@@ -67,9 +67,7 @@ def plan_stage(
             standings = [Standing(Need(name, check, known.head), CheckState.NOT_REQUIRED, excuse)]
         else:
             needs = [Need(name, check, known.head, variant) for variant in check.variants or [None]]
-            # A killed step's receipt names no check.
-            bearing = [*by_check.get(name, ()), *by_check.get(None, ())]
-            standings = [assessor(need, bearing, asker) for need in needs]
+            standings = [assessor(need, by_check.get(name, ()), asker) for need in needs]
         planned.append(PlannedCheck(name, known, tuple(standings), tuple(asked.get(name, ()))))
     return Plan(asker.stage, tuple(planned), tuple(asked.get(None, ())))
 

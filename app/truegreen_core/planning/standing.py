@@ -1,6 +1,5 @@
 """How one check stands, given all the evidence there is."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -44,15 +43,14 @@ class Standing:
 
 def assess(need: Need, evidence: Iterable[Evidence], asker: Asker) -> Standing:
     """The subject's own receipts decide. Without one, an equal digest may stand in."""
-    serving = sorted(
-        (each for each in evidence if _is_of_variant(each, need) and may_serve(each, asker)),
+    candidates = sorted(
+        (each for each in evidence if _is_about(each, need) and may_serve(each, asker)),
         key=lambda each: (each.received_at, each.receipt.started_at, each.receipt.id),
     )
-    candidates = [each for each in serving if _is_about(each, need)]
     accepted = [each for each in candidates if not why_unaccepted(each, need, asker)]
     standing = _by_own(need, accepted, asker)
     if standing is None or _yields_to_reuse(standing):
-        reused = _by_digest(need, accepted, _ended_steps(serving, asker), asker)
+        reused = _by_digest(need, accepted, asker)
         standing = reused if standing is None or (reused and reused.is_met) else standing
     if standing is None:
         return _lacking(need, candidates, asker)
@@ -64,19 +62,9 @@ def assess(need: Need, evidence: Iterable[Evidence], asker: Asker) -> Standing:
 
 
 def _is_about(evidence: Evidence, need: Need) -> bool:
-    return evidence.receipt.check == need.name and evidence.receipt.tree_before is not None
-
-
-def _is_of_variant(evidence: Evidence, need: Need) -> bool:
-    return need.variant in (None, evidence.receipt.variant)
-
-
-def _ended_steps(evidence: Sequence[Evidence], asker: Asker) -> list[Evidence]:
-    """What steps left that were killed or could not start. Such a receipt names no check."""
-    if asker.stage in (Stage.RELEASE, Stage.DEPLOYMENT):
-        return []  # these gates read from the workflows which check each failed job runs
-    unbound = (each for each in evidence if each.receipt.tree_before is None)
-    return [each for each in unbound if each.receipt.outcome is Outcome.ERROR]
+    receipt = evidence.receipt
+    is_of_variant = need.variant in (None, receipt.variant)
+    return receipt.check == need.name and is_of_variant and receipt.tree_before is not None
 
 
 def _by_own(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standing | None:
@@ -117,9 +105,7 @@ def _yields_to_reuse(standing: Standing) -> bool:
     )
 
 
-def _by_digest(
-    need: Need, accepted: Sequence[Evidence], ended: Sequence[Evidence], asker: Asker
-) -> Standing | None:
+def _by_digest(need: Need, accepted: Sequence[Evidence], asker: Asker) -> Standing | None:
     if need.digest is None:
         return None
     same = [each for each in accepted if each.inputs_digest == need.digest]
@@ -127,7 +113,7 @@ def _by_digest(
     failures = [each for each in same if each.receipt.outcome is Outcome.FAIL]
     if passes and failures:
         return Standing(need, CheckState.MISSING, Reason.FLAKY, failures[-1])
-    unproven = _of_legs_without_a_pass(same) or _unmeasured_beside(passes, [*accepted, *ended])
+    unproven = _of_legs_without_a_pass(same)
     if passes and unproven:
         return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, unproven[-1])
     reusable = [each for each in passes if not why_not_reusable(each, need, asker)]
@@ -137,7 +123,8 @@ def _by_digest(
     if passes:
         nearest = (reusable or passes)[-1]
         reason = why_not_reusable(nearest, need, asker) or Reason.EXPIRED
-        return Standing(need, CheckState.STALE, reason, nearest)
+        state = CheckState.MISSING if reason is Reason.OTHER_LEG else CheckState.STALE
+        return Standing(need, state, reason, nearest)
     return Standing(need, CheckState.FAILED, Reason.NOT_GREEN, failures[-1]) if failures else None
 
 
@@ -146,30 +133,6 @@ def _of_legs_without_a_pass(same_inputs: Sequence[Evidence]) -> list[Evidence]:
     deciding = [each for each in same_inputs if each.trust is not Trust.LOCAL] or same_inputs
     passed = {_leg(each) for each in deciding if is_pass(each)}
     return [each for each in deciding if _leg(each) not in passed]
-
-
-def _unmeasured_beside(passes: Sequence[Evidence], others: Sequence[Evidence]) -> list[Evidence]:
-    """Of jobs that ran on a pass's commit, never passed, and have no digest to be found by."""
-    in_jobs = [each for each in passes if each.producer]
-    heads, passed = {each.head_sha for each in in_jobs}, {_leg(each)[:2] for each in in_jobs}
-    matrices = {name for each in in_jobs for name in _matrix_names(each)}
-    return [
-        each
-        for each in others
-        if each.producer
-        and each.inputs_digest is None
-        and each.receipt.outcome is not Outcome.PASS
-        and _leg(each)[:2] not in passed
-        and (each.head_sha in heads if each.receipt.check else _matrix_names(each) & matrices)
-    ]
-
-
-def _matrix_names(evidence: Evidence) -> set[tuple[int, str]]:
-    """What legs of one job share in a run: the start of their names, or of their variants."""
-    if (producer := evidence.producer) is None:
-        return set()
-    key = re.split(r"[^\w-]", evidence.receipt.variant)[0]
-    return {(producer.run_id, name) for name in (producer.job_name.partition(" (")[0], key) if name}
 
 
 def _leg(evidence: Evidence) -> tuple[str, ...]:

@@ -28,8 +28,9 @@ _REASONS = {
     Reason.TOOLCHAIN: "Its toolchain changed since it passed.",
     Reason.ENV: "A variable under its `env` changed since it passed.",
     Reason.SETUP: "It passed with steps or variables that its workflow may not give it here.",
+    Reason.UNMEASURED: "Its receipt is from release 0.1.0, which recorded too little to reuse it.",
     Reason.HISTORY: "It reads git's history, so a pass counts only for the commit that it ran on.",
-    Reason.OTHER_LEG: "One leg passed, but another failed before it left a receipt.",
+    Reason.OTHER_LEG: "One job passed, but not every job that runs it is known to have.",
 }
 
 

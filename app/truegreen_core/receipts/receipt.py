@@ -121,7 +121,7 @@ class RunReceipt(Frozen):
     # The confinement.
     confinement: Name = UNCONFINED
     environment: Environment = Field(default_factory=Environment)
-    setup: Setup | None = None  # of a named check in the Action
+    setup: Setup | None = None  # of a named check; release 0.1.0 recorded none
 
     # Why it ran, and for which work.
     reason: Name | None = None

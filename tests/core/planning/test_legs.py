@@ -33,3 +33,10 @@ def test_a_leg_that_timed_out_once_and_also_passed_is_proven():
 def test_a_developers_interrupted_run_does_not_block_a_jobs_pass():
     known = [leg("linux"), evidence("error", trust="local", producer=None, shared=True)]
     assert assess(NEED, known, Asker(Stage.COMPLETION, at(100))).state == "proven"
+
+
+@pytest.mark.parametrize("stage", [Stage.TASK, Stage.MERGE, Stage.RELEASE])
+def test_a_pass_with_no_setup_counts_only_for_its_own_commit(stage):
+    known = [evidence(receipt={"setup": None}, shared=True)]
+    assert assess(NEED, known, Asker(stage, at(100))).reason == "setup-unmeasured"
+    assert assess(NEED, known, Asker(stage, at(100), is_own=lambda _: True)).state == "proven"

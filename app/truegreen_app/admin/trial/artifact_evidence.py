@@ -15,6 +15,7 @@ from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.commit import CommitFacts
 from truegreen_core.facts.evidence import Evidence, Reuse, Trust
 from truegreen_core.facts.failures import FlakyTest
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import PullRequest
 from truegreen_core.gates.completeness.expectations import Scope
 from truegreen_core.receipts.outcome import Outcome
@@ -54,6 +55,9 @@ class ArtifactEvidence:
 
     def asked_deployments(self, head_sha: str) -> Sequence[AskedDeployment]:
         return ()
+
+    def known_runs(self, head_sha: str) -> Sequence[WorkflowRun]:
+        return [run for run in self._facts.runs if run.head_sha == head_sha]
 
     def artifacts(self, run_ids: Collection[int]) -> Sequence[ArtifactRecord]:
         return [each.record for each in reversed(self._read) if each.run.id in run_ids]

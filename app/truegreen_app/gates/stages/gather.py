@@ -16,6 +16,7 @@ from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.gather.digests import digests_at, remeasured
 from truegreen_app.gather.receipts.artifacts import read_artifacts
 from truegreen_app.gather.receipts.facts import refusals_of
+from truegreen_app.gather.receipts.legs import Legs
 from truegreen_app.gather.receipts.policy_context import PolicyContext
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import RunReader, progress
@@ -31,6 +32,7 @@ from truegreen_app.store.gates.stage_gates import StageGateRow, Target
 from truegreen_app.store.gates.stage_verdicts import latest_stage_facts, was_proven
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.run_progress import announcements_on
+from truegreen_core.facts.evidence import Evidence
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.stages import LateGate, StageFacts
 from truegreen_core.gates.stages.attempts import EVENTS_ON_THE_COMMIT
@@ -188,7 +190,15 @@ def _with_evidence(source: EvidenceSource, facts: StageFacts, ruling: Governing)
     query = evidence_query(facts)
     reuses, refused = source.reuses(facts.head_sha, query.run_ids), refusals_of(source, facts.runs)
     found = remeasured(source.client, ruling.policy, facts.digests, source.evidence(query))
-    evidence = {each.receipt.id: each for each in found}
+
+    def is_of_merged_pull(each: Evidence) -> bool:
+        """The gate reads the runs on the branch's own commits itself, and waits for them."""
+        is_of_pull = each.producer is not None and each.producer.event not in EVENTS_ON_THE_COMMIT
+        identity = (each.receipt.check, each.inputs_digest)
+        return is_of_pull and each.shared and identity in query.identities
+
+    legs = Legs(source, ruling.policy.checks, lambda: Revision(facts.lineage.commit, facts.sources))
+    evidence = {each.receipt.id: each for each in legs.examined(found, is_of_merged_pull)}
     ordered = tuple(evidence[key] for key in sorted(evidence))
     return facts.model_copy(
         update={"evidence": ordered, "reuses": reuses, "refused_receipts": refused}

@@ -12,7 +12,8 @@ from fnmatch import fnmatchcase
 from truegreen_app.gather.digests import coverage_of, digests_at, remeasured
 from truegreen_app.gather.receipts import refusals
 from truegreen_app.gather.receipts.deployments import deployment_of
-from truegreen_app.gather.receipts.policy_context import PolicyContext, lies_on
+from truegreen_app.gather.receipts.legs import Legs, is_of_job
+from truegreen_app.gather.receipts.policy_context import PolicyContext, lies_on, revision_at
 from truegreen_app.gather.receipts.senders import Sender
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource, Origin
 from truegreen_app.github.client import RepositoryClient
@@ -126,6 +127,14 @@ class _Binder:
             why = f"{quote(claim.original)} is no receipt of it with the same inputs"
             raise refusals.reuse_refused(claim.check, why)
         check = policy_context.policy.checks[claim.check]
+        run, job = self.sender.run, self.sender.job
+        legs = Legs(
+            self.source,
+            {claim.check: check},
+            lambda: revision_at(self.client, claim.commit),
+            asking_run=run.id,
+        )
+        original = legs.examined(original, lambda each: not is_of_job(each, run.path, job.name))
         variant = claim.variant or None
         need = Need(claim.check, check, digest, variant, claim.environment, setup=claim.setup)
         for evidence in (original, same_inputs):

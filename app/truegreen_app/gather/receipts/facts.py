@@ -7,6 +7,7 @@ from datetime import datetime
 from truegreen_app.gather.digests import remeasured
 from truegreen_app.gather.receipts.artifacts import Keep, end_of, next_listing, read_artifacts
 from truegreen_app.gather.receipts.comparisons import comparisons_of, failures_of
+from truegreen_app.gather.receipts.legs import Legs
 from truegreen_app.gather.receipts.source import EvidenceQuery, EvidenceSource
 from truegreen_app.gather.runs import progress
 from truegreen_app.gather.subject_inputs import inputs_of, invalidating_file, requested_checks
@@ -15,6 +16,7 @@ from truegreen_core.facts.evidence import CheckInputs, Evidence, RefusedReceipt
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.facts.subjects import Subject
 from truegreen_core.gates.completeness.expectations import Scope
+from truegreen_core.gates.merge.checks import merge_asker
 from truegreen_core.planning.acceptance import Asker, is_pass, may_serve
 from truegreen_core.policy.stages import Stage
 
@@ -65,6 +67,8 @@ def with_evidence(
         files = {each.receipt.id: invalidating_file(client, scope, each) for each in earlier}
         earlier = remeasured(client, scope.policy, digests, earlier)
         evidence |= {each.receipt.id: each for each in earlier}
+        held = facts.model_copy(update={"evidence": tuple(evidence.values()), "reuses": reuses})
+        evidence = {each.receipt.id: each for each in _with_legs(source, scope, digests, held)}
         more = {"inputs": known, "invalidated_by": {k: file for k, file in files.items() if file}}
         subjects.append(scope.subject.model_copy(update=more))
     completed = facts.model_copy(
@@ -78,6 +82,20 @@ def with_evidence(
     pairs = zip(scopes, subjects, strict=True)
     compared = (_compared(source, replace(s, facts=completed, subject=each)) for s, each in pairs)
     return completed.model_copy(update={"subjects": tuple(compared)}), query
+
+
+def _with_legs(
+    source: EvidenceSource, scope: Scope, digests: dict[str, str | None], held: CommitFacts
+) -> list[Evidence]:
+    """For the passes that the gate could take where no job of this commit runs or reuses one."""
+    asker = merge_asker(scope)
+
+    def may_stand_in(evidence: Evidence) -> bool:
+        name, digest = evidence.receipt.check or "", evidence.inputs_digest
+        return digest is not None and digest == digests.get(name) and may_serve(evidence, asker)
+
+    legs = Legs(source, scope.policy.checks, lambda: scope.revisions.head, own=held)
+    return legs.examined(held.evidence, may_stand_in)
 
 
 def _compared(source: EvidenceSource, scope: Scope) -> Subject:

@@ -8,6 +8,7 @@ from typing import Protocol
 from truegreen_app.github.client import RepositoryClient
 from truegreen_core.facts.evidence import Evidence, RefusedReceipt, Reuse
 from truegreen_core.facts.failures import FlakyTest
+from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.receipts.test_names import Listing
 
 Identity = tuple[str, str]  # a check's name, and an input digest
@@ -61,6 +62,9 @@ class EvidenceSource(Protocol):
 
     def asked_deployments(self, head_sha: str) -> Sequence[AskedDeployment]:
         """Those on which the App's protection rule was asked."""
+
+    def known_runs(self, head_sha: str) -> Sequence[WorkflowRun]:
+        """As they were last read, which may be before they ended."""
 
     def artifacts(self, run_ids: Collection[int]) -> Sequence[ArtifactRecord]:
         """Those that were read before, newest first."""

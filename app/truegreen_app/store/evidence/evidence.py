@@ -94,21 +94,12 @@ def evidence_on(
 def evidence_of_identities(
     session: Session, repository_id: int, identities: Iterable[Identity]
 ) -> list[EvidenceRow]:
-    """With what jobs on the same commits sent without a digest, which can bar their reuse."""
     query = select(EvidenceRow).filter_by(repository_id=repository_id)
-    rows = [
+    return [
         row
         for check, digest in sorted(identities)
         for row in session.exec(query.filter_by(check_name=check, inputs_digest=digest))
     ]
-    checks = {None, *(row.check_name for row in rows)}
-    unmeasured = query.filter_by(inputs_digest=None).where(
-        col(EvidenceRow.run_id).is_not(None), EvidenceRow.outcome != Outcome.PASS.value
-    )
-    if heads := {row.head_sha for row in rows if row.run_id}:
-        beside = session.exec(unmeasured.where(col(EvidenceRow.head_sha).in_(heads)))
-        rows += (row for row in beside if row.check_name in checks)
-    return rows
 
 
 def identities_on(session: Session, repository_id: int, head_sha: str) -> set[Identity]:

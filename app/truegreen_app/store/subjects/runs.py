@@ -40,17 +40,6 @@ def known_runs(session: Session, repository_id: int, head_sha: str) -> tuple[Wor
     return tuple(WorkflowRun.model_validate_json(row.content) for row in rows)
 
 
-def unsuccessful_runs(
-    session: Session, repository_id: int, ids: Collection[int]
-) -> list[WorkflowRun]:
-    query = select(RunRow.content).where(
-        RunRow.repository_id == repository_id,
-        col(RunRow.id).in_(ids),
-        col(RunRow.conclusion).is_distinct_from("success"),
-    )
-    return [WorkflowRun.model_validate_json(content) for content in session.exec(query)]
-
-
 def earlier_push_runs(
     session: Session, repository_id: int, branches: Collection[str], head_sha: str
 ) -> tuple[WorkflowRun, ...]:

@@ -65,7 +65,13 @@ class _Judge:
                 if each.head_sha == facts.head_sha and each.producer.event in EVENTS_ON_THE_COMMIT
             ),
         )
-        self._unproven_jobs = UnprovenJobs(facts)
+        self._unproven_jobs = UnprovenJobs(
+            Revision(facts.lineage.commit, facts.sources),
+            facts.evidence,
+            facts.reuses,
+            facts.head_sha,
+            facts.waiters,
+        )
         self._own = [each for each in facts.evidence if self._is_own(each)]
 
     def findings(self) -> Iterator[Finding]:
@@ -80,7 +86,9 @@ class _Judge:
         yield from self._refusals()
 
     def _of_unproven_jobs(self, name: str) -> Iterator[Finding]:
-        for job in self._unproven_jobs.of(name, self._checks[name]):
+        facts = self._facts
+        same_inputs = (r for r in facts.other_runs if name in facts.same_inputs[r.head_sha])
+        for job in self._unproven_jobs.of(name, self._checks[name], (*facts.runs, *same_inputs)):
             if job.ended:
                 yield words.job_unproven(name, job.run, job.ended, self._facts.head_sha)
             else:
@@ -106,7 +114,7 @@ class _Judge:
         if any(_is_about(each, need) and is_being_repeated(each, facts) for each in self._own):
             return [check_words.awaited(standing)]
         is_final = standing.state is CheckState.FAILED and evidence and self._is_own(evidence)
-        is_under_way = self._unproven_jobs.may_produce(need.name, need.check)
+        is_under_way = self._unproven_jobs.may_produce(need.name, need.check, facts.runs)
         grace_ends = facts.asked_at + timedelta(seconds=facts.start_grace_seconds)
         found = plan_findings(
             Plan(self._asker.stage, (replace(planned, standings=(standing,)),)),

@@ -1,11 +1,11 @@
 """Jobs that run a check on these inputs, and have not shown a pass. No other job covers for one."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from truegreen_core.facts.evidence import Evidence, Reuse
 from truegreen_core.facts.runs import JobReceipt, WorkflowRun
-from truegreen_core.facts.stages import StageFacts
 from truegreen_core.gates.merge.action_steps import ActionStep, action_steps
 from truegreen_core.gates.stages.attempts import Execution
 from truegreen_core.gates.stages.written import WrittenLeg, written_legs
@@ -18,6 +18,7 @@ from truegreen_core.workflows.expressions.values import Truth
 _HELD = "waiting"  # by an environment's protection rule
 # By a concurrency group, which the run that waits for the verdict may occupy.
 _BEHIND_ANOTHER = "pending"
+_TESTING_EVENTS = ("pull_request", "merge_group", "push")
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,43 @@ class UnprovenJob:
 
 
 class UnprovenJobs:
-    def __init__(self, facts: StageFacts) -> None:
-        self._facts = facts
-        self._revision = Revision(facts.lineage.commit, facts.sources)
+    def __init__(
+        self,
+        revision: Revision,
+        evidence: Sequence[Evidence],
+        reuses: Sequence[Reuse],
+        head_sha: str | None = None,  # whose receipts the caller judges itself
+        waiters: Collection[int] = (),
+    ) -> None:
+        self._revision, self._evidence, self._reuses = revision, evidence, reuses
+        self._head_sha, self._waiters = head_sha, waiters
         self._written: dict[tuple[str, str, str], list[WrittenLeg]] = {}
 
-    def of(self, name: str, check: Check) -> Iterator[UnprovenJob]:
-        facts = self._facts
-        same_inputs = (r for r in facts.other_runs if name in facts.same_inputs[r.head_sha])
-        runs = [
-            run
-            for run in (*facts.runs, *same_inputs)
-            if "ci" in check.accept and check.workflow in (None, posixpath.basename(run.path))
-        ]
+    def is_any_beside(self, passed: Evidence, check: Check, runs: Iterable[WorkflowRun]) -> bool:
+        """Whether a job of the pass's commit runs the check, and has no pass on the same inputs.
+
+        `runs` are that commit's. Unless the pass's own is among them, nothing is known.
+        """
+        name, beside = passed.receipt.check or "", self._runs_beside(passed, runs)
+        if not beside:
+            return True
+        variant = passed.receipt.variant if check.variants else None
+        ids = {run.id for run in beside}
+        settled = {
+            (each.producer.workflow, each.producer.job_name)
+            for each in self._evidence
+            if each.producer
+            and each.producer.run_id in ids
+            and each.receipt.check == name
+            and (is_pass(each) or variant not in (None, each.receipt.variant))
+        }
+        return any(
+            (job.run.path, job.name) not in settled and self._may_be_of_variant(job, variant)
+            for job in (*self.of(name, check, beside), *self._kept_back(beside, name, check))
+        )
+
+    def of(self, name: str, check: Check, runs: Iterable[WorkflowRun]) -> Iterator[UnprovenJob]:
+        runs = [run for run in runs if _may_give(run, check)]
         for latest in self._latest_executions(runs):
             if self._is_unproven(latest, name, check):
                 job = latest.job
@@ -53,13 +78,58 @@ class UnprovenJobs:
                     for each in self._yet_to_start(run, name, check)
                 )
 
-    def may_produce(self, name: str, check: Check) -> bool:
+    def may_produce(self, name: str, check: Check, runs: Iterable[WorkflowRun]) -> bool:
         """Whether a run could still give evidence. A job that waits for the verdict cannot."""
         return any(
             self._is_under_way(run, name, check)
-            for run in self._facts.runs
+            for run in runs
             if not run.is_finished and check.workflow in (None, posixpath.basename(run.path))
         )
+
+    def _runs_beside(self, passed: Evidence, runs: Iterable[WorkflowRun]) -> list[WorkflowRun]:
+        """Not a fork's of the same commit, nor one that tested other inputs, as a twin may."""
+        digests: dict[int, set[str]] = {}
+        for each in self._evidence:
+            if each.producer and each.inputs_digest and each.receipt.check == passed.receipt.check:
+                digests.setdefault(each.producer.run_id, set()).add(each.inputs_digest)
+        by_id = {run.id: run for run in runs}
+        own = by_id.get(passed.producer.run_id) if passed.producer else None
+        return [
+            run
+            for run in by_id.values()
+            if own
+            and own.jobs
+            and run.head_repository_id == own.head_repository_id
+            and (run.event == own.event or run.event in _TESTING_EVENTS)
+            and (run.id not in digests or passed.inputs_digest in digests[run.id])
+        ]
+
+    def _kept_back(
+        self, runs: Iterable[WorkflowRun], name: str, check: Check
+    ) -> Iterator[UnprovenJob]:
+        """Legs that never started, because a job that they need did not succeed."""
+        for run in (each for each in runs if each.is_finished and _may_give(each, check)):
+            legs = self._legs(run)
+            started = list(self._latest_executions([run]))
+            endings = [
+                (each.job.key, latest.job.conclusion)
+                for each in legs
+                for latest in started
+                if each.leg.name.matches(latest.job.name)
+            ]
+            ran = {key for key, _ in endings}
+            failed = {key for key, conclusion in endings if conclusion != "success"}
+            for each in legs:
+                is_kept = each.job.key not in ran and not failed.isdisjoint(each.job.job.ancestors)
+                if is_kept and self._would_run(each, name, check):
+                    yield UnprovenJob(run, each.leg.name.text)
+
+    def _may_be_of_variant(self, job: UnprovenJob, variant: str | None) -> bool:
+        legs = (each for each in self._legs(job.run) if each.leg.name.matches(job.name))
+        steps = (step for each in legs for step in self._steps(each))
+        named = [resolve(step.inputs.get("variant", ""), step.context) for step in steps]
+        is_certain = bool(named) and all(isinstance(each, str) and each for each in named)
+        return variant is None or not is_certain or variant in named
 
     def _is_under_way(self, run: WorkflowRun, name: str, check: Check) -> bool:
         legs = self._legs(run)
@@ -69,7 +139,7 @@ class UnprovenJobs:
             own = [each for each in legs if each.leg.name.matches(job.name)]
             steps = (step for each in own for step in self._steps(each))
             runs_it = any(_runs(step, name, check) is not Truth.FALSE for step in steps)
-            if job.status == _HELD or job.check_run_id in self._facts.waiters:
+            if job.status == _HELD or job.check_run_id in self._waiters:
                 continue
             if not runs_it and any(map(self._has_wait, own)):
                 continue
@@ -93,23 +163,22 @@ class UnprovenJobs:
             for job in run.jobs
             if job.conclusion != "skipped" and job.status != _BEHIND_ANOTHER
         )
-        head_sha = self._facts.head_sha
-        ordered = sorted(executions, key=lambda e: (e.run.head_sha == head_sha, e.recency))
+        ordered = sorted(executions, key=lambda e: (e.run.head_sha == self._head_sha, e.recency))
         return {(each.run.path, each.job.name): each for each in ordered}.values()
 
     def _is_unproven(self, latest: Execution, name: str, check: Check) -> bool:
-        facts, run, job = self._facts, latest.run, latest.job
+        run, job = latest.run, latest.job
         legs = [each for each in self._legs(run) if each.leg.name.matches(job.name)]
         steps = [(step, _runs(step, name, check)) for each in legs for step in self._steps(each)]
         is_named = any(runs is Truth.TRUE for _, runs in steps)
         may_run = any(runs is not Truth.FALSE for _, runs in steps)
         if not (may_run or self._is_known_to_run(latest, name)):
             return False
-        receipts = [each for each in facts.evidence if latest.sent(each)]
+        receipts = [each for each in self._evidence if latest.sent(each)]
         if own := [each for each in receipts if each.receipt.check == name]:
             # On the commit itself, the receipts have been judged already.
-            return run.head_sha != facts.head_sha and not all(map(is_pass, own))
-        reused = {each.check for each in facts.reuses if latest.sent(each)}
+            return run.head_sha != self._head_sha and not all(map(is_pass, own))
+        reused = {each.check for each in self._reuses if latest.sent(each)}
         is_over = job.status == "completed" or run.is_finished
         if name in reused or (is_over and (receipts or reused) and not is_named):
             return False
@@ -122,9 +191,20 @@ class UnprovenJobs:
 
     def _is_known_to_run(self, latest: Execution, name: str) -> bool:
         """For a job whose steps do not show it, as with an action that wraps the Action."""
-        job = (latest.run.path, latest.run.event, latest.job.name)
-        producers = (each.producer for each in self._facts.evidence if each.receipt.check == name)
-        return any(each and (each.workflow, each.event, each.job_name) == job for each in producers)
+        run = latest.run
+        senders = {
+            each.producer.job_name
+            for each in self._evidence
+            if each.producer
+            and each.receipt.check == name
+            and (each.producer.workflow, each.producer.event) == (run.path, run.event)
+        }
+        hidden = [e for e in self._legs(run) if not (e.job.job.uses or any(self._steps(e)))]
+        # Nor do they show which legs of such a job leave it out.
+        keys = {each.job.key for each in hidden if any(map(each.leg.name.matches, senders))}
+        return latest.job.name in senders or any(
+            each.job.key in keys and each.leg.name.matches(latest.job.name) for each in hidden
+        )
 
     def _certainly_runs(self, written: WrittenLeg, name: str, check: Check) -> bool:
         return any(
@@ -155,14 +235,17 @@ class UnprovenJobs:
             is_next = is_between_jobs or not running.isdisjoint(chain)
             if is_listed or not is_next or not held.isdisjoint(chain):
                 continue
-            if each.job.should_run({}) is not Truth.FALSE and any(
-                _runs(step, name, check) is not Truth.FALSE for step in self._steps(each)
-            ):
+            if self._would_run(each, name, check):
                 yield each
+
+    def _would_run(self, written: WrittenLeg, name: str, check: Check) -> bool:
+        return written.job.should_run({}) is not Truth.FALSE and any(
+            _runs(step, name, check) is not Truth.FALSE for step in self._steps(written)
+        )
 
     def _waits(self, run: WorkflowRun, job: JobReceipt, legs: Iterable[WrittenLeg]) -> bool:
         """Whether it cannot go on before the verdict is given."""
-        if job.status in (_HELD, _BEHIND_ANOTHER) or job.check_run_id in self._facts.waiters:
+        if job.status in (_HELD, _BEHIND_ANOTHER) or job.check_run_id in self._waiters:
             return True
         return any(
             (each.has_environment and run.status == _HELD) or self._waits_first(each)
@@ -184,6 +267,10 @@ class UnprovenJobs:
         if key not in self._written:
             self._written[key] = written_legs(run, self._revision)
         return self._written[key]
+
+
+def _may_give(run: WorkflowRun, check: Check) -> bool:
+    return "ci" in check.accept and check.workflow in (None, posixpath.basename(run.path))
 
 
 def _may_wrap_the_action(written: WrittenLeg) -> bool:

@@ -12,7 +12,7 @@ from truegreen_core.policy.load import load_policy
 from truegreen_core.policy.policy import DEFAULT_PATH
 from truegreen_core.receipts.changed_tests import BaseTests
 from truegreen_core.receipts.outcome import Outcome
-from truegreen_core.receipts.receipt import HOSTED_RUNNER, Environment, RunReceipt
+from truegreen_core.receipts.receipt import HOSTED_RUNNER, Environment, RunReceipt, Setup
 from truegreen_core.receipts.test_names import Ending, Listing
 from truegreen_core.receipts.test_set import TestSet
 from truegreen_simulator.state.jobs import Job
@@ -131,4 +131,5 @@ def _receipt(job: Job, name: str, *, fails: bool) -> RunReceipt:
         inputs_digest=input_digests(policy, files, [name])[name],
         confinement=HOSTED_RUNNER,
         environment=Environment(platform="linux-x86_64"),
+        setup=Setup(is_constant=True),
     )
