@@ -1,6 +1,5 @@
 """Verifies a whole ledger, a stretch at a time, while the App goes on writing to it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,21 +8,18 @@ from sqlmodel import Session, col, select
 
 from truegreen_app.audit.entries import verify_stretch
 from truegreen_app.audit.problems import Problem
+from truegreen_app.audit.sums import Recount, Sums
 from truegreen_app.audit.surroundings import check_surroundings
 from truegreen_app.store.columns import UNREADABLE
 from truegreen_app.store.database import Database
 from truegreen_app.store.ledger.checkpoints import CheckpointRow
 from truegreen_app.store.ledger.figures import FigureRow
+from truegreen_app.store.ledger.flaky_checks import incidents_by_day
 from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
 from truegreen_core.history.chain import GENESIS, ChainHead
-from truegreen_core.history.listing import Figure, day_of, own_figures
-from truegreen_core.history.sync_events import happening
+from truegreen_core.history.listing import Figure
 
 MAX_LISTED = 50
-# These two depend on other entries than their own, and are not worked out again.
-_UNCHECKED_FIGURES = (Figure.SAVED_MS, Figure.FLAKY_CHECKS)
-
-Sums = Counter[tuple[date, str]]
 
 
 @dataclass(frozen=True)
@@ -56,19 +52,18 @@ def verify_ledger(
     database: Database, repository_id: int, anchors: Iterable[Anchor] = ()
 ) -> Verification:
     end, stored_sums = _head_and_sums(database, repository_id)
-    result, head, sums = Verification(end), ChainHead(), Sums()
+    result, head, recount = Verification(end), ChainHead(), Recount(repository_id)
     while head.sequence < end.sequence:
         with database.reading() as session:
             stretch = verify_stretch(session, repository_id, head, end.sequence)
+            for entry in stretch.intact:
+                recount.add(session, entry)
         result.add(stretch.problems)
         head = stretch.head
-        for entry in stretch.intact:
-            for figure, amount in own_figures(seen := happening(entry)).items():
-                sums[day_of(entry, seen), figure.value] += amount
     if head.hash and head != end:
         result.add([Problem("head-differs", "The recorded head is another.", end.sequence)])
     if result.is_intact:  # otherwise the sums are off for a reason that is told already
-        result.add(_compare_sums(sums, stored_sums))
+        result.add(_compare_sums(recount.sums, stored_sums))
     with database.reading() as session:
         for anchor in anchors:
             result.anchors += 1
@@ -106,15 +101,19 @@ def _head_and_sums(database: Database, repository_id: int) -> tuple[ChainHead, S
     while True:
         with database.reading() as session:
             head, rows = ledger_head(session, repository_id), session.exec(query).all()
+            flakes = incidents_by_day(session, repository_id, date.min)
         with database.reading() as session:
             if ledger_head(session, repository_id) == head:
-                return head, Sums({(day, figure): amount for day, figure, amount in rows})
+                # The charts take this one from the incidents, whatever an earlier release summed.
+                flaky = Figure.FLAKY_CHECKS.value
+                sums = {(day, figure): amount for day, figure, amount in rows if figure != flaky}
+                return head, Sums(sums | {(day, flaky): n for day, n in flakes.items()})
 
 
 def _compare_sums(counted: Sums, stored: Sums) -> Iterator[Problem]:
     for key in sorted(counted.keys() | stored.keys()):
         day, figure = key
-        if counted[key] != stored[key] and figure not in _UNCHECKED_FIGURES:
+        if counted[key] != stored[key]:
             cause = (
                 f"The charts have {stored[key]} for {figure} on {day}, the ledger {counted[key]}."
             )

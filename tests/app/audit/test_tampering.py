@@ -70,6 +70,13 @@ TAMPERING = {
     "synced-differs": ["DELETE FROM synced_entries WHERE sequence = 2"],
     "synced-differs head": ["UPDATE synced_chains SET hash = 'other'"],
     "figure-differs": ["UPDATE daily_figures SET amount = 0 WHERE figure = 'verified'"],
+    "figure-differs saved": [
+        "INSERT INTO daily_figures VALUES (1, '2020-01-01', 'saved_ms', 90000)"
+    ],
+    "figure-differs flaky": [
+        "INSERT INTO check_flakes (repository_id, failed, passed, check_name, sequence, day)"
+        " VALUES (1, 'a', 'b', 'unit', 3, '2026-05-01')"
+    ],
     "unreadable": ["UPDATE verdicts SET facts = substr(facts, 1, 9)"],
 }
 

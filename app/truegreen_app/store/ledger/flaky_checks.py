@@ -21,7 +21,7 @@ from truegreen_core.facts.evidence import Trust
 from truegreen_core.history.chain import Entry
 from truegreen_core.history.listing import Label, result_label
 
-_MOST_EARLIER_RESULTS = 100
+MOST_EARLIER_RESULTS = 100
 
 
 class CheckFlakeRow(SQLModel, table=True):
@@ -75,7 +75,7 @@ def _earlier(
     """The receipts with this outcome on the same inputs, newest first, less those counted."""
     value = result_label(event, outcome) or ""
     sequences = labelled(
-        session, repository_id, Label.RESULT, value, limit=_MOST_EARLIER_RESULTS, before=before
+        session, repository_id, Label.RESULT, value, limit=MOST_EARLIER_RESULTS, before=before
     )
     labels = select(LabelRow.label, LabelRow.value).filter_by(repository_id=repository_id)
     counted = select(CheckFlakeRow.failed).filter_by(repository_id=repository_id)

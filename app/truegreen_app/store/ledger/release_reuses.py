@@ -20,8 +20,7 @@ def add_release_reuses(
     session: Session, repository_id: int, entry: Entry, verdict: Verdict
 ) -> None:
     """A receipt counts once for a commit, however many verdicts and jobs rely on it there."""
-    reused = {e.evidence for e in verdict.findings if e.code == "check-reused" and e.evidence}
-    if not reused or verdict.state is State.WAITING:
+    if not (reused := reused_in(verdict)):
         return
     new = first_reused_at(session, repository_id, entry, reused)
     saved_ms, seen = sum(time_of(session, repository_id, each) for each in new), happening(entry)
@@ -29,6 +28,11 @@ def add_release_reuses(
     words = searchable(seen, saved_ms, sorted(reused))
     add_words(session, repository_id, [(entry.sequence, words, saved_ms)])
     add_figure(session, repository_id, day_of(entry, seen), Figure.SAVED_MS, saved_ms)
+
+
+def reused_in(verdict: Verdict) -> set[str]:
+    reused = {e.evidence for e in verdict.findings if e.code == "check-reused" and e.evidence}
+    return set() if verdict.state is State.WAITING else reused
 
 
 def first_reused_at(
