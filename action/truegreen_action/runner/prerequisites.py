@@ -2,16 +2,19 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from truegreen_action.git.snapshot import Snapshot
+from truegreen_action.runner.build_outputs import are_untouched, noting_outputs
 from truegreen_action.runner.environment import measure_environment
 from truegreen_action.runner.request import RunOptions, RunRequest, named_requests
 from truegreen_action.runner.workspace import Workspace
 from truegreen_core.policy.policy import CheckKind, Policy
 from truegreen_core.receipts.outcome import Outcome
 from truegreen_core.receipts.receipt import Environment, RunReceipt
+
+_OUTPUTS = ".outputs"
 
 
 def builds_of(policy: Policy, name: str | None) -> list[str]:
@@ -42,7 +45,8 @@ def with_builds(
     for build in named_requests(policy, others):
         name, check = build.name or "", build.check
         environment = measure_environment(check, workspace.root, options.variables, options.stop)
-        if _last_run(workspace, name) != _lines(check.definition, digests.get(name), environment):
+        wanted = _lines(check.definition, digests.get(name), environment)
+        if _last_run(workspace, name) != wanted or not _has_its_outputs(workspace, name):
             asked[name] = build
     order = (name for each in requests for name in (*builds_of(policy, each.name), each.name))
     return [asked[name] for name in dict.fromkeys(order) if name in asked]
@@ -61,6 +65,13 @@ def forget_build(workspace: Workspace, request: RunRequest) -> None:
         path.unlink(missing_ok=True)
 
 
+def watch_outputs(workspace: Workspace, request: RunRequest) -> AbstractContextManager[None]:
+    path = _record(workspace, request.name)
+    if request.check.kind is CheckKind.BUILD and path and workspace.repository:
+        return noting_outputs(workspace.repository, path.with_suffix(_OUTPUTS))
+    return nullcontext()
+
+
 def remember_build(workspace: Workspace, request: RunRequest, receipt: RunReceipt) -> None:
     is_built = receipt.outcome in (Outcome.PASS, Outcome.PASS_DIRTY)
     if is_built and receipt.kind is CheckKind.BUILD and (path := _record(workspace, request.name)):
@@ -77,6 +88,11 @@ def _lines(definition: str, digest: str | None, environment: Environment) -> lis
 def _last_run(workspace: Workspace, name: str) -> list[str]:
     path = _record(workspace, name)
     return path.read_text("utf-8", "replace").split("\n") if path and path.exists() else []
+
+
+def _has_its_outputs(workspace: Workspace, name: str) -> bool:
+    path = _record(workspace, name)
+    return path is not None and are_untouched(workspace.root, path.with_suffix(_OUTPUTS))
 
 
 def _record(workspace: Workspace, name: str | None) -> Path | None:

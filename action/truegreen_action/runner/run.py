@@ -15,7 +15,12 @@ from truegreen_action.runner.formatting import Findings
 from truegreen_action.runner.git_trace import GitTrace
 from truegreen_action.runner.leftovers import leftovers
 from truegreen_action.runner.masking import Masker
-from truegreen_action.runner.prerequisites import forget_build, remember_build, unbuilt
+from truegreen_action.runner.prerequisites import (
+    forget_build,
+    remember_build,
+    unbuilt,
+    watch_outputs,
+)
 from truegreen_action.runner.process import STDERR, Ended
 from truegreen_action.runner.report_locks import lock_reports
 from truegreen_action.runner.request import RunOptions, RunRequest
@@ -51,7 +56,8 @@ def run_request(workspace: Workspace, request: RunRequest, options: RunOptions) 
     """Call `preflight` first. Whatever the command then does, there is a receipt."""
     with lock_reports(workspace, request, options) as with_lock:
         forget_build(workspace, request)
-        receipt = _run_traced(workspace, request, with_lock)
+        with watch_outputs(workspace, request):
+            receipt = _run_traced(workspace, request, with_lock)
     remember_build(workspace, request, receipt)
     return receipt
 

@@ -47,6 +47,20 @@ def test_a_proven_build_runs_again_after_a_branch_built_another(checkout):
     assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
 
 
+@pytest.mark.parametrize("by_hand", ["good, from another branch", None])
+def test_an_output_that_was_replaced_or_cleaned_is_built_again(checkout, by_hand):
+    checkout.write({"built": by_hand})
+    assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+def test_another_ignored_file_is_no_output(checkout):
+    checkout.commit({".gitignore": "built\nnotes/\n"})
+    checkout.write({"notes/today": "one"})
+    ran(checkout, "core-build")
+    checkout.write({"notes/today": "one more"})
+    assert ran(checkout, "app") == [("app", "pass")]
+
+
 def test_another_worktree_builds_for_itself(checkout, tmp_path):
     checkout.git("worktree", "add", tmp_path / "two")
     assert ran(Checkout(tmp_path / "two"), "app") == [("core-build", "pass"), ("app", "pass")]
