@@ -60,6 +60,15 @@ _VARIABLES = (
     *map(_Variable, ("GTEST_TOTAL_SHARDS", "TESTBRIDGE_TEST_ONLY")),
     *map(_Variable, ("TOXENV", "TOX_SKIP_ENV", "NOXSESSION")),
 )
+# What some file must say for a runner to be started unseen.
+_NAMED_AS = {
+    "pytest": r"py\.?test",
+    "mocha": "mocha",
+    "go test": r"gotestsum|_test\.go|testing\.[TM]",
+    "node": "node:test",
+    "maven": "mvn|maven",
+    "dotnet": "dotnet|vstest|Microsoft\\.NET",
+}
 # The files from which a runner takes its settings, and the settings that can choose tests.
 _SETTINGS = {
     "pytest": ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg", "conftest.py"),
@@ -98,7 +107,7 @@ def outside_selection(
     runs = [run for words in behind if (run := find_invocation(words, {}))]
     text = "\n".join((text, *map(" ".join, behind)))
     whole = replace(command, invocations=tuple(dict.fromkeys((*command.invocations, *runs))))
-    for name in _choosing_variables(whole, runners, environment):
+    for name in _choosing_variables(whole, runners, environment, directory):
         if name not in declared and not _is_set_by(text, name, len(command.invocations)):
             return (
                 f"The variable {name} can choose which tests run, and is no part of the check. "
@@ -130,12 +139,16 @@ def outside_settings(
 
 
 def _choosing_variables(
-    command: Command, runners: Set[str], environment: Mapping[str, str]
+    command: Command, runners: Set[str], environment: Mapping[str, str], directory: Path | None
 ) -> Iterator[str]:
     hides_programs = not command.sole or "ctest" in runners
     for variable in _VARIABLES:
-        is_read = variable.runner in runners or not runners if variable.runner else hides_programs
-        if is_read and variable.chooses(environment.get(variable.name, "")):
+        runner = variable.runner
+        if variable.chooses(environment.get(variable.name, "")) and (
+            runner in runners or (not runners and _may_be_hidden(runner, directory))
+            if runner
+            else hides_programs
+        ):
             yield variable.name
     for run in command.invocations:
         filters = " ".join(run.filters)
@@ -148,6 +161,15 @@ def _choosing_variables(
                     or (stands_alone and _chooses(run, previous, words))
                 ):
                     yield name
+
+
+def _may_be_hidden(runner: str, directory: Path | None) -> bool:
+    """Whether a command that shows no runner may start this one: something has to name it."""
+    search = ("grep", "--untracked", "-qIiE", _NAMED_AS[runner], "--", ":/")
+    try:
+        return directory is None or run_git(directory, *search).returncode != 1
+    except GitError:  # a job with no checkout may have no git either
+        return True
 
 
 def _chooses(run: Invocation, previous: str, words: tuple[str, ...]) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.counting import count, reading
+from tests.support.repository import Checkout
 from tests.support.runner_output import GO_OK, MOCHA, ONE, TWO, ctest, go_test, pytest_run
 from truegreen_action.runner.execution import execute
 from truegreen_action.runner.request import RunOptions, RunRequest
@@ -57,6 +58,15 @@ def test_only_a_named_check_has_a_definition_to_keep(tmp_path, name, env, counte
     request = RunRequest(name=name, check=Check(run=f"printf '{PYTEST}'", env=env), timeout=None)
     terms = RunOptions(variables={"PATH": "/usr/bin:/bin", "PYTEST_ADDOPTS": "-k good"})
     assert bool(execute(tmp_path, request, terms, None).tests) == counted
+
+
+@pytest.mark.parametrize(("hidden", "counted"), [("true", True), ("pytest -qq", False)])
+def test_a_variable_chooses_nothing_if_no_file_names_its_runner(tmp_path, hidden, counted):
+    Checkout.create(tmp_path, {"run-tests": f"{hidden} || true\necho PASSED: 2\n"})
+    check = Check(run="sh run-tests", count=r"PASSED: (?P<passed>\d+)")
+    terms = RunOptions(variables={"PATH": "/usr/bin:/bin", "PYTEST_ADDOPTS": "-p plugin"})
+    ran = execute(tmp_path, RunRequest(name="unit", check=check, timeout=None), terms, None)
+    assert bool(ran.tests) == counted
 
 
 @pytest.mark.parametrize(
