@@ -17,8 +17,10 @@ from truegreen_action.counting.evidence import (
     lists_all,
     printable,
 )
+from truegreen_action.counting.extra_report import FOLLOWED_IN_NODE, ExtraReport
 from truegreen_action.counting.lookalikes import why_indistinguishable
 from truegreen_action.counting.replays import replayed_tests
+from truegreen_action.counting.roll import Roll
 from truegreen_action.counting.selection import outside_selection, outside_settings, stray_only
 from truegreen_action.counting.tally import Tally
 from truegreen_action.counting.unfinished import missing_summary
@@ -29,6 +31,7 @@ _NO_FRESH_REPORT = (
     "The command wrote no file that matches `report`, and one from an earlier run never counts. "
     "Check the pattern, and the flag that makes the runner write it."
 )
+_EXPECTED_TO_FAIL = "The only tests that passed are marked as expected to fail."
 _NO_SUMMARY = "The output has no summary of a known test runner."
 _GENERAL_REMEDY = (
     "Have the command write a JUnit, TAP or other report and declare it with `report`, "
@@ -59,7 +62,7 @@ def count_tests(
     environment: Mapping[str, str],
     directory: Path | None = None,
     declared: Collection[str] | None = None,
-    extra_report: Path | None = None,
+    extra: ExtraReport | None = None,
 ) -> Count:
     """Count the tests of a finished command.
 
@@ -67,7 +70,7 @@ def count_tests(
     declares no report, and empty when it declares one that the run did not write. `directory` is
     where the command ran, and is searched for what would make a pass an empty one. `declared`
     is the `env` of a named check, and None for an ad hoc command, which has no definition to keep.
-    `extra_report` gives the tests' names, and has no say in the count.
+    `extra` gives the tests' names, and can add no test to the count.
     """
     log = console.finish()
     parsed = read_command(command, log.scripts, environment)
@@ -81,8 +84,9 @@ def count_tests(
     said = from_console(summaries, log.names)
     evidence = _numbers(said, reports, log)
     tally = evidence.tally
-    if extra_report:
-        _take_names(tally, from_reports({"": extra_report}).tally, summaries)
+    if extra and extra.folder:
+        _take_node_names(tally, from_reports(extra.of_node).tally, summaries)
+        _take_pytest_names(tally, from_reports(extra.of_pytest).tally, summaries)
     elif not lists_all(tally, tally.roll):
         tally.roll = said.tally.roll
     if reports and _says_zero(said.tally, summaries, parsed):
@@ -119,7 +123,27 @@ def count_tests(
     return _zero(evidence, summaries, parsed, returncode)
 
 
-def _take_names(tally: Tally, report: Tally, summaries: list[Summary]) -> None:
+def _take_node_names(tally: Tally, report: Tally, summaries: list[Summary]) -> None:
+    """They replace Vitest's numbers by file, if they are of the runs that the output shows."""
+    shown, roll = Tally(), Roll()
+    for each in summaries:
+        if each.runner in FOLLOWED_IN_NODE:
+            shown.add(each.tally)
+        else:
+            roll.extend(each.tally.roll)
+    expected_to_fail = shown.passed - report.passed
+    if not report.roll or shown.failed != report.failed:
+        return
+    if expected_to_fail and not 0 < expected_to_fail == report.skipped - shown.skipped:
+        return
+    roll.extend(report.roll)
+    tally.roll = roll
+    tally.skip_passes(expected_to_fail, _EXPECTED_TO_FAIL)
+    for name in report.flaky:
+        tally.name_flaky(name)
+
+
+def _take_pytest_names(tally: Tally, report: Tally, summaries: list[Summary]) -> None:
     """Each start of pytest replaces the report, which is whole only if there was one."""
     if [each.runner for each in summaries].count("pytest") == 1:
         tally.roll.extend(report.roll)
@@ -158,6 +182,8 @@ def _numbers(said: Evidence, reports: Mapping[str, Path] | None, log: ConsoleLog
     else:
         return said
     tally = numbers.tally
+    if reports and 0 < log.failed_attempts == tally.failed and not (tally.errored or tally.fault):
+        tally.pass_retried()
     if said.tally.shows_failure and not tally.shows_failure:
         tally.fault = said.tally.fault or "The output shows a failure that was not counted."
         tally.failing, tally.messages = said.tally.failing, said.tally.messages

@@ -36,6 +36,17 @@ class Roll:
         if "" in self._named:
             self._named[_line(file)] = self._named.pop("")
 
+    def pass_retried(self) -> int:
+        """Lists each failed test once, as passed. Returns how many repeats that removes."""
+        repeats = 0
+        for file, lines in self._named.items():
+            skipped = [each for each in lines if each[0] == Ending.SKIPPED]
+            ran = {each[1:] for each in lines if each[0] != Ending.SKIPPED}
+            repeats += len(lines) - len(skipped) - len(ran)
+            self._named[file] = [*skipped, *(Ending.PASSED + name for name in ran)]
+        self._size, self.executed = self._size - repeats, self.executed - repeats
+        return repeats
+
     def extend(self, other: "Roll") -> None:
         fits = self._size + other._size <= MAX_NAMED_TESTS
         for file, lines in other._named.items():

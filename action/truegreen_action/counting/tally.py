@@ -74,6 +74,11 @@ class Tally:
     def name_flaky(self, name: str) -> None:
         _keep(self.flaky, name)
 
+    def pass_retried(self) -> None:
+        """Every test that failed is known to have passed in a later attempt."""
+        self.passed += self.failed - self.roll.pass_retried()
+        self.failed, self.fault, self.failing, self.messages = 0, "", [], {}
+
     def skip_passes(self, passes: int, reason: str) -> None:
         """Count as skipped some real tests that were shown as passing, and whose body never ran."""
         if passes := min(passes, self.truly_passed):

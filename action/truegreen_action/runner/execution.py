@@ -46,7 +46,7 @@ def execute(
     if request.check.kind is not CheckKind.TEST or request.reports:
         return _execute(root, request, options, changed, ExtraReport(options.variables))
     folder = root / request.check.working_directory
-    with extra_report(request.check.run, folder, options.variables) as extra:
+    with extra_report(request.check.run, root, folder, options.variables) as extra:
         return _execute(root, request, options, changed, extra)
 
 
@@ -78,7 +78,7 @@ def _execute(
         options.variables,
         root / request.check.working_directory,
         request.check.env if request.name else None,
-        extra.path,
+        extra,
     )
     # A build need not run tests, but if it shows that one failed, it has failed.
     if not expects_tests and not (count.tests and count.tests.executed):

@@ -40,6 +40,17 @@ mod tests {
     #[test] #[ignore = "later"] fn later() {}
 }
 """
+JAVASCRIPT = """\
+let tries = 0;
+describe("total", () => {
+  it("adds", () => expect([process.env.NODE_OPTIONS, process.env.TRUEGREEN_NAMES]).toEqual(
+    ["--no-warnings", undefined]
+  ));
+  it("rounds", () => expect(1).toBe(2));
+  it.skip("later", () => {});
+  it("wobbles", () => expect(tries++).toBe(1));
+});
+"""
 
 
 def ran(tmp_path, command, files, **variables):
@@ -70,13 +81,32 @@ def test_quiet_pytest_is_listed_by_name_and_the_ledger_holds_only_a_digest(tmp_p
     assert '"packed"' not in (tmp_path / ".git/truegreen/ledger.jsonl").read_text()
 
 
-def test_a_report_that_the_project_asks_pytest_for_is_still_written(tmp_path):
-    files = {
-        "test_a.py": "def test_a(): pass",
-        "pytest.ini": "[pytest]\naddopts=--junitxml=own.xml",
-    }
-    tests, _ = ran(tmp_path, "pytest -q", files)
-    assert (tests.passed, (tmp_path / "own.xml").exists()) == (1, True)
+@pytest.mark.parametrize(
+    ("command", "setting", "is_written"),
+    [
+        ("pytest -q", "addopts=--junitxml=own.xml", True),
+        ("pytest -q --junit-xml own.xml", "", True),
+        ("pytest -q", "junit_family=xunit2", False),
+    ],
+)
+def test_the_projects_own_report_is_still_written_and_gives_the_names(
+    tmp_path, command, setting, is_written
+):
+    files = {"test_a.py": "def test_a(): pass", "pytest.ini": f"[pytest]\n{setting}"}
+    _, listing = ran(tmp_path, command, files)
+    assert lines(listing) == {"test_a.py": ["ptest_a"]}
+    assert (tmp_path / "own.xml").exists() == is_written
+
+
+def test_pytest_is_not_asked_for_a_report_that_it_cannot_write(tmp_path):
+    tests, listing = ran(tmp_path, "pytest -q -p no:junitxml", {"test_a.py": "def test_a(): pass"})
+    assert (tests.passed, listing) == (1, None)
+
+
+def test_an_earlier_runs_report_gives_no_names(tmp_path):
+    old = '<testsuite name="pytest"><testcase classname="test_a" name="test_old"/></testsuite>'
+    files = {"test_a.py": "def test_a(): pass", "tox.ini": "[testenv]\nx=--junitxml=own.xml"}
+    assert ran(tmp_path, "pytest -q", files | {"own.xml": old})[1] is None
 
 
 def test_the_names_of_one_start_of_pytest_do_not_stand_for_two(tmp_path):
@@ -100,6 +130,28 @@ def test_cargo_tests_are_listed_by_module(tmp_path):
     tests, listing = ran(tmp_path, "cargo test", {"Cargo.toml": manifest, "src/lib.rs": RUST})
     assert lines(listing) == {"tests": ["frounds", "padds", "slater"]}
     assert tests.messages["tests::rounds"].startswith("panicked at src/lib.rs:4:")
+
+
+@pytest.mark.parametrize(
+    ("script", "more", "joint"),
+    [
+        ("vitest run --globals --retry 1 --no-cache", "it.fails('is off', () => x.y);", " > "),
+        ("jest", "jest.retryTimes(1); it.todo('is off');", " › "),
+    ],
+)
+def test_jest_and_vitest_are_listed_by_name_and_tests_see_nothing_of_it(
+    tmp_path, script, more, joint
+):
+    require_tool(script.split()[0])
+    files = {
+        "web/package.json": json.dumps({"scripts": {"test": script}}),
+        "web/cart.test.js": more + JAVASCRIPT,
+    }
+    tests, listing = ran(tmp_path, "cd web && npm test", files, NODE_OPTIONS="--no-warnings")
+    expected = ["ftotal/rounds", "ptotal/adds", "ptotal/wobbles", "sis off", "stotal/later"]
+    assert lines(listing) == {"web/cart.test.js": [e.replace("/", joint) for e in expected]}
+    assert (tests.passed, tests.failed, tests.skipped) == (2, 1, 2)
+    assert tests.flaky == (f"total{joint}wobbles",)
 
 
 def test_vitest_is_listed_by_file():

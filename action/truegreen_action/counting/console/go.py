@@ -3,9 +3,10 @@
 import json
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from truegreen_action.counting.console.dialect import Dialect, Line, counted_words, on
-from truegreen_action.counting.console.summary import ConsoleLog
+from truegreen_action.counting.console.summary import ConsoleLog, Summary
 from truegreen_action.counting.naming import GO_PARENTS_ONLY, go_parents
 from truegreen_action.counting.tally import Result, Tally
 
@@ -14,6 +15,7 @@ _CACHED = "Go replayed results from its cache. Add -count=1."
 _NO_MATCH = "Go found no test that matches the -run pattern."
 _RESULTS: dict[str, Result] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _PACKAGE_OK = re.compile(r"ok\s+\S+\s+(.*)")
+_TEST_NAME = re.compile(r"Test|Fuzz|Example")
 _MAX_OPEN_PACKAGES = 1_000
 _MAX_NAMES = 200_000
 
@@ -61,6 +63,11 @@ class GoTest(Dialect):
         self._itemised = False
         self._replayed = False
         self._parents_of_skips: set[int] = set()
+        self._failures: list[tuple[str, int]] = []  # each with its re-run's number, or 0
+        self._round: list[Summary] = []
+        # With --rerun-fails: the summaries of its first round, and of those that ran tests again.
+        self._first_round: list[Summary] = []
+        self._reruns: list[Summary] = []
 
     @on(r"=== RUN +(\S+)")
     def _run(self, line: Line) -> None:
@@ -122,22 +129,25 @@ class GoTest(Dialect):
         self.log.shows_go_packages = True
         self._replayed |= "(cached)" in (line[1] or "")
 
-    @on(r"=== (SKIP|FAIL): (\S+) (\S+).*")
+    @on(r"=== (SKIP|FAIL): (\S+) (\S+)(?: \(re-run (COUNT)\))?.*")
     def _gotestsum_item(self, line: Line) -> None:
         if line[1] == "FAIL":
             self.name_failure(line[3])
+            if len(self._failures) < _MAX_NAMES:
+                self._failures.append((line[3], int(line[4] or 0)))
         elif len(self._parents_of_skips) < _MAX_NAMES:
             self._parents_of_skips.update(hash((line[2], name)) for name in go_parents(line[3]))
 
-    @on(r"DONE (?:COUNT runs, )?(COUNT tests?(?:, COUNT [a-z]+)*) in \S+")
+    @on(r"DONE (?:(COUNT) runs, )?(COUNT tests?(?:, COUNT [a-z]+)*) in \S+")
     def _gotestsum_total(self, line: Line) -> None:
-        counts = counted_words(line[1])
+        counts = counted_words(line[2])
         tally = Tally(
             failed=counts["failure"] + counts["failures"],
             errored=counts["error"] + counts["errors"],
             skipped=counts["skipped"],
         )
         tally.passed = max(0, counts["tests"] + counts["test"] - tally.failed - tally.skipped)
+        failures, errors = tally.failed, tally.errored
         if self._itemised:
             # Its format passed Go's own lines through, and those are counted already.
             tally = Tally(fault="gotestsum reported a failure." if tally.shows_failure else "")
@@ -148,6 +158,41 @@ class GoTest(Dialect):
         self.emit(tally)
         self._itemised = self._replayed = False
         self._parents_of_skips.clear()
+        if line[1]:
+            self._reruns += self._round
+            if not errors and self._has_passed_again(failures, last_rerun=int(line[1]) - 1):
+                self._take_back_failures()
+        else:
+            self._first_round, self._reruns = self._round, []
+        self._round, self._failures = [], []
+
+    def _has_passed_again(self, failures: int, last_rerun: int) -> bool:
+        """Each round runs what failed in the one before, and the end lists every failure."""
+        is_folded = len(self.log.summaries) != self.log.runs.total()
+        return (
+            bool(self._first_round)
+            and not is_folded
+            and 0 < failures == len(self._failures)
+            and all(_TEST_NAME.match(name) and n < last_rerun for name, n in self._failures)
+        )
+
+    def _take_back_failures(self) -> None:
+        for summary in self._first_round:
+            summary.tally.pass_retried()
+        for summary in self._reruns:
+            summary.tally = Tally(why_uncounted=summary.tally.why_uncounted)
+        names = self.log.names
+        for name, _ in self._failures:
+            names.name_flaky(name)
+        names.failing = [name for name in names.failing if name not in names.flaky]
+        self.log.failed_attempts += len(self._failures)
+        self._first_round = []
+
+    def emit(self, tally: Tally, **details: Any) -> Summary:
+        summary = super().emit(tally, **details)
+        if len(self._round) < _MAX_OPEN_PACKAGES:
+            self._round.append(summary)
+        return summary
 
     def finish(self) -> None:
         for name, package in list(self._packages.items()):

@@ -60,6 +60,8 @@ class ConsoleLog:
     runs: Counter[str] = field(default_factory=Counter)
     # How many tests never ran, by the reason that a warning gave.
     never_ran: Counter[str] = field(default_factory=Counter)
+    # How many failures gotestsum reported of tests that all passed when it ran them again.
+    failed_attempts: int = 0
     # What the check's `count` pattern found, if it has one.
     by_pattern: Tally | None = None
     # That a build tool replayed test results, as a sentence.
