@@ -12,6 +12,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
@@ -22,6 +23,8 @@ from truegreen_core.errors import InvalidFileError, TruegreenError
 
 _DESCRIPTION = "Run checks, and keep receipts of what really ran on which tree."
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+# These begin with a snapshot, for which git can read the tree while their modules are imported.
+_READ_AHEAD = ("run", "plan", "gate", "status")
 
 
 class UsageError(TruegreenError):
@@ -81,6 +84,15 @@ def _dispatch(own: list[str], passed_on: list[str]) -> int:
     name = next((word for word in own if word != "--json"), None)
     if name is None or name not in _command_modules():
         return _run_without_command(own)
+    if name not in _READ_AHEAD:
+        return _run_command(name, own, passed_on)
+    from truegreen_action.git.reading import read_ahead
+
+    with read_ahead(Path()):
+        return _run_command(name, own, passed_on)
+
+
+def _run_command(name: str, own: list[str], passed_on: list[str]) -> int:
     module = import_module(_command_modules()[name])
     parser = _Parser(prog=f"truegreen {name}", description=module.SUMMARY, allow_abbrev=False)
     parser.add_argument("--json", action="store_true", help="print JSON, and only that, on stdout")

@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from truegreen_action.git.abandoned import remove_abandoned
 from truegreen_core.errors import TruegreenError
@@ -48,18 +48,36 @@ def without_git_locations(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in _LOCATING_VARIABLES}
 
 
-def run_git(
-    folder: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None
-) -> subprocess.CompletedProcess[bytes]:
-    environment = {**without_git_locations(os.environ), **_FIXED_VARIABLES, **(variables or {})}
-    command = ["git", "-C", str(folder), *_SETTINGS, *arguments]
+def start_git(
+    folder: Path,
+    arguments: Sequence[str],
+    variables: Mapping[str, str],
+    stdout: IO[bytes] | int = subprocess.PIPE,
+    stderr: IO[bytes] | int = subprocess.PIPE,
+) -> subprocess.Popen[bytes]:
     try:
         # In a session of its own, git outlives a Ctrl-C, after which a receipt must still be made.
-        return subprocess.run(
-            command, input=stdin, capture_output=True, env=environment, start_new_session=True
+        return subprocess.Popen(
+            ["git", "-C", str(folder), *_SETTINGS, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            env={**without_git_locations(os.environ), **_FIXED_VARIABLES, **variables},
+            start_new_session=True,
         )
     except OSError as error:
         raise GitError(f"Git could not be started: {error.strerror}. Install git.") from None
+
+
+def run_git(
+    folder: Path, *arguments: str, stdin: bytes = b"", variables: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    with start_git(folder, arguments, variables or {}) as process:
+        try:
+            stdout, stderr = process.communicate(stdin)
+        finally:
+            process.kill()  # it is still running only if this command is being interrupted
+    return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
 
 def output_of(finished: subprocess.CompletedProcess[bytes]) -> bytes:

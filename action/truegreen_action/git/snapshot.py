@@ -1,48 +1,22 @@
 """The git tree that the working files would make, read through a private index."""
 
 import os
-import re
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from truegreen_action.git.repository import (
-    Changes,
-    Repository,
-    diff_arguments,
-    output_of,
-    parse_changes,
-    run_git,
-)
+from truegreen_action.git.reading import STATUS, Reading, next_reading
+from truegreen_action.git.repository import Changes, Repository, diff_arguments, parse_changes
 from truegreen_action.git.tool_outputs import is_tool_output
 from truegreen_core.policy.inputs.links import INDIRECT_MODES, SUBMODULE_MODE
 from truegreen_core.policy.inputs.listing import Listing, path_bytes, path_text
 
-# Git's shortcuts that would hide an edit, or write beside the real index.
-_SETTINGS = (
-    "core.checkStat=default",
-    "core.ignoreStat=false",
-    "core.safecrlf=false",
-    "core.splitIndex=false",
-    "core.trustctime=true",
-    "core.untrackedCache=false",
-    "index.sparse=false",
-)
-# In `ls-files -v -s`, a small letter marks assume-unchanged and an S marks skip-worktree.
-_SPECIAL_ENTRY = re.compile(rb"\0(?=[a-zS]|. 1[26]0000)(.) (\d+) \w+ \d\t([^\0]+)")
 # For each kind of record in `status --porcelain=v2`: the places of its working mode and its path.
 _STATUS_FIELDS = {"1": (5, 8), "u": (6, 10)}
 
 IsScratch = Callable[[str], bool]
 # Whether each changed tracked file exists (None if only staged), and the untracked files.
 _Status = tuple[dict[str, bool | None], set[str]]
-_CHECKSUM_BYTES = 32
-
-# Of the index that was read last, by its time, size and checksum. A run seldom changes the index.
-_special_entries: dict[tuple[int, int, bytes], list[tuple[str, ...]]] = {}
 
 
 @dataclass(frozen=True)
@@ -53,6 +27,7 @@ class Snapshot:
     absent: tuple[str, ...] = ()  # the files that a sparse checkout leaves out
     has_links: bool = False  # or submodules; in the index
     rewritten: tuple[str, ...] = ()  # edited, and taken as the commit has them
+    began_ns: int = field(default=0, compare=False)  # no file was looked at before this time
 
     @property
     def sparse(self) -> bool:
@@ -69,17 +44,13 @@ def take_snapshot(
     may_be_rewritten: IsScratch = lambda _: False,
 ) -> Snapshot:
     """`is_scratch` leaves out untracked files. It is never asked about a tracked one."""
-    head = (repository.ask("rev-list", "-1", "--format=%T", "HEAD", "--") or "").split()
-    commit, committed_tree = (head[1], head[2]) if head else (None, repository.tree_of(None))
-    with tempfile.TemporaryDirectory(prefix="truegreen-") as folder:
-        index = _PrivateIndex(repository, Path(folder), may_be_rewritten)
-        if not index.follow_working_files(is_scratch):
-            return Snapshot(
-                commit, committed_tree, {}, index.absent, index.has_links, index.rewritten
-            )
-        tree = index.git("write-tree", "--missing-ok").decode().strip()
-        changes = parse_changes(index.git(*diff_arguments(committed_tree, tree)))
-        return Snapshot(commit, tree, changes, index.absent, index.has_links, index.rewritten)
+    with closing(next_reading(repository)) as reading:
+        index, tree, changes = _PrivateIndex(reading, may_be_rewritten), reading.tree, {}
+        if index.follow_working_files(is_scratch):
+            tree = reading.git("write-tree", "--missing-ok").decode().strip()
+            changes = parse_changes(reading.git(*diff_arguments(reading.tree, tree)))
+    found = (index.absent, index.has_links, index.rewritten)
+    return Snapshot(reading.commit, tree, changes, *found, reading.began_ns)
 
 
 def listing_of(repository: Repository, snapshot: Snapshot) -> Listing:
@@ -99,49 +70,19 @@ def paths_between(repository: Repository, old: Snapshot, new: Snapshot) -> set[s
 
 
 class _PrivateIndex:
-    """A copy of the index, with an object store of its own on top of the real one."""
+    """Enters what a reading found in its copy of the index."""
 
-    def __init__(self, repository: Repository, folder: Path, may_be_rewritten: IsScratch) -> None:
-        self._repository, self._may_be_rewritten = repository, may_be_rewritten
+    def __init__(self, reading: Reading, may_be_rewritten: IsScratch) -> None:
+        self._reading, self._repository = reading, reading.repository
+        self._may_be_rewritten = may_be_rewritten
         self.rewritten: tuple[str, ...] = ()
         self._submodules: set[str] = set()
         self.absent: tuple[str, ...] = ()
         self.has_links = False
-        index, objects = folder / "index", folder / "objects"
-        self._path = index
-        # The copy keeps its time, by which git tells whether it may trust the files' times.
-        if (repository.git_directory / "index").exists():
-            shutil.copy2(repository.git_directory / "index", index)
-        (objects / "info").mkdir(parents=True)
-        real_objects = (repository.common_directory / "objects").as_posix()
-        (objects / "info" / "alternates").write_bytes(os.fsencode(real_objects) + b"\n")
-        self._variables = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(objects)}
-
-    def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        root = self._repository.root
-        return output_of(
-            run_git(root, *settings, *arguments, stdin=stdin, variables=self._variables)
-        )
 
     def _update(self, records: Iterable[str], *options: str, reader: str = "--stdin") -> None:
         if stdin := b"".join(path_bytes(record) + b"\0" for record in records):
-            self.git("update-index", *options, "-z", reader, stdin=stdin)
-
-    def _special_entries(self) -> list[tuple[str, ...]]:
-        """The tag, mode and path of each link, submodule and file that git would overlook."""
-        if not self._path.exists():
-            return []
-        with self._path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(0, size - _CHECKSUM_BYTES))
-            key = (self._path.stat().st_mtime_ns, size, file.read())
-        if (entries := _special_entries.get(key)) is None:
-            found = _SPECIAL_ENTRY.findall(b"\0" + self.git("ls-files", "-v", "-s", "-z"))
-            entries = [tuple(map(path_text, each)) for each in found]
-            _special_entries.clear()
-            _special_entries[key] = entries
-        return entries
+            self._reading.git("update-index", *options, "-z", reader, stdin=stdin)
 
     def _reveal_hidden_files(self, entries: Iterable[tuple[str, ...]]) -> bool:
         """Clear the marks that make git overlook a file, except outside a sparse checkout."""
@@ -174,26 +115,24 @@ class _PrivateIndex:
         self._update(
             (path for path, exists in tracked.items() if exists is False), "--force-remove"
         )
-        self._update(present, "--add", "--replace", "--info-only")
+        self._update(present, "--add", "--remove", "--replace", "--info-only")
         links = self._links(nested, is_scratch)
         self._update(links, "--add", "--replace", reader="--index-info")
         return bool(tracked or wanted or links)
 
     def _status(self) -> _Status:
-        """One `git status` would check the tracked files first, and only then walk the folders."""
-        with ThreadPoolExecutor(2) as pool:
-            others = pool.submit(self.git, "ls-files", "-z", "--others", "--exclude-standard")
-            special = pool.submit(self._special_entries)
-            tracked = self._changed_tracked_files()
-        if self._reveal_hidden_files(special.result()):
-            tracked = self._changed_tracked_files()
-        return tracked, set(path_text(others.result()).split("\0")[:-1])
+        reading = self._reading
+        # The index may be written only once git has done with it.
+        entries, untracked = reading.special_entries(), reading.untracked()
+        status = reading.status()
+        if self._reveal_hidden_files(entries):
+            status = reading.git(*STATUS)
+        return self._changed_tracked_files(status), set(path_text(untracked).split("\0")[:-1])
 
-    def _changed_tracked_files(self) -> dict[str, bool | None]:
-        options = ("-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
+    def _changed_tracked_files(self, status: bytes) -> dict[str, bool | None]:
         tracked: dict[str, bool | None] = {}
         rewritten = []
-        for record in path_text(self.git("status", "--porcelain=v2", *options)).split("\0"):
+        for record in path_text(status).split("\0"):
             if record[:1] in _STATUS_FIELDS:
                 mode, path = _STATUS_FIELDS[record[0]]
                 fields = record.split(" ", path)

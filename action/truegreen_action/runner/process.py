@@ -13,6 +13,7 @@ from queue import Empty, Queue
 from threading import Event, Thread
 from typing import IO
 
+from truegreen_action.git.reading import drop_reading_ahead
 from truegreen_core.receipts.outcome import Cause
 
 STDOUT, STDERR = 1, 2
@@ -44,6 +45,7 @@ def run_process(
     stop: Event,
 ) -> Ended:
     """`output` is called on this thread. Setting `stop` ends the group, as the timeout does."""
+    drop_reading_ahead()
     try:
         process = _start(arguments, folder, environment)
     except OSError as error:

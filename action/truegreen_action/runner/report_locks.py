@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from truegreen_action.git.reading import drop_reading_ahead
 from truegreen_action.runner.process import STDERR
 from truegreen_action.runner.request import RunOptions, RunRequest
 from truegreen_action.runner.workspace import Workspace
@@ -34,6 +35,7 @@ def lock_reports(
     shapes = _shapes(workspace.root, request.reports)
     with ExitStack() as held:
         if not _take(folder / name, shapes, outer, held):
+            drop_reading_ahead()
             options.output(b"Waiting for another run that may write the same report.\n", STDERR)
             while not (
                 options.stop.wait(_RETRY_SECONDS) or _take(folder / name, shapes, outer, held)

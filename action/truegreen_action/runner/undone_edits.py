@@ -30,7 +30,8 @@ class EditWatch:
 
     def __init__(self, repository: Repository, before: Snapshot) -> None:
         self._repository, self._root = repository, f"{repository.root}{os.sep}"
-        self._started = time.time_ns()
+        # The snapshot may have missed any write since it began.
+        self._since, self._started = before.began_ns, time.time_ns()
         self._git_logs = self._stamps_of_git_logs()
         # The files read at every poll: the uncommitted, and those written since the start.
         self._stamps = {path: _stamp(self._root + path) for path in before.changes}
@@ -74,7 +75,7 @@ class EditWatch:
                 for path in self._until_ended(self._tracked or ()):
                     if not (now := _stamp(self._root + path)):
                         self._seen_absent.add(path)
-                    elif now[0] >= self._started:
+                    elif now[0] >= self._since:
                         self._stamps.setdefault(path, None)
                 next_sweep = time.monotonic() + (time.thread_time() - began) * _REST_PER_POLL
             began = time.thread_time()
@@ -105,7 +106,7 @@ class EditWatch:
         return None
 
     def _written(self, paths: Iterable[str]) -> Iterator[str]:
-        return (p for p in paths if (now := _stamp(self._root + p)) and now[0] >= self._started)
+        return (p for p in paths if (now := _stamp(self._root + p)) and now[0] >= self._since)
 
     def _tracked_files(self) -> list[str]:
         if self._tracked is None:
