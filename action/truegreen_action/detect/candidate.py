@@ -37,6 +37,7 @@ class Candidate:
     # For a build: whether other checks load what it writes.
     is_prerequisite: bool = False
     inputs: tuple[str, ...] = ()
+    own_inputs: tuple[str, ...] = ()  # those of its inputs that are its package
     depends_on: tuple[str, ...] = ()
 
     @property

@@ -44,18 +44,17 @@ class Catalogue:
         return [each for each in self.checks if each.name in names]
 
     @property
-    def gated(self) -> list[Candidate]:
-        """Those that a change must pass when it affects them.
+    def claimed(self) -> list[str]:
+        """The packages with tests that lack a kind of check which others have.
 
-        A change to a package with no build affects every build, since none claims it. Builds are
-        then left to the checks that need them.
+        A change to one would otherwise rerun every check of that kind. A package with no tests
+        is left so, since only the others' tests can show that it broke.
         """
-        required = self.required
-        built = {each.member for each in self.checks if each.kind is CheckKind.BUILD}
-        if all(each.member is None or each.member in built for each in required):
-            return required
-        implied = self._builds_of({e.name for e in required if e.kind is not CheckKind.BUILD})
-        return [each for each in required if each.name not in implied]
+        packaged = [each for each in self.checks if each.member is not None and each.inputs]
+        kinds = {(each.member, each.kind) for each in packaged}
+        tests = [each for each in packaged if each.is_test and each.is_required]
+        lacking = [e for e in tests if any((e.member, kind) not in kinds for _, kind in kinds)]
+        return list(dict.fromkeys(pattern for each in lacking for pattern in each.own_inputs))
 
     @property
     def warnings(self) -> list[str]:
@@ -124,7 +123,10 @@ def _from_manifests(
     found += _outermost(alone("rust", rust.MANIFESTS), rust.detect)
     found += _outermost(root.folders_with(jvm.MANIFESTS), jvm.detect)
     # A package with no tests has a build, or nothing to check.
-    return [each for each in found if not (each.member is not None and each.obstacle)]
+    found = [each for each in found if not (each.member is not None and each.obstacle)]
+    tested = {each.member for each in found if each.is_test and each.is_required}
+    # An example is checked only if it has tests.
+    return [e for e in found if e.member in tested or root.at(e.member or "").is_own]
 
 
 def _with_others(

@@ -4,6 +4,7 @@ A workspace installs its packages side by side, so an undeclared import works.
 """
 
 import re
+from collections.abc import Iterator
 from posixpath import dirname
 
 from truegreen_action.manifests.workspaces import Member, PackageWorkspace
@@ -15,24 +16,25 @@ _IMPORTS = {
     "go": r"""(?m)^\s*(?:import )?(?:[\w.]+ )?"([^"\s]+)"\s*(?://.*)?$""",
     "rust": r"(?!)",  # Cargo lets a crate see only what it declares
 }
+# The files at a workspace's root that tools load for each package.
+_SETTINGS = {
+    "node": r"^(?:[^/]*(?:config|setup|preset|workspace|shared)[^/]*|\.\w+rc[^/]*)$",
+    "python": r"^conftest\.py$",
+    "go": r"(?!)",
+    "rust": r"(?!)",
+}
 _PATH = re.compile(r"""["'`]/?([\w.@-]+/[\w./@-]*)""")
 
 
 def packages_used(workspace: PackageWorkspace, member: Member) -> list[str]:
     """The prefixes of those that it imports, or reaches into by a path."""
-    folder, family = member.folder, workspace.format.family
-    modules = {
-        name: prefix for prefix, each in workspace.members.items() for name in _names(each, family)
-    }
-    found = set()
+    folder, modules = member.folder, _modules(workspace)
+    found: set[str] = set()
     for path in folder.starting_with(folder.prefix):
         if not _CODE.search(path) or workspace.member_of(path) is not member:
             continue
         text = folder.text(path.removeprefix(folder.prefix))
-        for name in set(re.findall(_IMPORTS[family], text)):
-            parts = re.split(r"[./]" if family == "python" else "/", name)
-            starts = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
-            found.add(next((modules[each] for each in starts if each in modules), folder.prefix))
+        found.update(_imported(text, workspace.format.family, modules))
         for written in set(_PATH.findall(text)):
             starts_at = [folder.at(f"{dirname(path)}/".lstrip("/")), folder, workspace.root]
             for start in starts_at if written.startswith("..") else starts_at[2:]:
@@ -42,6 +44,25 @@ def packages_used(workspace: PackageWorkspace, member: Member) -> list[str]:
                 if owner and folder.starting_with(target) and not is_own_too:
                     found.add(owner.folder.prefix)
     return sorted(found - {folder.prefix})
+
+
+def packages_shared(workspace: PackageWorkspace) -> list[str]:
+    """Those that the root's settings import, such as a preset. Any package's checks may load it."""
+    root, family, modules = workspace.root, workspace.format.family, _modules(workspace)
+    texts = map(root.text, root.files(_SETTINGS[family]))
+    return sorted({prefix for text in texts for prefix in _imported(text, family, modules)})
+
+
+def _modules(workspace: PackageWorkspace) -> dict[str, str]:
+    members, family = workspace.members, workspace.format.family
+    return {name: prefix for prefix, each in members.items() for name in _names(each, family)}
+
+
+def _imported(text: str, family: str, modules: dict[str, str]) -> Iterator[str]:
+    for name in set(re.findall(_IMPORTS[family], text)):
+        parts = re.split(r"[./]" if family == "python" else "/", name)
+        starts = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
+        yield from [modules[each] for each in starts if each in modules][:1]
 
 
 def _names(member: Member, family: str) -> list[str]:

@@ -27,7 +27,8 @@ class Comparison:
     workflows: WorkflowFiles
 
     def warnings(self) -> list[Problem]:
-        found = [*self._idle_patterns("no-impact"), *self._idle_selectors()]
+        found = [*self._idle_patterns("no-impact"), *self._idle_patterns("claimed")]
+        found += self._idle_selectors()
         for name, check in self.policy.checks.items():
             found += self._idle_patterns("checks", name, "inputs")
             found += self._about_check(name, check)

@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from truegreen_action.detect.candidate import Candidate
 from truegreen_action.detect.documents import Documents, prose_checked
-from truegreen_action.detect.imports import packages_used
+from truegreen_action.detect.imports import packages_shared, packages_used
 from truegreen_action.manifests.project import Project
 from truegreen_action.manifests.workspaces import Member, PackageWorkspace, reachable
 from truegreen_core.policy.policy import CheckKind
@@ -27,6 +27,12 @@ def scoped(
     named = {each.name: each for each in checks}
     for workspace in workspaces:
         _Scoping(workspace, named, documents).apply()
+    # No manifest says what one workspace needs of another, as JavaScript's tests may need a crate.
+    # So only the largest claims its packages, and the others' checks cover the whole tree.
+    largest = max(workspaces, key=lambda each: len(each.members), default=None)
+    for name, check in named.items():
+        if largest and not _is_of(check, largest):
+            named[name] = replace(check, inputs=())
     builds = [each for each in named.values() if each.is_prerequisite]
     claimed = [pattern for each in named.values() for pattern in each.inputs]
     for name, check in named.items():
@@ -41,6 +47,10 @@ def scoped(
         named[name] = check
     # A workspace's checks run in this order: each build before all that could load it.
     return sorted(named.values(), key=lambda each: not each.is_prerequisite)
+
+
+def _is_of(check: Candidate, workspace: PackageWorkspace) -> bool:
+    return check.member in workspace.members and check.family == workspace.format.family
 
 
 def _serves(build: Candidate, check: Candidate) -> bool:
@@ -62,17 +72,19 @@ class _Scoping:
         self, workspace: PackageWorkspace, checks: dict[str, Candidate], documents: Documents
     ) -> None:
         self._workspace, self._checks, self._documents = workspace, checks, documents
-        members, family = workspace.members, workspace.format.family
+        members = workspace.members
         self._own: dict[str, list[str]] = {prefix: [] for prefix in members}
         for name, check in checks.items():
-            if check.member is not None and check.member in members and check.family == family:
+            if check.member is not None and _is_of(check, workspace):
                 self._own[check.member].append(name)
         self._inputs = {
             prefix: _joined(list(self._globs(each))) for prefix, each in members.items()
         }
         # What the code uses and the manifest leaves out counts as needed for development.
+        shared = packages_shared(workspace)
         self._needs = {
-            prefix: dict.fromkeys(packages_used(workspace, member), True) | dict(member.needs)
+            prefix: {e: True for e in (*packages_used(workspace, member), *shared) if e != prefix}
+            | dict(member.needs)
             for prefix, member in members.items()
         }
 
@@ -85,7 +97,8 @@ class _Scoping:
                     if is_for_development == for_development:
                         self._link(name, other)
         for prefix, name in names:
-            self._checks[name] = replace(self._checks[name], inputs=self._inputs[prefix])
+            own = self._inputs[prefix]
+            self._checks[name] = replace(self._checks[name], inputs=own, own_inputs=own)
         for prefix, name in names:
             for other in reachable(prefix, self._needs.__getitem__):
                 if self._is_claimed(other) and not self._covers(name, other):

@@ -31,15 +31,16 @@ class App(NamedTuple):
 def policy_text(catalogue: Catalogue, *, with_workflow: bool) -> str:
     if not catalogue.checks:
         return _NO_TESTS_HEADER + _yaml({"version": 1, "tests": "none"})
-    gated, gates = [each.name for each in catalogue.gated], {}
-    if 0 < len(gated) < len(catalogue.checks):
-        gates = {"task": gated, "completion": [each.name for each in catalogue.required]}
+    required, gates = [each.name for each in catalogue.required], {}
+    if 0 < len(required) < len(catalogue.checks):
+        gates = {"task": required, "completion": required}
     # Without a workflow to run it, a check under the merge gate would block every pull request.
     if with_workflow:
-        gates["merge"] = gated
+        gates["merge"] = required
     policy = {
         "version": 1,
         "no-impact": list(catalogue.no_impact),
+        "claimed": list(catalogue.claimed),
         "scratch": list(catalogue.scratch),
         "checks": {each.name: _check(each) for each in catalogue.checks},
         "gates": gates,

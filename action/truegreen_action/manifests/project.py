@@ -21,6 +21,7 @@ _FOREIGN = re.compile(
     r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third[_-]party|venv|site-packages|testdata|fixtures"
     r"|__fixtures__|_?examples?|samples?|templates?)/"
 )
+_EXAMPLES = re.compile(r"(?<![^/])(?:_?examples?|samples?)/")
 # A folder's name goes into globs and workflows, where other characters have a meaning.
 _PLAIN_FOLDER = re.compile(r"(?:\w[\w.@+ -]*/|@[\w.-]+/)*")
 
@@ -50,6 +51,11 @@ class Project:
     def is_own(self) -> bool:
         """Whether it holds the repository's own code, under a name that is safe to write down."""
         return bool(_PLAIN_FOLDER.fullmatch(self.prefix)) and not _FOREIGN.search(self.prefix)
+
+    @property
+    def is_own_or_example(self) -> bool:
+        """A workspace that lists an example builds and tests it. A template or fixture is data."""
+        return self.at(_EXAMPLES.sub("", self.prefix)).is_own
 
     def at(self, prefix: str) -> "Project":
         return Project(self.root, self.all_files, prefix)

@@ -33,6 +33,7 @@ def local_policy(tip: Policy, merge_base: Policy, edited: Policy) -> Policy:
         if edited.changed_tests == "approve"
         else governing.changed_tests,
         "no_impact": tuple(each for each in governing.no_impact if each in edited.no_impact),
+        "claimed": tuple(each for each in governing.claimed if each in edited.claimed),
         "added_checks": tuple(name for name in checks if name not in claiming),
     }
     return edited.model_copy(update=update).model_copy(

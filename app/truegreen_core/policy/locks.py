@@ -13,7 +13,7 @@ Part = TypeVar("Part", bound=Section)
 _STRICTEST_FIRST = (None, "none", "enforce", "approve", "admin", "losses", "write", "advisory")
 _ORDERED = ("mode", "override", "tests", "definition-changes", "lost-tests", "changed-tests")
 _DEMANDS = ("must-run", "external", "variants", "proves", "env", "toolchain", "files", "tools")
-_EXCEPTIONS = ("ignore", "no-impact", "scratch", "rewritten")
+_EXCEPTIONS = ("ignore", "no-impact", "claimed", "scratch", "rewritten")
 # An empty one allows everything.
 _CHOICES = ("approvers", "accept", "confinement")
 _NOT_RULES = ("version", "extends")
@@ -42,7 +42,7 @@ def with_implied(locked: Collection[str], floor: Policy) -> tuple[str, ...]:
     pending += [name for name in floor.checks if is_locked(f"checks.{name}", locked)]
     while pending:
         if (key := f"checks.{(name := pending.pop())}") not in implied:
-            implied += [key, "no-impact", "rewritten"]
+            implied += [key, "no-impact", "claimed", "rewritten"]
             pending += floor.checks[name].depends_on
     return tuple(dict.fromkeys((*locked, *implied)))
 

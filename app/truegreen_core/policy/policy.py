@@ -196,6 +196,11 @@ class Policy(Section):
     no_impact: Globs = Field(
         (), description="Files that affect no check unless its inputs name them."
     )
+    claimed: Globs = Field(
+        (),
+        description="Files that affect a check with inputs only through its inputs or depends-on.",
+        exclude_if=lambda globs: not globs,
+    )
     scratch: Globs = Field((), description="Untracked files that a run may find or leave.")
     rewritten: Globs = Field(
         (),

@@ -120,10 +120,64 @@ def test_a_dependency_through_a_package_without_checks(tmp_path):
     assert "other" in packages_needed(policy, "packages/app/index.js")
 
 
-def test_a_leaf_without_a_build_needs_no_other_build(tmp_path):
-    leaf = with_fields(NPM, "app", main="index.js", scripts={"test": "node --test"})
-    _, policy, _ = initialised(tmp_path, NPM | leaf)
+def test_a_leaf_needs_no_other_packages_check_of_a_kind_that_it_lacks(tmp_path):
+    files = PNPM | workflow("pnpm -r build", "pnpm -r lint", "pnpm -r test")
+    files |= with_fields(PNPM, "app", main="index.js", scripts={"test": "node --test"})
+    files |= with_fields(PNPM, "other", scripts={"build": "tsc", "lint": "eslint"})
+    del files["packages/other/a.test.js"]
+    checkout, policy, _ = initialised(tmp_path, files)
     assert packages_needed(policy, "packages/app/index.js") == {"app"}
+    assert packages_needed(policy, "packages/core/index.js") == {"core", "app"}
+    # Only the others' tests can show that a package with none has broken.
+    assert packages_needed(policy, "packages/other/index.js") == EVERY_PACKAGE
+    assert checkout.truegreen("validate", "--strict").code == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "source"),
+    [
+        (NPM, {"vitest.config.js": "import preset from '@acme/other'"}, "index.js"),
+        (NPM, {"tsconfig.json": '{"extends": "@acme/other/base.json"}'}, "index.js"),
+        (UV, {"conftest.py": "from other import fixtures"}, "src/other/__init__.py"),
+    ],
+)
+def test_a_package_that_the_roots_settings_import(tmp_path, files, settings, source):
+    _, policy, _ = initialised(tmp_path, files | settings)
+    assert packages_needed(policy, f"packages/other/{source}") == EVERY_PACKAGE
+    assert packages_needed(policy, f"packages/app/{source}") == {"app"}
+
+
+@pytest.mark.parametrize(
+    ("files", "source"),
+    [(NPM, "index.js"), (CARGO, "src/lib.rs"), (GO_WORK, "a.go"), (UV, "src/new.py")],
+)
+def test_an_example_that_the_workspace_lists_is_tested(tmp_path, files, source):
+    old, new = "packages/app", "packages/example"
+    moved = {path.replace(old, new): text.replace(old, new) for path, text in files.items()}
+    _, policy, _ = initialised(tmp_path, moved)
+    assert packages_needed(policy, f"packages/core/{source}") == {"core", "example"}
+
+
+def test_an_example_without_tests_gets_no_check(tmp_path):
+    example = under("packages/example", package(name="shown", scripts={"build": "vite build"}))
+    assert initialised(tmp_path / "a", NPM | example)[1] == initialised(tmp_path / "b", NPM)[1]
+
+
+def test_one_workspace_may_need_another(tmp_path):
+    crates = {
+        path.replace("packages/", "crates/"): text.replace("packages/", "crates/")
+        for path, text in CARGO.items()
+    }
+    _, policy, _ = initialised(tmp_path, NPM | crates)
+    assert Coverage(policy).why("packages-other-test", "crates/app/src/lib.rs")
+    assert Coverage(policy).why("crates-other-test", "packages/app/index.js")
+
+
+def test_a_script_that_only_ci_runs_serves_where_the_usual_one_fixes(tmp_path):
+    named = {"lint": "eslint --fix .", "lint:ci": "eslint ."}
+    _, policy, _ = initialised(tmp_path, PNPM | package(scripts=named) | workflow("pnpm lint:ci"))
+    assert policy.checks["lint"].run == "pnpm run lint:ci"
+    assert "lint" in policy.gate("task")
 
 
 def test_a_package_at_the_root_claims_only_its_code(tmp_path):
@@ -145,8 +199,10 @@ def test_the_roots_runner_is_started_for_each_package(tmp_path):
         "npm test -- packages/a/",
         "npm test -- packages/b/",
     ]
-    _, policy, _ = initialised(tmp_path / "whole", files | {"test/all.test.ts": ""})
-    assert [(each.run, each.inputs) for each in policy.checks.values()] == [("npm test", ())]
+    example = under("packages/example", {**package(name="shown"), "a.test.ts": ""})
+    for place, more in (("root", {"test/all.test.ts": ""}), ("example", example)):
+        _, policy, _ = initialised(tmp_path / place, files | more)
+        assert [(each.run, each.inputs) for each in policy.checks.values()] == [("npm test", ())]
 
 
 @pytest.mark.parametrize(("root", "is_run"), [("eslint .", False), ("pnpm -r lint", True)])

@@ -187,6 +187,13 @@ def test_what_cannot_count_from_here_is_not_run(tmp_path):
     assert repo.plan("--stage", "merge")["api"]["code"] == "untrusted"
 
 
+def test_a_branch_cannot_claim_files_for_itself(repo):
+    repo.commit({POLICY: policy_text(claimed=["shared/**"])})
+    repo.ran()
+    repo.commit({"shared/a": "1"})
+    assert repo.required()["api"] == "stale"
+
+
 @pytest.mark.parametrize(
     "edit",
     [

@@ -93,6 +93,7 @@ def test_defaults_lie_below_the_parent_and_the_own_file_and_each_rule_names_its_
         ("approvers: [ann]", "approvers", "approvers: [bob]"),
         (UNIT, "gates.merge", "checks: {unit: {run: 'true'}}"),
         (UNIT, "gates.merge", "no-impact: ['**']"),
+        (UNIT, "gates.merge", "claimed: ['**']"),
         (UNIT, "gates.merge", "rewritten: ['tests/**']"),
         (UNIT, "checks", "checks: {unit: {accept: [ci, local], min-tests: 1}}"),
         (UNIT, "checks.unit.run", "checks: {unit: {run: 'true'}}"),

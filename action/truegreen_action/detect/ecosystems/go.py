@@ -13,7 +13,7 @@ MANIFESTS = ("go.mod",)
 
 
 def detect_members(workspace: PackageWorkspace) -> list[Candidate]:
-    folders = [each.folder for each in workspace.members.values() if each.folder.is_own]
+    folders = [each.folder for each in workspace.members.values() if each.folder.is_own_or_example]
     return [each for folder in folders for each in of_member(detect(folder), folder)]
 
 

@@ -31,7 +31,12 @@ _SCRIPTS = (
     ("format", CheckKind.FORMAT, ("format:check", "check-format", "prettier:check", "fmt:check")),
 )
 # These serve only where CI runs them.
-_OTHER_TEST_SCRIPTS = ("test:run", "unit", "tests-only", "test:coverage", "test:cov", "coverage")
+_OTHER_SCRIPTS = {
+    "types": ("test:types", "check:types"),
+    "lint": ("lint:ci", "lint:check"),
+    "test": ("test:run", "unit", "tests-only", "test:coverage", "test:cov", "coverage"),
+    "format": ("format:ci",),
+}
 _UNFIT = re.compile(r"no test specified|--watch(?:All)?(?![\w=-])|^(?:echo [^&|;]*|exit 0|true)$")
 # These run a script in each package of a workspace.
 DELEGATES = re.compile(
@@ -55,15 +60,19 @@ _PNPM_VERSIONS = {"5": "7", "6": "8", "9": "10"}
 def detect_members(workspace: PackageWorkspace, ci: OwnCi) -> list[Candidate]:
     """Each package's scripts, and those of the root that do not merely start them."""
     root = workspace.root
-    folders = [each.folder for each in workspace.members.values() if each.folder.is_own]
+    folders = [e.folder for e in workspace.members.values() if e.folder.is_own_or_example]
     found = [each for folder in folders for each in of_member(detect(folder, ci, root), folder)]
-    is_built_at_root = any(_loads_output(f) and "build" not in _scripts(f) for f in folders)
-    names = {each.name for each in found}
+    own = [each for each in folders if each.is_own]
+    is_built_at_root = any(_loads_output(f) and "build" not in _scripts(f) for f in own)
+    names = {each.name for each in found if root.at(each.member or "").is_own}
     for check in detect(root, ci):
         if check.name in names and (not check.script or DELEGATES.search(_behind(check.run, root))):
             continue
         if check.is_test and check.name not in names:
-            found += _split(check, workspace, folders)
+            tested = {each.member for each in found if each.is_test}
+            others = (each for each in folders if not (each.is_own or each.prefix in tested))
+            leaves_tests = any(each.files(_TEST_FILES) for each in others)
+            found += [check] if leaves_tests else _split(check, workspace, own)
         else:
             is_needed = check.kind is CheckKind.BUILD and is_built_at_root
             found.append(replace(check, is_prerequisite=check.is_prerequisite or is_needed))
@@ -94,7 +103,7 @@ def detect(project: Project, ci: OwnCi, home: Project | None = None) -> list[Can
     manager, install = _installation(home)
     checks = []
     for name, kind, choices in _SCRIPTS:
-        known = (*choices, *(_OTHER_TEST_SCRIPTS if kind is CheckKind.TEST else ()))
+        known = (*choices, *_OTHER_SCRIPTS.get(name, ()))
         best = (*(each for each in known if ci.runs_script(each)), *choices)
         script = next((s for s in best if s in scripts and not _UNFIT.search(scripts[s])), "")
         run = f"{manager} test" if script == "test" else f"{manager} run {script}"

@@ -33,7 +33,9 @@ def detect_members(workspace: PackageWorkspace, ci: OwnCi) -> list[Candidate]:
     shared = detect(root, ci, is_workspace=True)
     whole = next((each for each in shared if each.is_test), None)
     homes: dict[str | None, list[str]] = {}
-    for path in root.files(TEST_FILES):
+    folders = [e.folder for e in workspace.members.values() if e.folder.is_own_or_example]
+    tests = {each.prefix + path for each in (root, *folders) for path in each.files(TEST_FILES)}
+    for path in sorted(e.removeprefix(root.prefix) for e in tests if e.startswith(root.prefix)):
         home = workspace.member_of(root.prefix + path)
         homes.setdefault(home.folder.prefix if home else None, []).append(path)
     if whole is None or not homes:

@@ -21,7 +21,7 @@ def detect_members(workspace: PackageWorkspace) -> list[Candidate]:
         own = [path for path in sources if workspace.member_of(folder.prefix + path) is member]
         # At the root, `default-members` would choose.
         scope = f" -p {shlex.quote(member.name)}" if folder == workspace.root else ""
-        checks = _checks(folder, workspace.root, own, scope) if folder.is_own else []
+        checks = _checks(folder, workspace.root, own, scope) if folder.is_own_or_example else []
         found += of_member(checks, folder)
     return found
 

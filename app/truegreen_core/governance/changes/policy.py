@@ -170,7 +170,7 @@ def _new_claims(check: Check, before: Policy) -> tuple[str, ...]:
     scoped = [each for each in before.checks.values() if each.kind == check.kind and each.inputs]
     if not scoped:
         return ()
-    claimed = {*before.no_impact, *(pattern for each in scoped for pattern in each.inputs)}
+    claimed = {*before.no_impact, *before.claimed, *(e for each in scoped for e in each.inputs)}
     folders = tuple(each.removesuffix("**") for each in claimed if f"/{each}".endswith("/**"))
     return tuple(
         pattern

@@ -25,6 +25,7 @@ _CHANGED = {
 _ADDED = {
     "ignore": "The gate no longer requires {items}, and ignores failures there",
     "no-impact": "A change to {items} no longer reruns any check",
+    "claimed": "A change to {items} no longer reruns checks whose inputs leave it out",
     "scratch": "A run may now find or leave {items}, and still count",
     "rewritten": "A job may now rewrite {items}, and still count",
     "accept": "{owner} can now be proven by {items} receipts",
@@ -45,6 +46,7 @@ _STRICTER_WHEN_LONGER = ("depends-on", "env", "toolchain", "proves", "files", "t
 _STRICTER_WHEN_SHORTER = (
     "ignore",
     "no-impact",
+    "claimed",
     "scratch",
     "rewritten",
     "accept",

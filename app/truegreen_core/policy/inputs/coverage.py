@@ -55,7 +55,7 @@ class Coverage:
             for name, check in policy.checks.items()
         }
         inputs = [pattern for patterns in self._inputs.values() for pattern in patterns]
-        patterns = dict.fromkeys([*AUTOMATION, *policy.no_impact, *inputs])
+        patterns = dict.fromkeys([*AUTOMATION, *policy.no_impact, *policy.claimed, *inputs])
         self._bits = {pattern: 1 << place for place, pattern in enumerate(patterns)}
 
     def why(self, check: str, path: str) -> Reason | None:
@@ -156,6 +156,7 @@ class Coverage:
         return family
 
     def _claims(self, name: str) -> Iterator[str]:
+        yield from self._policy.claimed
         kind = self._policy.checks[name].kind
         for other, check in self._policy.checks.items():
             if check.kind is kind and other not in self._policy.added_checks:

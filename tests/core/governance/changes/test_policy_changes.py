@@ -41,6 +41,7 @@ WEAKENINGS = [
     ("[ci.yml:test]", "[]", "removes ci.yml:test from workflows.must-run"),
     ("app: 1", "app: 2", "removes scan from external"),
     ("README.md", "README.md, src", "adds src to no-impact"),
+    ("checks:", "claimed: lib/**\nchecks:", "adds lib/** to claimed"),
     ("pytest", "'true'", "changes the command of check unit"),
     ("pytest", "pytest, accept: [ci, local]", "adds local to accept of check unit"),
     ("pytest", "pytest, timeout: 1h", "changes timeout of check unit from 600s to 3600s"),

@@ -19,6 +19,7 @@ from truegreen_core.policy.policy import Check, Policy
 
 POLICY = Policy(
     no_impact=("docs/**", "**/*.md", "**/*.yml"),
+    claimed=("site/**", "schema/**"),
     added_checks=("new",),
     checks={
         "api": Check(run="x", inputs=("api/**", "docs/api.md"), depends_on=("lib",)),
@@ -54,6 +55,8 @@ def digest_of(files):
         ("api", "tools/a.py", Reason(Covered.UNCLAIMED)),  # claimed only by another kind
         ("api", "new/a.py", Reason(Covered.UNCLAIMED)),  # claimed only by an added check
         ("api", "web/a.js", None),
+        ("api", "site/a.js", None),
+        ("all", "site/a.js", Reason(Covered.WHOLE_TREE)),
         ("api", "docs/guide.txt", None),
         ("all", "web/a.js", Reason(Covered.WHOLE_TREE)),
         ("all", "README.md", None),
