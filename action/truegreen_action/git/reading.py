@@ -54,7 +54,8 @@ class Reading:
     def __init__(self, repository: Repository) -> None:
         self.repository, self.began_ns = repository, time.time_ns()
         head = (repository.ask("rev-list", "-1", "--format=%T", "HEAD", "--") or "").split()
-        self.commit, self.tree = (head[1], head[2]) if head else (None, repository.tree_of(None))
+        self.commit: str | None = head[1] if head else None
+        self.tree = head[2] if head else repository.tree_of(None)
         with ExitStack() as self._held:
             made = tempfile.TemporaryDirectory(prefix="truegreen-", ignore_cleanup_errors=True)
             self._folder = Path(self._held.enter_context(made))
