@@ -18,6 +18,7 @@ from tests.support.history import work
 from truegreen_app.gather.receipts.source import Origin
 from truegreen_app.store.columns import digest
 from truegreen_app.store.evidence.evidence import EvidenceRow
+from truegreen_app.store.evidence.flakes import FlakeRow
 from truegreen_app.store.gates.verdicts import SourceRow, VerdictRow
 from truegreen_app.store.ledger.figures import FigureRow
 from truegreen_app.store.ledger.flaky_checks import CheckFlakeRow
@@ -216,14 +217,16 @@ class _Builder:
         if self.append(event, number, (labels | {(Label.RECEIPT, key)}, words)):
             stored = {"id": key, "content": compressed(content), "head_sha": head}
             self.add(EvidenceRow, **row | stored)
-            if leg == 1 and number % 20 == 0:  # only for its weight: both receipts are passes
-                sides = {"failed": f"{number:028x}0000", "passed": key, "sequence": self.sequence}
-                self.add(
-                    CheckFlakeRow,
-                    **sides,
-                    check_name=f"check-{number % 37}",
-                    day=str(self.now.date()),
-                )
+            if leg == 1 and number % 20 == 0:
+                self.flake(number, {"failed": f"{number:028x}0000", "passed": key})
+
+    def flake(self, number, sides):
+        """Only for its weight: both receipts are passes."""
+        check, test = f"check-{number % 37}", f"test_{number % 211}"
+        day = str(self.now.date())
+        self.add(CheckFlakeRow, **sides, sequence=self.sequence, check_name=check, day=day)
+        named = {"test_key": _sha(check + test)[:32], "title": check, "test": test}
+        self.add(FlakeRow, **sides, **named, seen_at=moment(self.now))
 
     def merge(self, number, head, task, cited, standing):
         sha, title = _sha(f"merge {number}"), f"Fix {TOPICS[number % len(TOPICS)]}"

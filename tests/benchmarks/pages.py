@@ -5,6 +5,7 @@ remembered for a minute, so most requests make no call to it.
 """
 
 import argparse
+import gc
 import re
 import statistics
 import sys
@@ -128,6 +129,8 @@ def measure(database_kind, arguments):
     print(f"\nOn {database_kind}", flush=True)
     with running_gate(database_kind) as gate, closing(Visitor(gate, "maintainer")) as browser:
         pages = prepare(gate, browser, arguments.events)
+        gc.freeze()  # both as `serve` does, or full collections would walk every imported module
+        gc.set_threshold(10_000)
         print(f"{arguments.events:,} events; milliseconds\n{'':<30}   first  median     p95")
         slow = []
         for name, path in pages.items():
