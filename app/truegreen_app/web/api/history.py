@@ -16,6 +16,7 @@ from truegreen_app.store.ledger.figures import figures_by_day
 from truegreen_app.store.views.history import PAGE_SIZE, HistoryFilter, history_page
 from truegreen_app.store.views.overview import open_pulls_with_verdicts
 from truegreen_app.store.views.public import public_evidence, public_reuse
+from truegreen_app.store.views.release_reuses import releases_that_reused
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.api.reading import parameters_of, query_of
 from truegreen_app.web.api.users import member_of, user_token
@@ -91,8 +92,11 @@ class RecordedVerdict(Reply):
 
 class RecordedEvidence(Reply):
     evidence: Evidence
-    reuse_count: int
-    reuses: tuple[Reuse, ...]
+    reuse_count: int = Field(description="By jobs, releases and deployments.")
+    reuses: tuple[Reuse, ...] = Field(description="By jobs: the latest 100.")
+    reusing_verdicts: tuple[int, ...] = Field(
+        description="The history's entries of the releases and deployments that reused it."
+    )
 
 
 class History(Reply):
@@ -142,18 +146,24 @@ def show_recorded_verdict(call: Call) -> RecordedVerdict:
 
 
 def show_evidence(call: Call) -> RecordedEvidence:
-    """A run receipt as the App accepted it, with its latest 100 reuses."""
+    """A run receipt as the App accepted it, with the places where it saved a run."""
     member = member_of(call)
     key = (member.repository.id, _place(call).receipt)
     with call.context.database.reading() as session:
         row = session.get(EvidenceRow, key)
         reuses, count = reuses_of(session, *key)
+        releases = releases_that_reused(session, *key)
     if row is None:
         raise _absent("evidence")
     evidence = row.whole
     if not member.is_of_team:
         evidence, reuses = public_evidence(evidence), list(map(public_reuse, reuses))
-    return RecordedEvidence(evidence=evidence, reuse_count=count, reuses=tuple(reuses))
+    return RecordedEvidence(
+        evidence=evidence,
+        reuse_count=count + len(releases),
+        reuses=tuple(reuses),
+        reusing_verdicts=tuple(entry.sequence for entry in releases),
+    )
 
 
 def search_history(call: Call) -> History:

@@ -190,13 +190,18 @@ def test_each_reuse_shows_its_time_and_trends_has_their_sum(gate, visitor):
 
 def test_a_receipt_that_only_a_release_reused_says_so(gate, visitor):
     repo, browser = gate.repository(files()), visitor("author")
-    path = f"/repos/{repo.id}/evidence/{merge_proven(gate, repo).id}"
+    receipt = merge_proven(gate, repo).id
+    path = f"/repos/{repo.id}/evidence/{receipt}"
     assert "Not reused" in browser.read(path)
     repo.release("v1.0")
     gate.advance(3600)
 
     assert "Not reused" not in browser.read(path)
     assert "Check unit is reused" in text_of(browser.follow(path, "the release gate"))
+    told = browser.get(f"/api/v1/repos/{repo.full_name}/evidence/{receipt}").json()
+    assert (told["reuse_count"], told["reuses"]) == (1, [])
+    entries = [f"/repos/{repo.id}/history/{each}" for each in told["reusing_verdicts"]]
+    assert entries == links_of(browser.get(path), "the release gate")
 
 
 def test_the_gates_words_are_formatted_in_the_history(gate, visitor):
