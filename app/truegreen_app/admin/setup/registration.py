@@ -28,6 +28,14 @@ class SetupError(TruegreenError):
     """Something that the admin can put right."""
 
 
+class FieldError(SetupError):
+    """A mistake in one field of the form."""
+
+    def __init__(self, field: str, text: str) -> None:
+        super().__init__(text)
+        self.field = field
+
+
 @dataclass(frozen=True)
 class Proposal:
     """The form that the admin's browser posts to GitHub."""
@@ -66,7 +74,10 @@ class Registration:
     def propose(self, organisation: str, address: str, browser_url: str) -> Proposal:
         organisation = organisation.strip().removeprefix("@")
         if organisation and not _ACCOUNT_NAME.fullmatch(organisation):
-            raise SetupError("Give the organisation's name as it stands in its address on GitHub.")
+            raise FieldError(
+                "organisation",
+                "Give the organisation's name as it stands in its address on GitHub.",
+            )
         public_url = self._public_url(address)
         # GitHub gives the secrets only once, so find out now whether they can be kept.
         _check_writable(self.settings.credentials_file.parent)
@@ -99,11 +110,14 @@ class Registration:
     def _public_url(self, address: str) -> str:
         url = self.settings.public_url or address.strip().rstrip("/").removesuffix("/webhook")
         if not _is_web_address(url):
-            raise SetupError("Give the service's address, such as https://truegreen.example.com.")
+            raise FieldError(
+                "address", "Give the service's address, such as https://truegreen.example.com."
+            )
         if is_local(url) and not is_local(self.settings.github_url):
-            raise SetupError(
+            raise FieldError(
+                "address",
                 f"GitHub cannot send webhooks to {url}. Give the service an address that GitHub "
-                "can reach, or use a tunnel's, and set TRUEGREEN_PUBLIC_URL to it."
+                "can reach, or use a tunnel's, and set TRUEGREEN_PUBLIC_URL to it.",
             )
         return url
 

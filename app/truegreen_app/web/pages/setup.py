@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from truegreen_app.admin.setup.manifest import INSTALLED_PATH, PERMISSIONS, REGISTERED_PATH, ruleset
-from truegreen_app.admin.setup.registration import Registration, SetupError, is_local
+from truegreen_app.admin.setup.registration import FieldError, Registration, SetupError, is_local
 from truegreen_app.github.errors import GitHubError, NotFoundError, RejectedError
 from truegreen_app.web.pages.rendering import templates
 
@@ -51,7 +51,8 @@ class _Pages:
         try:
             proposal = self._registration.propose(organisation, address, _origin(request))
         except SetupError as error:
-            return self._form(request, str(error))
+            field = error.field if isinstance(error, FieldError) else "form"
+            return self._form(request, **{field: str(error)})
         return self._page(
             request, "review", proposal=proposal, permissions=PERMISSIONS, owner=organisation
         )
@@ -93,13 +94,13 @@ class _Pages:
         admitted = self._registration.admits(request.query_params.get("token", ""))
         return None if admitted else self._locked(request)
 
-    def _form(self, request: Request, error: str = "") -> Response:
+    def _form(self, request: Request, **errors: str) -> Response:
         suggested = "" if is_local(_origin(request)) else _origin(request)
         return self._page(
             request,
             "start",
-            HTTPStatus.BAD_REQUEST if error else HTTPStatus.OK,
-            error=error,
+            HTTPStatus.BAD_REQUEST if errors else HTTPStatus.OK,
+            errors=errors,
             token=self._registration.token,
             public_url=self._registration.settings.public_url,
             address=request.query_params.get("address", suggested),

@@ -116,7 +116,7 @@ def test_bad_input_returns_the_form_and_stays_text(admin, fields):
     page = admin.review(**fields)
 
     assert page.status_code == 400
-    assert 'role="alert"' in page.text
+    assert re.findall(r'id="(\w+)-error" role="alert"', page.text) == list(fields)
     assert "<b>" not in page.text
 
 
