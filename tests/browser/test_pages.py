@@ -103,6 +103,12 @@ def test_open_evidence_and_explain_why(gate, page):
     sign_in(page, gate.check(pull).details_url, "author")
     finding = page.get_by_role("listitem").filter(has_text="Check unit passed")
 
+    expect(finding).to_contain_text("3 passed; unconfined", use_inner_text=True)
+    assert receipt.commit[:12] not in page.get_by_role("main").inner_text()
+    finding.locator("summary").press("Enter")
+    reference = f"3 passed; commit {receipt.commit[:12]}, tree {receipt.tree_before[:12]}"
+    expect(finding).to_contain_text(reference, use_inner_text=True)
+
     finding.get_by_role("link", name="Open evidence").click()
     expect(page.get_by_role("region", name="Output")).to_have_text(receipt.output_tail)
 

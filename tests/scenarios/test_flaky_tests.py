@@ -1,5 +1,7 @@
 """What the check and the API say of tests that fail now and then, or on the base."""
 
+import re
+
 import httpx
 
 from tests.support.receipts import listed
@@ -48,7 +50,8 @@ def test_flakes_are_listed_and_told_to_the_next_failure_which_still_blocks(gate)
     check = pull.check("truegreen")
     assert check.state == "failure"
     assert "`b '<b>@all</b>` is known to be flaky" in check.summary
-    assert f"/evidence/{failed}" in check.summary
+    links = re.findall(r"\[(Where it \w+)\]\(\S+/evidence/(\w+)\)", check.summary)
+    assert links == [("Where it failed", failed), ("Where it passed", retried)]
 
 
 def test_a_fork_and_a_fix_show_no_flake(gate):

@@ -45,6 +45,7 @@ def test_deleted_tests_need_approval_for_each_head(gate, method, check):
         "action_required",
         f"Blocked: {CART}: 14 tests no longer run",
     )
+    assert held.summary.count("14 tests no longer run") == 1
     pull.comment("/truegreen approve", by="author")
     assert shown(gate, pull).state == "action_required"
     review = pull.review("approved", by="maintainer")

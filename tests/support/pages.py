@@ -5,6 +5,7 @@ import re
 
 import httpx
 
+from truegreen_app.web.auth.sessions import BrowserSession
 from truegreen_app.web.auth.web_flow import CALLBACK_PATH
 
 
@@ -55,5 +56,10 @@ class Visitor(httpx.Client):
 
     def submit(self, path, **fields):
         self.gate.settle()
-        csrf = re.search(r'name="csrf" value="([^"]+)"', self.get("/").text)[1]
-        return self.post(path, data={"csrf": csrf, **fields})
+        return self.post(path, data={"csrf": self.csrf_token, **fields})
+
+    @property
+    def csrf_token(self):
+        """What the session's forms carry, even if this user is offered none."""
+        [secret] = (text for name, text in self.cookies.items() if name.endswith("-session"))
+        return BrowserSession(secret, "").csrf_token

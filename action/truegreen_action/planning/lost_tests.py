@@ -106,8 +106,4 @@ class LostTests:
 
 
 def finding_text(finding: Finding) -> str:
-    if finding.code != "tests-lost":
-        return f"{finding.headline}. {finding.found} {finding.remedy}".rstrip()
-    if finding.blocks:
-        return f"Tests are lost. {finding.found} {finding.remedy}"
-    return finding.found
+    return f"{finding.headline}. {finding.found} {finding.remedy}".rstrip()

@@ -91,11 +91,14 @@ class StoredEvidence:
     def flaky_tests(self, title: str, tests: Collection[str]) -> list[FlakyTest]:
         found = []
         for times, flake in self._read(flaky_among, title, tests):
-            row = self._read(stored_receipt, flake.failed)
-            url = evidence_url(self.context.settings, self.client.id, row.evidence) or row.job_url
             named = flake.model_dump(include={"test", "failed", "passed"})
-            found.append(FlakyTest(times=times, failed_url=url, **named))
+            failed, passed = self._url_of(flake.failed), self._url_of(flake.passed)
+            found.append(FlakyTest(times=times, failed_url=failed, passed_url=passed, **named))
         return found
+
+    def _url_of(self, receipt_id: str) -> str:
+        row = self._read(stored_receipt, receipt_id)
+        return evidence_url(self.context.settings, self.client.id, row.evidence) or row.job_url
 
     def names(self, evidence: Evidence) -> Listing | None:
         tests = self._read(stored_receipt, evidence.receipt.id).whole.receipt.tests

@@ -6,10 +6,11 @@ from truegreen_core.model import Frozen, GitId
 class FlakyTest(Frozen):
     test: str
     times: int  # that it failed and also passed
-    # Of the latest time: the receipts' ids, and where the failure can be seen.
+    # Of the latest time: the receipts' ids, and where each can be seen.
     failed: str
     passed: str
     failed_url: str = ""
+    passed_url: str = ""
 
 
 class Failure(Frozen):

@@ -34,13 +34,13 @@ _REASONS = {
 }
 
 
-def explain(standing: Standing, changed_file: str | None = None) -> str:
+def explain(standing: Standing, changed_file: str | None = None, *, with_ids: bool = True) -> str:
     """Why a check stands as it does, in a sentence or two."""
     evidence = standing.evidence
     if evidence and standing.reason is Reason.REUSED:
-        return f"{_origin(evidence)} {describe_evidence(evidence)}"
+        return f"{_origin(evidence)} {describe_evidence(evidence, with_ids=with_ids)}"
     if evidence and standing.reason is Reason.EXECUTED:
-        return describe_evidence(evidence)
+        return describe_evidence(evidence, with_ids=with_ids)
     if evidence and standing.reason is Reason.NOT_GREEN:
         return describe.describe_outcome(evidence.receipt)
     if changed_file and standing.reason is Reason.INPUTS:
@@ -48,19 +48,21 @@ def explain(standing: Standing, changed_file: str | None = None) -> str:
     return _REASONS[standing.reason]
 
 
-def describe_evidence(evidence: Evidence) -> str:
+def describe_evidence(evidence: Evidence, *, with_ids: bool = True) -> str:
     """No pass is shown without its set, its reference and its confinement."""
     receipt = evidence.receipt
     parts = [
         describe.describe_set(receipt),
-        describe.describe_reference(receipt),
+        describe.describe_reference(receipt)
+        if with_ids
+        else ", ".join(describe.departures(receipt)),
         describe.describe_confinement(receipt),
     ]
     if evidence.trust is Trust.FORK:
         parts.append("from a fork")
     elif evidence.user:
         parts.append(f"self-reported by {quote(evidence.user)}")
-    text = "; ".join(parts)
+    text = "; ".join(filter(None, parts))
     return f"{text[0].upper()}{text[1:]}."
 
 
@@ -88,6 +90,7 @@ def proven(standing: Standing) -> Finding:
         effect=Effect.PROVES,
         headline=f"{label} is reused, which saved {saved}" if is_reused else f"{label} passed",
         found=explain(standing),
+        gist=explain(standing, with_ids=False),
         url=evidence.url,
         check=standing.need.name,
         evidence=evidence.receipt.id,

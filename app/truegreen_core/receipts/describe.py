@@ -22,6 +22,7 @@ from truegreen_core.verdict.findings import MAX_QUOTED_LENGTH, counted, quote, q
 
 UNGATED = "ungated: no tests were executed"
 FIX_AND_RUN = "Fix the failure, then run it again."
+_UNBOUND = "unbound: there was no checkout"
 _SHOWN_FILES = 5
 _SHOWN_ID_LENGTH = 12
 
@@ -120,20 +121,26 @@ def describe_set(receipt: RunReceipt) -> str:
 
 def describe_reference(receipt: RunReceipt) -> str:
     if receipt.tree_before is None:
-        return "unbound: there was no checkout"
+        return _UNBOUND
     tree = f"tree {short(receipt.tree_before)}"
     if receipt.commit is None:
         return f"{tree}, before the first commit"
-    parts = [f"commit {short(receipt.commit)}", tree]
-    if receipt.dirty.count:
-        parts.append(f"with {counted(receipt.dirty.count, 'uncommitted file')}")
-    if receipt.rewritten.count:
-        parts.append(f"with {describe_files(receipt.rewritten)} rewritten")
-    if receipt.sparse_checkout:
-        parts.append("in a sparse checkout")
+    parts = [f"commit {short(receipt.commit)}", tree, *departures(receipt)]
     if receipt.base and receipt.base != receipt.commit:
         parts.append(f"base {short(receipt.base)}")
     return ", ".join(parts)
+
+
+def departures(receipt: RunReceipt) -> Iterator[str]:
+    """How what it ran on differs from its commit."""
+    if receipt.tree_before is None:
+        yield _UNBOUND
+    if receipt.dirty.count:
+        yield f"with {counted(receipt.dirty.count, 'uncommitted file')}"
+    if receipt.rewritten.count:
+        yield f"with {describe_files(receipt.rewritten)} rewritten"
+    if receipt.sparse_checkout:
+        yield "in a sparse checkout"
 
 
 def describe_confinement(receipt: RunReceipt) -> str:

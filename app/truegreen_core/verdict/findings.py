@@ -49,6 +49,11 @@ class Dispatch(Frozen):
 Start = JobRerun | Dispatch
 
 
+class Link(Frozen):
+    label: str  # the gate's own words
+    url: str
+
+
 class Finding(Frozen):
     """Its texts are the gate's own words, in which everything a user wrote went through `quote`."""
 
@@ -70,6 +75,10 @@ class Finding(Frozen):
     origins: tuple[Origin, ...] = Field((), exclude_if=lambda origins: not origins)
     # Sentences that say why its check or job is required, or is not.
     why: tuple[str, ...] = Field((), exclude_if=lambda why: not why)
+    # `found` without the ids of commits and trees, for a surface that can show those on request.
+    gist: str = Field("", exclude_if=lambda gist: not gist)
+    # Shown in place of `url`, where it rests on several things.
+    links: tuple[Link, ...] = Field((), exclude_if=lambda links: not links)
 
     @property
     def actions(self) -> tuple[Action, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote as percent_encode
 
 from truegreen_core.verdict.buttons import BUTTONS
-from truegreen_core.verdict.findings import Finding, quote
+from truegreen_core.verdict.findings import Finding, Link, quote
 from truegreen_core.verdict.loss import Loss
 from truegreen_core.verdict.topics import (
     LEADS,
@@ -114,7 +114,8 @@ def _code(finding: Finding, manual_url: str) -> str:
 
 
 def _open_link(finding: Finding) -> str:
-    return f" · {_link('open', finding.url)}" if _is_web_address(finding.url) else ""
+    links = finding.links or (Link(label="open", url=finding.url),)
+    return "".join(f" · {_link(e.label, e.url)}" for e in links if _is_web_address(e.url))
 
 
 def _link(label: str, url: str) -> str:

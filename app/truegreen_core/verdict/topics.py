@@ -72,5 +72,10 @@ def title_of(topic: Topic, verdict: Verdict) -> str:
 
 
 def losses_of(verdict: Verdict) -> list[Loss]:
-    """Approved and allowed ones too: whoever merges should know of them."""
-    return [loss for finding in verdict.findings for loss in finding.losses]
+    """Approved and allowed ones too: whoever merges should know of them.
+
+    A list that would only repeat the title is empty.
+    """
+    losses, lead = [loss for each in verdict.findings for loss in each.losses], lead_of(verdict)
+    is_told = lead and len(losses) == len(lead.losses) == 1 and losses[0].text in lead.headline
+    return [] if is_told else losses

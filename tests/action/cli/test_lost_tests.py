@@ -29,7 +29,8 @@ def held(checkout, edits, **variables):
     checkout.commit(edits)
     ran = checkout.truegreen("run", **variables)
     gate = checkout.truegreen("gate", "task", "--json", **variables)
-    found = [each["found"] for each in gate.json["findings"] if each["effect"] == "needs_person"]
+    lost = (each for each in gate.json["findings"] if each["effect"] == "needs_person")
+    found = [f"{each['headline']}. {each['found']}" for each in lost]
     assert ran.code == gate.code == (10 if found else 0), ran.stdout + ran.stderr
     return " ".join(found)
 
@@ -46,7 +47,7 @@ def held(checkout, edits, **variables):
 )
 def test_one_pytest_test_that_is_switched_off_is_held(tmp_path, move):
     assert held(branch(tmp_path, "pytest -q", PYTHON), BROKEN | move) == (
-        "In `unit`: 1 test is now skipped or left out (`test_cart.py::test_total`). "
+        "1 test is now skipped or left out. In `unit`: `test_cart.py::test_total`. "
         "It executes 10, down from 11."
     )
 
@@ -93,7 +94,9 @@ def test_a_skipped_go_test_is_held(tmp_path):
     )
     files = {"go.mod": "module shop\n", "shop_test.go": tests % ""}
     checkout = branch(tmp_path, "go test -json -count=1 -vet=off", files)
-    assert "left out (`shop::TestB`)" in held(checkout, {"shop_test.go": tests % "t.Skip()"})
+    assert "left out. In `unit`: `shop::TestB`." in held(
+        checkout, {"shop_test.go": tests % "t.Skip()"}
+    )
 
 
 def test_an_ignored_rust_test_beside_the_code_is_held(tmp_path):
@@ -101,7 +104,7 @@ def test_an_ignored_rust_test_beside_the_code_is_held(tmp_path):
     manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
     tests = "mod tests { #[test] fn a() {} #[test] %s fn b() {} }"
     checkout = branch(tmp_path, "cargo test", {"Cargo.toml": manifest, "src/lib.rs": tests % ""})
-    assert "left out (`tests::b`)" in held(checkout, {"src/lib.rs": tests % "#[ignore]"})
+    assert "left out. In `unit`: `tests::b`." in held(checkout, {"src/lib.rs": tests % "#[ignore]"})
 
 
 def test_a_skipped_node_test_is_held_and_the_base_finds_the_installed_packages(tmp_path):
@@ -111,7 +114,7 @@ def test_a_skipped_node_test_is_held_and_the_base_finds_the_installed_packages(t
     )
     checkout = branch(tmp_path, "node --test a.test.js", {"a.test.js": tests % "it"})
     checkout.write({"node_modules/helper/index.js": ""})
-    assert "left out (`b`)" in held(checkout, {"a.test.js": tests % "it.skip"})
+    assert "left out. In `unit`: `b`." in held(checkout, {"a.test.js": tests % "it.skip"})
 
 
 def test_a_check_that_the_branch_narrows_is_compared_with_the_bases_command(tmp_path):

@@ -12,17 +12,14 @@ from truegreen_core.facts.runs import JobReceipt, WorkflowRun
 from truegreen_core.gates.merge.decide import decide_subject
 from truegreen_core.gates.merge.scope import settle_scope
 from truegreen_core.policy.policy import Check
-from truegreen_core.verdict.findings import Finding, quote
+from truegreen_core.verdict.findings import Effect, Finding, quote
 
-_JOB_PROVES = (
-    "A job that succeeds proves that its steps finished on this commit. It does not show that a"
-    " test ran: only a run receipt does."
-)
+_JOB_PROVES = "The job's steps finished on this commit. Only a run receipt shows that a test ran."
 _KIND_PROVES = {
-    "test": "A pass proves that at least one test was executed and none failed, on a clean tree.",
-    "build": "A pass proves that the build succeeds on a clean tree.",
-    "lint": "A pass proves that the linter accepts a clean tree.",
-    "format": "A pass proves that the formatter accepts the changed files.",
+    "test": "At least one test was executed and none failed, on a clean tree.",
+    "build": "The build succeeds on a clean tree.",
+    "lint": "The linter accepts a clean tree.",
+    "format": "The formatter accepts the changed files.",
 }
 
 
@@ -39,8 +36,9 @@ def show_explanation(visit: Visit) -> Response:
     finding = findings[place - 1]
     check = _check_of(facts, finding) if facts else None
     run, job = _job_of(facts, finding) if facts else (None, None)
-    proves = [_JOB_PROVES] if job else []
-    if check:
+    # The manual's words for a job's pass say what it proves, and a note is not about a pass.
+    proves = [_JOB_PROVES] if job and finding.effect is not Effect.PROVES else []
+    if check and finding.effect is not Effect.INFORMS:
         proves = [*map(quote, check.proves), _KIND_PROVES[check.kind.value]]
     return visit.page(
         "explanation",
@@ -48,6 +46,7 @@ def show_explanation(visit: Visit) -> Response:
         finding=finding,
         meaning=meaning_of(finding.code),
         is_current=is_open and latest is not None and latest.sequence == row.sequence,
+        why=[each for each in finding.why if each != finding.found],
         proves=proves,
         check=check,
         run=run,

@@ -168,8 +168,7 @@ def page_route(
             if refused.status != HTTPStatus.NOT_FOUND:
                 raise
             # Not the refusal's own words, which may name the repository.
-            who = {"login": visit.user.login, "csrf": session.csrf_token}
-            return _problem(call.request, not_found(), **who)
+            return _problem(call.request, not_found(), login=visit.user.login)
 
     return open_route(path, guarded, method)
 

@@ -44,6 +44,7 @@ KINDS = {
     "merges": ("Merges and pushes", HistoryFilter(types=DELIVERY_TYPES)),
     "bypasses": ("Bypasses", HistoryFilter(standing=MergeStanding.BYPASSED)),
     "overrides": ("Overridden merges", HistoryFilter(standing=MergeStanding.OVERRIDDEN)),
+    "reported": ("Merged unproven in report mode", HistoryFilter(standing=MergeStanding.REPORTED)),
     "refusals": ("Held or closed", HistoryFilter(("unverified_merge_blocked", "task_unmerged"))),
     "verdicts": ("Verdicts", HistoryFilter(types=("verdict_reached",))),
     "releases": ("Releases and deployments", _of_shape(StageVerdictReached, DeploymentDecided)),

@@ -13,6 +13,7 @@ from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.web.api.frame import Call
 from truegreen_app.web.pages.frame import SIGN_IN_PATH, as_number
 from truegreen_app.web.pages.rendering import render
+from truegreen_core.verdict.topics import lead_of
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
 
@@ -33,6 +34,10 @@ def show_public_gate(call: Call) -> Response | None:
     if not call.request.app.state.service.users.is_public(repository):
         return None
     content = published_content(gate, row.verdict, context.settings)
+    text = f"{content.summary}\n\n{content.text}" if content else ""
+    if lead_of(row.verdict):  # its first paragraph says what the title does
+        text = text.partition("\n\n")[2]
+    opening, heading, sections = text.partition("\n### ")
     return render(
         context.settings,
         "public_gate",
@@ -40,7 +45,9 @@ def show_public_gate(call: Call) -> Response | None:
         sha=sha,
         on_github=f"{context.settings.github_url}/{repository.full_name}",
         check_run_id=gate.check_run_id,
-        title=content.title if content else "Read this check on GitHub",
-        text=Markup(_MARKDOWN.render(f"{content.summary}\n\n{content.text}" if content else "")),
+        state=row.verdict.state if content else None,
+        title=row.verdict.title if content else "Read this check on GitHub",
+        opening=Markup(_MARKDOWN.render(opening)),
+        sections=Markup(_MARKDOWN.render(heading + sections)),
         sign_in=f"{SIGN_IN_PATH}?{urlencode({'next': f'/repos/{repository_id}/commits/{sha}'})}",
     )

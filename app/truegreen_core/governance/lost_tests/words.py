@@ -11,6 +11,7 @@ from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quo
 from truegreen_core.verdict.loss import Loss
 
 _FILES_SHOWN = 3
+_NAMES_SHOWN = 5
 _GET_NAMES = "To compare by name, have it write a JUnit report, and declare that with `report`."
 
 
@@ -33,7 +34,7 @@ def lost_test_findings(
             findings.insert(0, changed_test_finding(*changed))
         for finding in findings:
             about = {"check": each.check, "url": each.url}
-            key = (finding.headline, finding.found.partition(": ")[2])
+            key = (finding.headline, finding.found.removeprefix(f"In {quote(each.title)}"))
             if key not in told or (finding.blocks and not told[key].blocks):
                 told[key] = finding.model_copy(update=about)
     return list(told.values())
@@ -45,7 +46,10 @@ def _lost(
     said = list(_losses(comparison))
     is_loss = is_held(comparison)
     needs_person = is_loss and policy.lost_tests == "approve" and approved_by is None
-    found = [f"{sentence}{_named(tests)}." for sentence, tests in said]
+    (headline, first), *others = said
+    where = f"In {quote(comparison.title)}"
+    found = [f"{where}: {_names(first)}." if first.names else f"{where}."]
+    found += [f"{text} ({_names(tests)})." if tests.names else f"{text}." for text, tests in others]
     if comparison.base and comparison.after < comparison.before:
         found.append(f"It executes {comparison.after}, down from {comparison.before}.")
     if is_loss and approved_by:
@@ -53,12 +57,12 @@ def _lost(
     return Finding(
         code="tests-lost",
         effect=Effect.NEEDS_PERSON if needs_person else Effect.INFORMS,
-        headline=said[0][0],
+        headline=headline,
         losses=tuple(
             Loss(kind="tests", path=comparison.title, text=text) for text, _ in said if is_loss
         ),
         expected="The base's tests still run, and so does any that has failed." * needs_person,
-        found=f"In {quote(comparison.title)}: {' '.join(found)}",
+        found=" ".join(found),
         remedy=f"Bring them back, and fix the code until they pass. {how_to_approve}"
         * needs_person,
     )
@@ -87,9 +91,9 @@ def _run(tests: SomeTests) -> str:
     return "runs" if tests.count == 1 else "run"
 
 
-def _named(tests: SomeTests) -> str:
-    more = ", …" if tests.count > len(tests.names) else ""
-    return f" ({quote_some(tests.names)}{more})" if tests.names else ""
+def _names(tests: SomeTests) -> str:
+    more = tests.count - len(shown := tests.names[:_NAMES_SHOWN])
+    return quote_some(shown) + f" and {more} more" * (more > 0)
 
 
 def _extent(comparison: Comparison, how_to_get_a_base: str) -> Finding:
@@ -102,7 +106,7 @@ def _extent(comparison: Comparison, how_to_get_a_base: str) -> Finding:
         )
     if comparison.base is None:
         return _not_compared(f"{tests} were not compared with the base's", how_to_get_a_base)
-    base = f"those of {short(comparison.base)}"
+    base = f"the base's at {short(comparison.base)}"
     if comparison.by == "test":
         headline = f"{tests} were compared by name with {base}"
         return Finding(code="tests-compared", effect=Effect.INFORMS, headline=headline)

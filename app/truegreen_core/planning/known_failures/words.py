@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from truegreen_core.facts.failures import Failure
 from truegreen_core.receipts.describe import short
-from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
+from truegreen_core.verdict.findings import Effect, Finding, Link, quote, quote_some
 
 _FLAKY_SHOWN = 5
 
@@ -16,17 +16,18 @@ def failure_findings(failure: Failure) -> Iterator[Finding]:
 
 def _flaky(failure: Failure) -> Iterator[Finding]:
     for each in failure.flaky[:_FLAKY_SHOWN]:
-        how = f"failed in receipt {short(each.failed)} and passed in {short(each.passed)}"
+        sides = {"Where it failed": each.failed_url, "Where it passed": each.passed_url}
         if each.failed == each.passed:
-            how = f"passed on a retry in receipt {short(each.failed)}"
+            sides = {"Where it passed on a retry": each.failed_url}
+        times = "once" if each.times == 1 else f"{each.times} times"
         yield Finding(
             code="test-flaky",
             effect=Effect.INFORMS,
             headline=f"{quote(each.test)} is known to be flaky",
-            found=f"It has failed and passed on the same inputs {counted(each.times, 'time')}. "
-            f"Last, it {how}.",
+            found=f"It has both failed and passed on the same inputs {times}.",
             remedy="The failure still counts. Run it again, and mend the test.",
             url=each.failed_url,
+            links=tuple(Link(label=label, url=url) for label, url in sides.items() if url),
         )
 
 

@@ -16,7 +16,7 @@ from truegreen_core.history.listing import Figure
 
 EXAMPLES = {
     "Stack discount codes": ["assert -5 == 0", "is known to be flaky", "is housekeeping", "Locked"],
-    "Let the linter fail": ["What this change gives up", "on GitHub"],
+    "Speed up CI": ["What this change gives up 2", "on GitHub"],
     "Remove coupons": ["test_coupons.py: 14 tests no longer run", "1 test had to change"],
     "Remember cards": ["Run the required check", "It stores card numbers"],
 }
@@ -58,7 +58,7 @@ def test_the_served_demo_has_something_on_every_chart_and_answers_a_rerun(tmp_pa
         [lacking] = links_of(overview, "<bdi>Remember cards")
         [blocked] = links_of(overview, "<bdi>Stack discount codes")
         assert "<title>Blocked" in user.get(blocked).text
-        csrf = re.search('name="csrf" value="([^"]+)"', overview.text)[1]
+        csrf = re.search('name="csrf" value="([^"]+)"', user.get(blocked).text)[1]
         assert user.post(f"{blocked}/run", data={"csrf": csrf}).status_code == 303
         user.post(f"{lacking}/run", data={"csrf": csrf, "check": "payments"})
         for path in (blocked, lacking):

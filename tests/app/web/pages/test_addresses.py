@@ -41,7 +41,7 @@ def test_a_refused_sign_in_is_tried_again_for_the_same_page(visitor):
 @pytest.mark.parametrize(("site", "home"), [("same-origin", 303), ("same-site", 200)])
 def test_a_tab_from_an_earlier_session_signs_out_and_a_sibling_host_cannot(visitor, site, home):
     browser = visitor("author")
-    browser.post("/auth/sign-out", data={"csrf": "earlier"}, headers={"Sec-Fetch-Site": site})
+    browser.post("/auth/sign-out", headers={"Sec-Fetch-Site": site})
     assert browser.get("/").status_code == home
 
 

@@ -3,6 +3,7 @@
 from sqlalchemy import event
 
 from tests.support.service import CI, CI_PATH
+from tests.support.trails import titles
 from truegreen_app.service.sweep import survey
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.views import fleet
@@ -59,6 +60,8 @@ def test_it_shows_which_repositories_are_ready_to_enforce(gate, visitor, monkeyp
     page = browser.read("/")
     assert page.index("fleet/ready") < page.index("fleet/rough") < page.index("fleet/enforced")
     assert "secret" not in page
+    unproven = titles(browser.follow("/", "1 merged unproven"))
+    assert unproven == ["#1 merged while the gate only reported, not proven"]
 
     unpinned.rules.require("truegreen", app_id=gate.github.app.id)
     gate.advance(31 * 86_400)

@@ -125,11 +125,10 @@ def test_a_form_needs_write_access_and_the_sessions_token(gate, visitor, pull, a
     path, fields = f"{gate_path(pull)}/{action}", {"target": "unit", "reason": "why"}
     reader, writer = visitor("reader"), visitor("maintainer")
     before = gate.ledger(pull.repository)
-    readers_token = re.search('name="csrf" value="([^"]+)"', reader.get("/").text)[1]
 
     assert reader.submit(path, **fields).status_code == 403
     assert writer.post(path, data=fields).status_code == 403
-    assert writer.submit(path, csrf=readers_token, **fields).status_code == 403
+    assert writer.submit(path, csrf=reader.csrf_token, **fields).status_code == 403
     assert gate.ledger(pull.repository) == before
 
 
@@ -149,7 +148,21 @@ def test_explain_why_names_the_gate_the_changed_file_and_the_property(gate, visi
     page = text_of(visitor("author").follow(gate_path(pull), "Explain why"))
 
     assert "The merge gate lists it, and the changed file src/app.py is among its inputs" in page
-    assert "What it proves Totals add up" in page
+    assert "What a pass proves Totals add up" in page
+
+
+def test_explain_why_says_nothing_twice(gate, visitor):
+    policy = POLICY.replace("gates:", "  docs: {run: links, inputs: [docs/**]}\ngates:")
+    repo = gate.repository(FILES | {DEFAULT_PATH: policy.replace("[unit]", "[unit, docs]")})
+    pull, browser = repo.open_pull_request(EDIT), visitor("author")
+    run_check(pull)
+    gate.settle()
+
+    links = links_of(browser.get(gate_path(pull)), "Explain why")
+    told = " ".join(text_of(browser.get(each)) for each in links)
+
+    assert told.count("The change touches none of its inputs") == 1
+    assert told.count("a run receipt") == 1
 
 
 def test_explain_why_names_a_jobs_trigger_and_keeps_its_receipt(gate, visitor):

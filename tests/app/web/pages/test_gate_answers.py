@@ -101,6 +101,13 @@ def test_a_mistake_is_refused_beside_its_field(gate, visitor, pull, target, reas
     assert changes(gate, pull) == []
 
 
+def test_a_lacking_check_opens_with_who_asked_for_it(gate, visitor, pull):
+    browser = visitor("maintainer")
+    require(browser, pull)
+    opening = browser.read(gate_path(pull)).partition("Next step")[0]
+    assert "maintainer requires payments: It is risky" in opening
+
+
 def test_a_check_in_another_case_is_that_check(gate, visitor, pull):
     require(visitor("maintainer"), pull, "Payments")
     assert gate.check(pull).title == "Blocked: check payments is not proven"
@@ -143,9 +150,13 @@ def test_an_approval_shows_what_is_given_up_and_links_to_the_review(gate, visito
     pull.run("ci.yml", {"test": "success"})
     gate.settle()
     page = visitor("maintainer").get(gate_path(pull))
-    assert f"In {CI_PATH}, line" in text_of(page).partition("What this change gives up")[2]
+    assert "What this change gives up" not in text_of(page)  # the title has told its only loss
     assert not re.search(r"button|\*\*|`", text_of(page))
     assert links_of(page, "Review #")[0].endswith(f"/pull/{pull.number}/files")
+
+    pull.review("approved", by="maintainer")
+    approved = visitor("author").read(gate_path(pull))
+    assert f"In {CI_PATH}, line" in approved.partition("What this change gives up")[2]
 
 
 def test_a_refused_rerun_is_told_plainly_until_one_works(gate, visitor, failed):

@@ -33,6 +33,7 @@ def test_the_page_has_the_checks_text_and_no_more(gate, outsider):
     pull = failed_pull(gate)
     text = outsider.read(gate_path(pull))
     assert gate.check(pull).title in text
+    assert text.count("in ci.yml failed") == 2  # as the window's title, and as the heading
     assert "job-failed" in text
     assert "Words that the check lacks" not in text
     page = outsider.get(gate_path(pull)).text

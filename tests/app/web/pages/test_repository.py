@@ -87,7 +87,7 @@ def test_a_plan_is_a_tree_whose_merges_say_their_standing(gate, visitor):
 
     tree = text_of(browser.follow(f"/repos/{repo.id}/plans", "&lt;p&gt; &amp; q"))
 
-    assert "Wave 1 a Merged, bypassed Hasty #1 merged, bypassed" in tree
+    assert "Wave 1 a Merged, bypassed Hasty #1 Merge record" in tree
     assert "b Halted Wave 2 c Planned" in tree
     assert "No such plan" in browser.read(f"/repos/{repo.id}/plans", name="\0")
 

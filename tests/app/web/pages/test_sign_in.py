@@ -98,7 +98,7 @@ def test_signing_out_ends_the_session_for_every_copy_of_the_cookie(visitor):
     copy.cookies.set(COOKIE, browser.cookies[COOKIE])
     assert copy.get("/").status_code == 200
 
-    assert is_sent_to_sign_in(browser.submit("/auth/sign-out"))
+    assert is_sent_to_sign_in(browser.post("/auth/sign-out"))
     assert is_sent_to_sign_in(copy.get("/"))
 
 

@@ -35,7 +35,12 @@ jobs:
     runs-on: ubuntu-latest
     steps: [{uses: actions/labeler@v5}]
 """
-LAX_CI = {CI_PATH: CI.replace("  lint:\n", "  lint:\n    continue-on-error: true\n")}
+_LINT_MAY_FAIL = CI.replace("  lint:\n", "  lint:\n    continue-on-error: true\n")
+LAX_CI = {
+    CI_PATH: _LINT_MAY_FAIL.replace(
+        "on: pull_request", "on: {pull_request: {paths-ignore: [web/**]}}"
+    )
+}
 ORGANISATION = {ORGANISATION_PATH: "defaults: {lost-tests: approve}\nlocked: [lost-tests]\n"}
 POLICY = """\
 no-impact: ["docs/**"]

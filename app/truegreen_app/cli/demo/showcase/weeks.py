@@ -108,8 +108,8 @@ class Weeks:
         self.keep_going()
 
     def _await_people(self) -> None:
-        """A loss and lost tests to approve, and a requested check to start."""
-        self._runner.run(self.shop.open_pull_request(shop.LAX_CI, title="Let the linter fail"))
+        """Losses and lost tests to approve, and a requested check to start."""
+        self._runner.run(self.shop.open_pull_request(shop.LAX_CI, title="Speed up CI"))
         files = {**shop.edit("shop/cart.py", 20), shop.COUPON_TESTS: None}
         self._runner.run(self.shop.open_pull_request(files, title="Remove coupons"))
         cards = self._open("Remember cards", "shop/wallet.py", 140)

@@ -47,16 +47,18 @@ def _origin(run: WorkflowRun, preposition: str) -> str:
 
 
 def passed(label: JobLabel, run: WorkflowRun, job: JobReceipt, attempt: int) -> Finding:
-    details = [f"Commit {quote(run.head_sha[:7])}"]
+    details = []
     if run.attempt > 1:
         details.append(f"attempt {attempt}" + (", carried over" if attempt < run.attempt else ""))
     if job.labels:
         details.append(f"runner {quote(', '.join(job.labels))}")
+    gist = ", ".join(details)
     return Finding(
         code="job-passed",
         effect=Effect.PROVES,
         headline=f"{label} passed",
-        found=", ".join(details) + ".",
+        found=", ".join([f"Commit {quote(run.head_sha[:7])}", *details]) + ".",
+        gist=gist and f"{gist[0].upper()}{gist[1:]}.",
         url=job.url or run.url,
     )
 

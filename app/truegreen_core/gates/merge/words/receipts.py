@@ -15,6 +15,7 @@ def passed(label: JobLabel, evidence: Evidence) -> Finding:
         effect=Effect.PROVES,
         headline=f"{_what(evidence)} passed in {label}",
         found=describe_evidence(evidence),
+        gist=describe_evidence(evidence, with_ids=False),
         url=evidence.url,
         check=evidence.receipt.check,
         evidence=evidence.receipt.id,
