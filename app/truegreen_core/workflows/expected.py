@@ -38,6 +38,10 @@ class Leg:
     steps: tuple[Step, ...] = ()
     context: Context = field(default_factory=dict, compare=False, repr=False)  # as its steps see it
 
+    def variables(self, step: Step) -> dict[str, str]:
+        """The `env` that this step gets, as written."""
+        return {**self.site.workflow.env, **self.site.job.env, **step.env}
+
     def should_run(self, step: Step, results: Results, event: Context | None = None) -> Truth:
         """Whether this step runs, given that no step before it fails."""
         context = _at_run_time(self.context, self.site.job, results, event)

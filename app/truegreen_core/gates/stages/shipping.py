@@ -16,12 +16,16 @@ from truegreen_core.verdict.findings import quote
 from truegreen_core.verdict.verdict import Verdict
 from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.templates import has_expression, parse_template, resolve
+from truegreen_core.workflows.expressions.values import Truth
 from truegreen_core.workflows.workflow import Step
 
 # The other events belong to the default branch's tip, whatever they are about.
 _EVENTS_ABOUT_THEIR_COMMIT = EVENTS_ON_THE_COMMIT | {"pull_request"}
 _CHOSEN_IN_THE_RUN = {"inputs", "needs", "steps"}
 _OWN = re.compile(r"\$\{\{\s*github\.(ref|ref_name|run_id)\s*\}\}|\$\{?GITHUB_SHA\}?")
+_OWN_REPOSITORY = re.compile(r"(\$\{\{\s*github\.repository\s*\}\})?")
+# A release's target is the branch that it was drafted from, and not its tag.
+_NAMES_THE_BRANCH = re.compile(r"repository\.default_branch|release\.target_commitish")
 _FETCHES = re.compile(
     r"\b(?:gh +(?:pr +checkout|run +download)|downloadArtifact"
     r"|git +(?:-[Cc] +\S++ +)*+(?P<verb>checkout|switch|reset +--hard|pull|merge)(?= ))"
@@ -62,21 +66,25 @@ def _of_leg(written: WrittenLeg, run: WorkflowRun, branch: str) -> str | None:
 def _takes_only_the_tip(leg: Leg, branch: str) -> str | None:
     """The default branch is no side branch, and moves on while a run waits for its answer."""
     refs = {
-        step.inputs.get("ref", "").removeprefix("refs/heads/")
+        _as_written(step.inputs.get("ref", ""), step, leg).removeprefix("refs/heads/")
         for step in leg.steps
         if (step.uses or "").lower().startswith("actions/checkout@")
-        and "repository" not in step.inputs
+        and _OWN_REPOSITORY.fullmatch(step.inputs.get("repository", ""))
+        and leg.should_run(step, {}) is not Truth.FALSE
     }
-    is_tip = refs and all(ref == branch or "repository.default_branch" in ref for ref in refs)
+    is_tip = refs and all(ref == branch or _NAMES_THE_BRANCH.search(ref) for ref in refs)
     return f"checks out the tip of {quote(branch)}" if is_tip else None
 
 
-def _of_step(step: Step, leg: Leg, run: WorkflowRun) -> str | None:
-    variables = {**leg.site.workflow.env, **leg.site.job.env, **step.env}
+def _as_written(text: str, step: Step, leg: Leg) -> str:
+    """With the text of each variable in place of its name."""
+    variables = leg.variables(step)
+    return _VARIABLE.sub(lambda name: variables.get("".join(name.groups("")), name[0]), text)
 
+
+def _of_step(step: Step, leg: Leg, run: WorkflowRun) -> str | None:
     def is_other(text: str) -> bool:
-        written = _VARIABLE.sub(lambda name: variables.get("".join(name.groups("")), name[0]), text)
-        return _is_other(written, leg.context, run)
+        return _is_other(_as_written(text, step, leg), leg.context, run)
 
     action = (step.uses or "").partition("@")[0].strip().lower()
     ref, repository = step.inputs.get("ref", ""), step.inputs.get("repository", "")

@@ -10,7 +10,9 @@ from truegreen_core.gates.stages.shipping import verdict_for_run
 from truegreen_core.verdict.verdict import State, Verdict
 
 DEFAULT_BRANCH = "${{ github.event.repository.default_branch }}"
-ENV = {"CHOSEN": "${{ inputs.version }}", "PAGES": "gh-pages"}
+RELEASE = "${{ github.event.release.%s }}"
+ENV = {"CHOSEN": "${{ inputs.version }}", "PAGES": "gh-pages", "TRUNK": "main"}
+CHECKOUT_ON_PUSH = {"uses": "actions/checkout@v4", "if": "github.event_name == 'push'"}
 
 
 def action(uses, **inputs):
@@ -36,6 +38,11 @@ def action(uses, **inputs):
         ("release", action("actions/checkout", ref="main"), True),
         ("push", action("actions/checkout", ref="refs/heads/main"), True),
         ("push", action("actions/checkout", ref=DEFAULT_BRANCH), True),
+        ("push", action("actions/checkout", ref="${{ env.TRUNK }}"), True),
+        ("push", action("actions/checkout", ref="main", repository="${{github.repository}}"), True),
+        ("release", action("actions/checkout", ref=RELEASE % "target_commitish"), True),
+        ("release", action("actions/checkout", ref=RELEASE % "tag_name"), False),
+        ("release", [CHECKOUT_ON_PUSH, action("actions/checkout", ref="main")], True),
         ("push", action("actions/checkout", ref="main", repository="acme/charts"), False),
         ("push", [action("actions/checkout"), action("actions/checkout", ref="main")], False),
     ],
