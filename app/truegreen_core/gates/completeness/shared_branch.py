@@ -64,7 +64,8 @@ def _is_own(run: WorkflowRun, other_pulls: Sequence[OtherPull]) -> bool:
 
 
 def _leaves_a_job_to(run: WorkflowRun, older: Sequence[WorkflowRun]) -> bool:
-    if older and "cancelled" in (run.conclusion, *(job.conclusion for job in run.jobs)):
+    latest = {job.name: job.conclusion for job in sorted(run.jobs, key=lambda job: job.attempt)}
+    if older and "cancelled" in (run.conclusion, *latest.values()):
         return True
     skipped = {job.name for job in run.jobs if job.conclusion == "skipped"}
     ran = {job.name for other in older for job in other.jobs if job.conclusion != "skipped"}

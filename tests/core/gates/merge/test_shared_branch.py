@@ -104,3 +104,10 @@ def test_running_the_cancelled_run_again_unblocks_a_shared_branch(closed_at):
     closed = closed_at and at(closed_at)
     story.pull["siblings"] = [Sibling(number=8, base_ref="dev", created_at=at(5), closed_at=closed)]
     assert story.verdict().state == "proven"
+
+
+def test_a_cancellation_that_was_run_again_brings_back_no_run_of_a_closed_pull_request():
+    story = Story().run({"test": "failure"})
+    story.run({"test": "cancelled"}, {"test": "success"}, created_at=at(30))
+    story.pull["siblings"] = [Sibling(number=8, base_ref="dev", created_at=at(5), closed_at=at(25))]
+    assert story.verdict().state == "proven"
