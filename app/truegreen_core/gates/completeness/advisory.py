@@ -5,13 +5,9 @@ import re
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.plan import PlannedJob, PlannedLeg, leaves
 from truegreen_core.gates.completeness.starts import is_fork
+from truegreen_core.workflows.naming_tests import names_tests
 from truegreen_core.workflows.tracing import Keys
 
-_TESTS = re.compile(
-    r"(?<!la)(?<!at)(?<!fas)test|(?<![a-z])(tox|nox|r?spec|jest|mocha|phpunit|pest|e2e|truegreen"
-    r"|(mvnw?|gradlew?|make) (verify|check))(?![a-z])",
-    re.IGNORECASE,
-)
 _SECRET = re.compile(r"\bsecrets\.(?!github_token\b)(\w+)", re.IGNORECASE)
 
 
@@ -41,5 +37,4 @@ def extendable_ignore_list(expectation: Expectation, keys: Keys = ()) -> tuple[s
 
 def _runs_tests(job: PlannedJob) -> bool:
     steps = (step for version in job.versions for step in version.job.steps)
-    texts = (*job.keys, *(step.uses or step.run or "" for step in steps))
-    return any(map(_TESTS.search, texts))
+    return names_tests(*job.keys, *(step.uses or step.run or "" for step in steps))

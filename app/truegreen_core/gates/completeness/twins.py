@@ -1,13 +1,16 @@
 """When the `push` run of a workflow that has both triggers does the pull request's work."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import dropwhile
 
 from truegreen_core.facts.runs import WorkflowRun
 from truegreen_core.gates.completeness.contexts import event_context
 from truegreen_core.gates.completeness.expectations import Expectation
 from truegreen_core.gates.completeness.plan import PlannedJob, every_job, leaves
 from truegreen_core.gates.completeness.runs import Report
-from truegreen_core.workflows.delivery import only_deliver
+from truegreen_core.gates.completeness.words.workflows import KEEP_TWINS_APART
+from truegreen_core.workflows.delivery import is_plumbing, only_deliver
 from truegreen_core.workflows.expected import Leg
 from truegreen_core.workflows.expressions.templates import resolve
 from truegreen_core.workflows.expressions.values import Fragments, Truth, fragments_of
@@ -65,7 +68,7 @@ def _likelier_in_twin(own: Expectation, twin: Expectation) -> set[Keys]:
 def _only_delivers(own: Expectation, job: PlannedJob) -> bool:
     legs = [leg for _, leg in leaves([job])]
     return bool(legs) and all(
-        all(only_deliver(version.steps) for version in leg.versions)
+        all(only_deliver(version.steps, leg.keys[-1]) for version in leg.versions)
         and not own.scope.policy.must_run(own.file, leg.keys)
         for leg in legs
     )
@@ -84,7 +87,9 @@ def _verifying_more(one: Expectation, other: Expectation) -> set[Keys]:
             if _LIKELIHOOD(here.should_run(step, {})) > _LIKELIHOOD(there.should_run(step, {}))
             or _is_told_the_event(step, here)
         ]
-        return not all(map(_changes_no_result, extra)) and not only_deliver(extra)
+        if all(map(_changes_no_result, extra)):
+            return False
+        return not only_deliver(extra) or _steer_a_shared_step(extra, here)
 
     # The last version is the head's, which both events share.
     return {
@@ -98,13 +103,25 @@ def _is_told_the_event(step: Step, leg: Leg) -> bool:
     """Then the command may do more on either."""
     if not step.run or leg.should_run(step, {}) is Truth.FALSE:
         return False
-    variables = {**leg.site.workflow.env, **leg.site.job.env, **step.env}
-    return any("event_name" in text.lower() for text in (step.run, *variables.values()))
+    return any("event_name" in text.lower() for text in (step.run, *leg.variables(step).values()))
 
 
 def _changes_no_result(step: Step) -> bool:
-    steers = any(name in (step.run or "") for name in _STEERS_LATER_STEPS)
-    return purpose_of(step) is not Purpose.UNKNOWN and not steers
+    return (purpose_of(step) is not Purpose.UNKNOWN or is_plumbing(step)) and not _steers(step)
+
+
+def _steers(step: Step) -> bool:
+    return any(name in (step.run or "") for name in _STEERS_LATER_STEPS)
+
+
+def _steer_a_shared_step(extra: Sequence[Step], leg: Leg) -> bool:
+    later = dropwhile(lambda step: step not in extra or not _steers(step), leg.steps)
+    return any(
+        step not in extra
+        and leg.should_run(step, {}) is not Truth.FALSE
+        and not _changes_no_result(step)
+        for step in later
+    )
 
 
 def was_cancelled_by_twin(
@@ -122,7 +139,20 @@ def was_cancelled_by_twin(
         return False
     ends = [job.completed_at for job in twin_runs[-1].jobs if job.completed_at]
     outlasted = not twin_runs[-1].is_finished or any(end >= runs[-1].started_at for end in ends)
-    return outlasted and bool(_concurrency_groups(own) & _concurrency_groups(twin))
+    return outlasted and _share_a_group(own, twin)
+
+
+def with_lasting_remedy(own: Expectation, twin: Expectation, report: Report) -> Report:
+    """Where both runs are needed and one cancels the other, a re-run helps for one commit only."""
+    if not _share_a_group(own, twin):
+        return report
+    findings = (
+        each.model_copy(update={"remedy": f"{each.remedy} {KEEP_TWINS_APART}"})
+        if each.code in ("job-unfinished", "run-unfinished")
+        else each
+        for each in report.findings
+    )
+    return replace(report, findings=tuple(findings))
 
 
 def ran_all_that_was_expected(own: Expectation, twin: Expectation, done: Report) -> bool:
@@ -143,6 +173,10 @@ def only_repeats(side: Expectation, report: Report) -> bool:
 
 def has_failed_job(runs: Sequence[WorkflowRun]) -> bool:
     return any(job.conclusion in ("failure", "timed_out") for run in runs for job in run.jobs)
+
+
+def _share_a_group(own: Expectation, twin: Expectation) -> bool:
+    return bool(_concurrency_groups(own) & _concurrency_groups(twin))
 
 
 def _concurrency_groups(expectation: Expectation) -> set[Fragments]:

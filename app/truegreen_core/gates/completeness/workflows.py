@@ -144,9 +144,10 @@ def _judge_with_twin(own: Expectation) -> Report:
     if twins.was_cancelled_by_twin(own, _counted_runs(own), report, twin, _counted_runs(twin)):
         if not seen.blocks and (seen.waits or twins.ran_all_that_was_expected(own, twin, seen)):
             return seen + Report((words.twin_stands_in(own.file),), report.executed)
-        return report
+        return report if seen.blocks else twins.with_lasting_remedy(own, twin, report)
     if left := twins.left_to_twin(own, report, twin, seen):
-        report += _judge_principal(replace(twin, only=frozenset(left)))
+        owed = _judge_principal(replace(twin, only=frozenset(left)))
+        report += twins.with_lasting_remedy(own, twin, owed)
     return report
 
 

@@ -169,7 +169,16 @@ def test_tests_that_were_cancelled_under_pull_request_target_block_until_they_fi
         ({"run": "./ci $GITHUB_EVENT_NAME", "if": None}, True),
         ({"run": "./ci", "env": {"FULL": f"${{{{ {ON_PUSH} }}}}"}, "if": None}, True),
         ({"run": "cd site && ./ship latest"}, False),
-        ({"run": "./deploy test"}, False),
+        ({"run": "./deploy staging"}, False),
+        ({"run": "./tests/deploy.sh"}, True),
+        ({"run": "cd e2e && ./upload"}, True),
+        ({"run": "./deploy --verify"}, True),
+        ({"name": "Smoke test", "run": "make deploy"}, True),
+        ({"run": "twine upload --repository testpypi dist/*"}, False),
+        ({"run": "docker build ."}, True),
+        ({"uses": "docker/login-action@v3"}, False),
+        ({"uses": "actions/cache@v4"}, False),
+        ({"uses": "aws-actions/configure-aws-credentials@v4"}, True),
         ({"uses": "actions/upload-artifact@v4"}, False),
         ({"uses": "codecov/codecov-action@v5"}, False),
     ],
@@ -218,3 +227,41 @@ def test_a_twin_does_not_stand_in_for_a_step_that_it_never_runs(command, state):
     told.run({"lint": CANCELLED, "test": CANCELLED})
     assert ran(told, {"test": PASS}, event="push").verdict().state is state
     assert ran(told, {"test": PASS}).verdict().state is State.PROVEN
+
+
+def test_a_job_that_is_named_for_tests_is_owed_whatever_its_script_is_called():
+    told = story({"e2e": {"if": ON_PUSH, "steps": [{"run": "./deploy"}]}}, BOTH)
+    ran(ran(told, {"e2e": SKIP}), {"e2e": CANCELLED}, event="push")
+    assert blockers(told.verdict()) == ["job-unfinished"]
+
+
+@pytest.mark.parametrize(("place", "expected"), [(0, ["job-unfinished"]), (1, [])])
+def test_a_delivery_does_not_excuse_a_variable_that_the_tests_get_only_on_a_push(place, expected):
+    steps = [{"run": "./ci"}, {"if": ON_PUSH, "run": "npm publish"}]
+    steps.insert(place, {"if": ON_PUSH, "run": "echo FULL=1 >> $GITHUB_ENV"})
+    told = story({"test": {"steps": steps}}, BOTH)
+    ran(ran(told, {"test": PASS}), {"test": CANCELLED}, event="push")
+    assert blockers(told.verdict()) == expected
+
+
+@pytest.mark.parametrize("loser", ["push", "pull_request"])
+def test_runs_that_cancel_each_other_and_are_both_needed_are_told_how_to_stop(loser):
+    def played(group, *attempts):
+        test = job(f"github.event_name == '{loser}'", {"run": "docker build ."})
+        told = story({"test": test}, BOTH, f"concurrency: {group}\n")
+        for event in ("pull_request", "push"):
+            results = attempts if event == loser else [PASS]
+            told.run(*({"lint": each, "test": each} for each in results), event=event)
+        return told.verdict()
+
+    shared, addition = "${{ github.head_ref || github.ref_name }}", "${{ github.event_name }}"
+
+    def is_advised(group):
+        remedies = [each.remedy for each in played(group, CANCELLED).findings if each.blocks]
+        assert remedies
+        return all(f"add `{addition}` to their concurrency group" in each for each in remedies)
+
+    assert is_advised(shared)
+    assert not is_advised(shared + addition)
+    assert played(shared, CANCELLED, PASS).state is State.PROVEN
+    assert played(shared + addition, PASS).state is State.PROVEN

@@ -10,6 +10,11 @@ from truegreen_core.gates.completeness.words.jobs import how_to_replace, ignore_
 from truegreen_core.verdict.findings import Effect, Finding, counted, quote, quote_some
 from truegreen_core.verdict.remedies import START_A_RUN
 
+KEEP_TWINS_APART = (
+    "The `push` and `pull_request` runs do not do the same work. So that neither"
+    " cancels the other again, add `${{ github.event_name }}` to their concurrency group."
+)
+
 
 class Silence(Enum):
     """The likely cause of a workflow that never started, and the way out."""
