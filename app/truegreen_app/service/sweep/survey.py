@@ -10,6 +10,7 @@ from truegreen_app.background.job import BackgroundJob, BackgroundKind, Backgrou
 from truegreen_app.gather.definitions import DefinitionReader
 from truegreen_app.github.client import RepositoryClient
 from truegreen_app.github.errors import ForbiddenError, NotFoundError, RejectedError
+from truegreen_app.github.spending import counting_calls
 from truegreen_app.store.gates.verdicts import VerdictRow, load_facts
 from truegreen_app.store.subjects.repositories import RepositoryRow
 from truegreen_app.store.subjects.surveys import SurveyRow, surveys_of, want_surveys, wanted_surveys
@@ -23,6 +24,8 @@ FRESH_FOR = timedelta(minutes=5)
 READINGS_AT_ONCE = 100
 FIRST_READING = 5
 PAUSE = timedelta(minutes=2)
+# Reading ahead can cost 6,000 calls an hour, so it stops where no more than these remain.
+KEPT_FOR_VERDICTS = 2500
 
 
 def ask_for_surveys(context: Context, repositories: Sequence[RepositoryRow]) -> bool:
@@ -82,11 +85,14 @@ def _read_rules_ahead(context: Context, installation_id: int) -> None:
         unread = wanted_surveys(session, installation_id, READINGS_AT_ONCE, only_unread=True)
     for _, repository in unread:
         if client := context.client(repository.id):
-            with suppress(RejectedError):  # such as an empty repository
+            # An empty repository may be rejected.
+            with counting_calls() as spending, suppress(RejectedError):
                 found = check_enforcement(client, repository.default_branch, context.github.app_id)
                 with context.queue.transaction() as transaction:
                     row = transaction.session.get_one(SurveyRow, repository.id)
                     row.required = found.status == "ok"
+            if spending.remaining is not None and spending.remaining <= KEPT_FOR_VERDICTS:
+                return
 
 
 def _recall_modes(context: Context, installation_id: int) -> None:
