@@ -85,6 +85,15 @@ def test_an_acknowledged_delivery_survives_kill_9(github, tmp_path):
     assert github.app.webhook_secret not in log
 
 
+def printed_by(program, data_dir):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("TRUEGREEN_")}
+    environment = inherited | {"TRUEGREEN_DATA_DIR": str(data_dir)}
+    command = [sys.executable, "-c", program]
+    return subprocess.run(
+        command, env=environment, text=True, stdout=subprocess.PIPE, check=False
+    ).stdout.splitlines()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it migrates in its own process")
 def test_a_process_that_had_to_migrate_does_not_keep_alembic(tmp_path):
     program = (
@@ -92,12 +101,30 @@ def test_a_process_that_had_to_migrate_does_not_keep_alembic(tmp_path):
         "WebServer.run = lambda _: print('alembic' in sys.modules);"
         "from truegreen_app.cli.main import main; sys.exit(main(['serve', '--port', '0']))"
     )
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("TRUEGREEN_")}
-    environment = inherited | {"TRUEGREEN_DATA_DIR": str(tmp_path)}
 
-    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed_by(program, tmp_path)[-1] == "False"
 
-    assert printed.splitlines()[-1] == "False"
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it migrates in its own process")
+def test_a_migration_does_not_outlive_its_service(tmp_path):
+    program = """if True:
+        import os, signal, time
+        from truegreen_app.cli.main import main
+        from truegreen_app.store.database import Database
+
+        service = os.getpid()
+
+        def migrate(_):
+            print("migrating", flush=True)
+            os.kill(service, signal.SIGKILL)
+            time.sleep(60)
+            print("left behind", flush=True)
+
+        Database.migrate = migrate
+        main(["serve", "--port", "0"])
+    """
+
+    assert printed_by(program, tmp_path) == ["migrating"]
 
 
 def test_credentials_activate_a_running_service(github, tmp_path, own_service):

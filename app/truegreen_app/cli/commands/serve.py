@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 
 SUMMARY = "Run the service: take webhooks and publish the check."
 _M_ARENA_MAX = -8  # from glibc's malloc.h
+_PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +78,8 @@ def _migrate_in_a_child(database_url: str, idle_seconds: float) -> None:
         os.waitpid(child, 0)
         return
     try:
+        # Left behind by a service that was stopped, it would hold the database against the next.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         with closing(Database(database_url, idle_seconds=idle_seconds)) as database:
             database.migrate()
     finally:
