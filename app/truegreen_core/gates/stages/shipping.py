@@ -23,6 +23,7 @@ from truegreen_core.workflows.workflow import Step
 _EVENTS_ABOUT_THEIR_COMMIT = EVENTS_ON_THE_COMMIT | {"pull_request"}
 _CHOSEN_IN_THE_RUN = {"inputs", "needs", "steps"}
 _OWN = re.compile(r"\$\{\{\s*github\.(ref|ref_name|run_id)\s*\}\}|\$\{?GITHUB_SHA\}?")
+_OWN_REF = re.compile(r"\$\{\{\s*github\.ref(_name)?\s*\}\}")
 _OWN_REPOSITORY = re.compile(r"(\$\{\{\s*github\.repository\s*\}\})?")
 # A release's target is the branch that it was drafted from, and not its tag.
 _NAMES_THE_BRANCH = re.compile(r"repository\.default_branch|release\.target_commitish")
@@ -59,11 +60,11 @@ def _of_leg(written: WrittenLeg, run: WorkflowRun, branch: str) -> str | None:
         what: str | None = "calls a workflow that Truegreen cannot read"
     else:
         found = (_of_step(step, written.leg, run) for step in written.leg.steps)
-        what = next(filter(None, found), None) or _takes_only_the_tip(written.leg, branch)
+        what = next(filter(None, found), None) or _takes_only_the_tip(written.leg, run, branch)
     return what and f"Job {quote(written.job.key)} {what}"
 
 
-def _takes_only_the_tip(leg: Leg, branch: str) -> str | None:
+def _takes_only_the_tip(leg: Leg, run: WorkflowRun, branch: str) -> str | None:
     """The default branch is no side branch, and moves on while a run waits for its answer."""
     refs = {
         _as_written(step.inputs.get("ref", ""), step, leg).removeprefix("refs/heads/")
@@ -72,6 +73,8 @@ def _takes_only_the_tip(leg: Leg, branch: str) -> str | None:
         and _OWN_REPOSITORY.fullmatch(step.inputs.get("repository", ""))
         and leg.should_run(step, {}) is not Truth.FALSE
     }
+    # actions/checkout keeps to the run's commit only when it is given no `ref` at all.
+    refs = {run.head_branch or ref if _OWN_REF.fullmatch(ref) else ref for ref in refs}
     is_tip = refs and all(ref == branch or _NAMES_THE_BRANCH.search(ref) for ref in refs)
     return f"checks out the tip of {quote(branch)}" if is_tip else None
 

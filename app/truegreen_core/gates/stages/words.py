@@ -91,8 +91,9 @@ def ships_unknown(run: WorkflowRun, cause: str) -> Finding:
         expected="The run deploys the commit that GitHub names in its request.",
         found=f"{cause}.",
         remedy=(
-            "Have the job take the run's own commit. Or switch Truegreen's rule off for this"
-            " environment, and before the step that deploys, run"
+            "Have the job take the run's own commit, as `actions/checkout` does with no `ref`."
+            " Or switch Truegreen's rule off for this environment,"
+            " and before the step that deploys, run"
             " the Truegreen Action with `mode: wait` and `stage: deployment`, and set"
             " `TRUEGREEN_COMMIT` in its `env` to the commit that ships."
         ),

@@ -49,9 +49,28 @@ def action(uses, **inputs):
 )
 def test_a_run_that_takes_other_code_is_rejected(event, step, is_rejected):
     steps = step if isinstance(step, list) else [step]
+    assert rejections(event, steps) == ["deployed-commit-unknown"] * is_rejected
+
+
+@pytest.mark.parametrize(
+    ("field", "head_branch", "is_rejected"),
+    [
+        ("ref", "main", True),
+        ("ref_name", "main", True),
+        ("ref", "v1", False),
+        ("sha", "main", False),
+    ],
+)
+def test_the_runs_own_ref_is_the_tip_of_its_branch(field, head_branch, is_rejected):
+    steps = [action("actions/checkout", ref="${{ github." + field + " }}")]
+    found = rejections("push", steps, head_branch=head_branch)
+    assert found == ["deployed-commit-unknown"] * is_rejected
+
+
+def rejections(event, steps, **fields):
     jobs = {"deploy": {"environment": "production", "env": ENV, "steps": steps}}
     told = Story({CI: f"on: {event}\njobs: {json.dumps(jobs)}", POLICY: "version: 1"})
-    (run,), own = told.run({"deploy": None}, event=event).runs, told.change.head
+    (run,), own = told.run({"deploy": None}, event=event, **fields).runs, told.change.head
     facts = StageFacts(
         gate=LateGate.DEPLOYMENT,
         head_sha=HEAD,
@@ -62,4 +81,4 @@ def test_a_run_that_takes_other_code_is_rejected(event, step, is_rejected):
         sources=told.sources,
     )
     verdict = verdict_for_run(run, facts, Verdict(state=State.PROVEN, title="Proven"))
-    assert blockers(verdict) == ["deployed-commit-unknown"] * is_rejected
+    return blockers(verdict)
