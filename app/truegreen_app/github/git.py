@@ -85,8 +85,11 @@ class _ListedCommit(Pointer):
     commit: _CommitDetails
     parents: tuple[Pointer, ...] = ()
 
+    def as_commit(self) -> Commit:
+        return Commit(sha=self.sha, parents=self.parents, **dict(self.commit))
 
-class _ComparisonReply(Comparison):
+
+class ComparisonReply(Comparison):
     base_commit: _ListedCommit
     merge_base_commit: _ListedCommit
     commits: tuple[_ListedCommit, ...] = ()
@@ -166,9 +169,9 @@ class Git:
         """The reply describes both commits and their merge base, which saves a call for each."""
         path = f"{self._root}/compare/{quoted(base_sha)}...{quoted(head_sha)}"
         # Paging cuts only the commits. The files are all on page one.
-        reply = self._session.get_once(path, _ComparisonReply, per_page=COMPARED_COMMITS)
+        reply = self._session.get_once(path, ComparisonReply, per_page=COMPARED_COMMITS)
         for listed in (reply.base_commit, reply.merge_base_commit, *reply.commits[-1:]):
-            commit = Commit(sha=listed.sha, parents=listed.parents, **dict(listed.commit))
+            commit = listed.as_commit()
             self._memo.keep(("commit", commit.sha), commit, _size_of_commit(commit))
         merge_base = Pointer(sha=reply.merge_base_commit.sha)
         return Comparison(merge_base_commit=merge_base, files=reply.files)

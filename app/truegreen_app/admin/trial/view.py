@@ -21,7 +21,7 @@ from truegreen_app.github.actions import Actions, Run
 from truegreen_app.github.cache import Memo, SizedCache
 from truegreen_app.github.client import GIT_CACHE_BYTES, RepositoryClient
 from truegreen_app.github.errors import BadCredentialsError, ForbiddenError
-from truegreen_app.github.git import Commit, Comparison, Pointer, TreeEntry
+from truegreen_app.github.git import ComparisonReply, TreeEntry
 from truegreen_app.github.landings import EndedPull
 from truegreen_app.github.replies import Reply, RepositoryReply
 from truegreen_app.github.session import PAGE_SIZE, quoted
@@ -45,20 +45,6 @@ _OPTIONAL: dict[str, tuple[str, Any]] = {
 class _Dismissal(Reply):
     created_at: str | None = None
     dismissed_review: Json | None = None
-
-
-class _Content(Commit):
-    sha: str = ""
-
-
-class _ComparedCommit(Pointer):
-    commit: _Content
-    parents: tuple[Pointer, ...]
-
-
-class _Compared(Comparison):
-    merge_base_commit: _ComparedCommit
-    commits: tuple[_ComparedCommit, ...]
 
 
 @dataclass(frozen=True)
@@ -119,15 +105,15 @@ class View:
             raise
 
     def _comparison(self, url: str, head: str) -> Page:
-        """It also holds the commits, and says what of the head's tree need not be read."""
-        page = self._reader.page(re.sub(r"per_page=1$", f"per_page={PAGE_SIZE}", url))
+        """It also holds the commits between, and says what of the head's tree need not be read."""
+        page = self._reader.page(re.sub(r"per_page=\d+$", f"per_page={PAGE_SIZE}", url))
         try:
-            compared = _Compared.model_validate_json(page.content)
+            compared = ComparisonReply.model_validate_json(page.content)
         except ValidationError:  # The caller says what is wrong with it.
             return page
         base = compared.merge_base_commit
         for each in (base, *compared.commits):
-            commit = each.commit.model_copy(update={"sha": each.sha, "parents": each.parents})
+            commit = each.as_commit()
             self._given[f"git/commits/{each.sha}"] = commit.model_dump(mode="json")
             if each.sha == head and not compared.may_be_cut:
                 files = compared.files or ()
