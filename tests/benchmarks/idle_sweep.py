@@ -1,6 +1,6 @@
 """What the sweeps cost while nothing happens, with many pull requests open in one installation.
 
-python -m tests.benchmarks.idle_sweep [--pulls 1000] [--repositories 1] [--sweeps 60]
+python -m tests.benchmarks.idle_sweep [--pulls 100] [--repositories 1] [--sweeps 60]
 """
 
 import argparse
@@ -104,7 +104,7 @@ def report(heading, costs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
-    parser.add_argument("--pulls", type=int, default=1000)
+    parser.add_argument("--pulls", type=int, default=100, help="1,000 take minutes to open")
     parser.add_argument("--repositories", type=int, default=1)
     parser.add_argument("--sweeps", type=int, default=SWEEPS_AN_HOUR, help="fewer are scaled up")
     options = parser.parse_args()
