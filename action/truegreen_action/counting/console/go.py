@@ -68,6 +68,8 @@ class GoTest(Dialect):
         # With --rerun-fails: the summaries of its first round, and of those that ran tests again.
         self._first_round: list[Summary] = []
         self._reruns: list[Summary] = []
+        self._first_attempts = 0
+        self._failing_packages: set[int] = set()  # hashes of those whose last run failed
 
     @on(r"=== RUN +(\S+)")
     def _run(self, line: Line) -> None:
@@ -88,13 +90,14 @@ class GoTest(Dialect):
 
     @on(r"ok  \s+(\S+)\s+((?:[\d.]+s|\(cached\)).*)")
     def _package_passed(self, line: Line) -> None:
+        self._failing_packages.discard(hash(line[1]))
         self._package("").remark += line[2]
         self._package("").tally.roll.name_file(line[1])
         self._close("", verbose=False)
 
     @on(r"FAIL(?:\t| {2,})(\S+)\s+(?:[\d.]+s|\[\w+ failed\]).*")
     def _package_failed(self, line: Line) -> None:
-        self._package("").tally.fault = f"The Go package {line[1][:200]} failed."
+        self._fail(self._package(""), line[1])
         self._package("").tally.roll.name_file(line[1])
         self._close("", verbose=False)
 
@@ -147,7 +150,9 @@ class GoTest(Dialect):
             skipped=counts["skipped"],
         )
         tally.passed = max(0, counts["tests"] + counts["test"] - tally.failed - tally.skipped)
-        failures, errors = tally.failed, tally.errored
+        failures, errors, attempts = tally.failed, tally.errored, tally.passed + tally.failed
+        if failures:
+            self._drop_quoted_failures()
         if self._itemised:
             # Its format passed Go's own lines through, and those are counted already.
             tally = Tally(fault="gotestsum reported a failure." if tally.shows_failure else "")
@@ -160,17 +165,31 @@ class GoTest(Dialect):
         self._parents_of_skips.clear()
         if line[1]:
             self._reruns += self._round
-            if not errors and self._has_passed_again(failures, last_rerun=int(line[1]) - 1):
+            # gotestsum is content with a re-run that skips the test, or no longer finds its name.
+            all_ran = attempts - self._first_attempts >= failures
+            if all_ran and not errors and self._has_passed_again(failures, int(line[1]) - 1):
                 self._take_back_failures()
         else:
-            self._first_round, self._reruns = self._round, []
+            self._first_round, self._reruns, self._first_attempts = self._round, [], attempts
         self._round, self._failures = [], []
+
+    def _drop_quoted_failures(self) -> None:
+        """`--format testname` quotes Go's lines for the failed tests alone, which the total has."""
+        quoted = self._packages.get("")
+        if quoted and not (self._binary_ended or quoted.tally.passed):
+            del self._packages[""]
+            for name in quoted.tally.failing:
+                self.name_failure(name)
 
     def _has_passed_again(self, failures: int, last_rerun: int) -> bool:
         """Each round runs what failed in the one before, and the end lists every failure."""
         is_folded = len(self.log.summaries) != self.log.runs.total()
+        # Before its first total, an earlier command's packages look like its own.
+        listed = {name for name, _ in self._failures}
         return (
             bool(self._first_round)
+            and not self._failing_packages
+            and all(listed.issuperset(each.tally.failing) for each in self._first_round)
             and not is_folded
             and 0 < failures == len(self._failures)
             and all(_TEST_NAME.match(name) and n < last_rerun for name, n in self._failures)
@@ -242,11 +261,18 @@ class GoTest(Dialect):
         elif action == "skip":
             self._packages.pop(name, None)
             self.emit(Tally(), empty="no files")
-        elif action in ("pass", "fail"):
-            self._package(name).tally.fault = (
-                f"The Go package {name[:200]} failed." if action == "fail" else ""
-            )
+        elif action == "pass":
+            self._failing_packages.discard(hash(name))
+            self._package(name)
             self._close(name, verbose=True)
+        elif action == "fail":
+            self._fail(self._package(name), name)
+            self._close(name, verbose=True)
+
+    def _fail(self, package: _Package, name: str) -> None:
+        package.tally.fault = f"The Go package {name[:200]} failed."
+        if len(self._failing_packages) < _MAX_NAMES:
+            self._failing_packages.add(hash(name))
 
     def _close(self, name: str, *, verbose: bool) -> None:
         package = self._packages.pop(name)
