@@ -19,6 +19,14 @@ _SHARED_SETTINGS = ("tox.ini", "setup.cfg")
 _OWN_REPORT = re.compile(r"""--junit-?xml\b["']?[=,\s]*["']?([^\s"',\]]*)""")
 _NODE_HOOK = Path(__file__).with_name("names_hook.cjs")
 FOLLOWED_IN_NODE = ("jest", "vitest")
+# Where adding to a variable would change what runs: it has a default for when it is unset, or is
+# handed to a container, which lacks our files.
+_RELIED_ON = (
+    r"(?m)\$\{NAME:?[-=] *[^\s}]|\bNAME *\?=|-z \$\{?NAME\b"
+    r"|\b(?:docker|podman)\b.*\bNAME\b|^ +(?:- *)?NAME(?:[:=] *(?:.?\$\{?NAME\b.*)?)?$"
+)
+_MAY_RELY = ("[Mm]akefile", "GNUmakefile", "*compose*.y*ml")
+_FORBIDS_READING = re.compile(r"--(?:experimental-)?permission\b")
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,8 @@ def extra_report(
     # pytest writes one report, so none is asked for where the project has its own.
     own = {folder / each: _written_at(folder / each) for each in _OWN_REPORT.findall(settings)}
     asks_pytest = "pytest" in runners and not own and "no:junitxml" not in settings
-    asks_node = not runners.isdisjoint(FOLLOWED_IN_NODE)
+    asks_pytest = asks_pytest and _may_extend(_VARIABLE, commands, folder)
+    asks_node = not runners.isdisjoint(FOLLOWED_IN_NODE) and _may_preload(commands, folder)
     scratch = None
     if "pytest" in runners or asks_node:
         with suppress(OSError):  # the run goes ahead, and is compared by its count
@@ -63,6 +72,18 @@ def extra_report(
         for_pytest = _for_pytest(Path(name), settings, variables) if asks_pytest else {}
         for_node = _for_node(Path(name), root, variables) if asks_node else {}
         yield ExtraReport({**variables, **for_pytest, **for_node}, Path(name), own)
+
+
+def _may_extend(variable: str, commands: Sequence[list[str]], folder: Path) -> bool:
+    files = (each for pattern in _MAY_RELY for each in folder.glob(pattern))
+    text = "\n".join((*map(" ".join, commands), *map(read_text, files)))
+    return not re.search(_RELIED_ON.replace("NAME", variable), text)
+
+
+def _may_preload(commands: Sequence[list[str]], folder: Path) -> bool:
+    """Every Node program before the runner loads the hook too, and dies if it cannot."""
+    is_confined = any(_FORBIDS_READING.search(word) for words in commands for word in words)
+    return not is_confined and _may_extend("NODE_OPTIONS", commands, folder)
 
 
 def _written_at(path: Path) -> int | None:
@@ -83,7 +104,10 @@ def _for_pytest(scratch: Path, settings: str, variables: Mapping[str, str]) -> d
 def _for_node(scratch: Path, root: Path, variables: Mapping[str, str]) -> dict[str, str]:
     """Neither runner takes a reporter from a variable, and a flag would replace the project's."""
     # The hook is not copied to `scratch`: a daemon that the command starts must still find it.
-    option = f"--require {json.dumps(_NODE_HOOK.as_posix(), ensure_ascii=False)}"
+    path = _NODE_HOOK.as_posix()
+    # One word, with quotes only where Node needs them: `node $NODE_OPTIONS` would keep them.
+    needs_quotes = re.search(r'[ "]', path)
+    option = f"--require={json.dumps(path, ensure_ascii=False) if needs_quotes else path}"
     given = {"option": option, "root": str(root.resolve()), "folder": str(scratch)}
     return {
         "NODE_OPTIONS": f"{variables.get('NODE_OPTIONS', '')} {option}".lstrip(),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support.counting import count, report_files
 from tests.support.repository import POLICY, Checkout
 from tests.support.tools import require_tool
 from truegreen_action.counting import roll
+from truegreen_action.counting.extra_report import extra_report
 from truegreen_action.git.repository import Repository
 from truegreen_action.ledger.ledger import Ledger
 from truegreen_action.ledger.names import kept_names
@@ -152,6 +154,40 @@ def test_jest_and_vitest_are_listed_by_name_and_tests_see_nothing_of_it(
     assert lines(listing) == {"web/cart.test.js": [e.replace("/", joint) for e in expected]}
     assert (tests.passed, tests.failed, tests.skipped) == (2, 1, 2)
     assert tests.flaky == (f"total{joint}wobbles",)
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "is_extended"),
+    [
+        ('NODE_OPTIONS="${NODE_OPTIONS:-} --no-warnings" jest', {}, True),
+        ("docker compose up -d && jest", {"compose.yml": "  NODE_OPTIONS: --no-warnings"}, True),
+        ('NODE_OPTIONS="${NODE_OPTIONS:---experimental-vm-modules}" jest', {}, False),
+        ('[ -z "$NODE_OPTIONS" ] && export NODE_OPTIONS=--expose-gc; jest', {}, False),
+        ("make", {"Makefile": "export NODE_OPTIONS ?= --expose-gc\ntest:\n\tjest"}, False),
+        ("make", {"Makefile": "export PYTEST_ADDOPTS ?= -m unit\ntest:\n\tpytest"}, False),
+        ("docker run -d -e NODE_OPTIONS shop && jest", {}, False),
+        ("docker compose up -d && jest", {"compose.yml": "  - NODE_OPTIONS\n"}, False),
+        ("docker compose up -d && jest", {"compose.yml": "  NODE_OPTIONS: $NODE_OPTIONS"}, False),
+        ("node --permission build.js && vitest run", {}, False),
+    ],
+)
+def test_a_variable_stays_as_it_is_where_more_would_change_the_run(
+    tmp_path, command, files, is_extended
+):
+    Checkout(tmp_path).write(files)
+    with extra_report(command, tmp_path, tmp_path, {}) as extra:
+        assert bool(extra.variables) == is_extended
+
+
+@pytest.mark.parametrize(("folder", "flags"), [("plain", "$NODE_OPTIONS"), ("é and space", "")])
+def test_node_finds_the_hook_however_it_is_told(tmp_path, monkeypatch, folder, flags):
+    Checkout(tmp_path).write({f"{folder}/hook.cjs": "globalThis.hooked = 'yes'"})
+    hook = tmp_path / folder / "hook.cjs"
+    monkeypatch.setattr("truegreen_action.counting.extra_report._NODE_HOOK", hook)
+    command = f"{require_tool('node')} {flags} -p hooked"
+    with extra_report("jest", tmp_path, tmp_path, {}) as extra:
+        said = subprocess.run(command, shell=True, env=extra.variables, capture_output=True)
+    assert said.stdout == b"yes\n", said.stderr
 
 
 def test_vitest_is_listed_by_file():
