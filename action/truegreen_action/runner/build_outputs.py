@@ -10,8 +10,9 @@ from truegreen_action.git.repository import GitError, Repository
 from truegreen_core.policy.inputs.listing import path_text
 
 # Installed packages and caches are large, and their own tools keep them up to date.
+# CACHEDIR.TAG is no sign of one: Cargo puts it beside the programs that it builds.
 _LEFT_OUT = frozenset({"node_modules", "__pycache__", ".cache", ".git"})
-_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+_VIRTUAL_ENVIRONMENT = "pyvenv.cfg"
 
 _Stamps = dict[str, list[int]]  # each path's size and time of writing
 
@@ -19,25 +20,25 @@ _Stamps = dict[str, list[int]]  # each path's size and time of writing
 @contextmanager
 def noting_outputs(repository: Repository, record: Path) -> Iterator[None]:
     """A build that finds an output up to date leaves it alone, so earlier ones stay noted."""
-    before, earlier = _stamps(repository.root, _ignored_files(repository)), _noted(record)
+    before, earlier = _stamps(repository.root, _ignored_files(repository)), _noted(record) or {}
     yield
     after = _stamps(repository.root, _ignored_files(repository))
     written = {p: stamp for p, stamp in after.items() if p in earlier or before.get(p) != stamp}
-    with suppress(OSError):  # nor can the build itself be recorded then
+    with suppress(OSError):  # without the record it is built again
         record.parent.mkdir(exist_ok=True)
         record.write_text(json.dumps(written))
 
 
 def are_untouched(root: Path, record: Path) -> bool:
     noted = _noted(record)
-    return _stamps(root, noted) == noted
+    return noted is not None and _stamps(root, noted) == noted
 
 
-def _noted(record: Path) -> _Stamps:
+def _noted(record: Path) -> _Stamps | None:
     try:
         return dict(json.loads(record.read_bytes()))
     except (OSError, ValueError, TypeError):
-        return {}
+        return None
 
 
 def _stamps(root: Path, paths: Iterable[str]) -> _Stamps:
@@ -60,7 +61,7 @@ def _ignored_files(repository: Repository) -> Iterator[str]:
         if not path.endswith("/"):
             yield path
         for folder, folders, files in os.walk(repository.root / path):
-            is_marked = not _MARKS.isdisjoint(files)
+            is_marked = _VIRTUAL_ENVIRONMENT in files
             folders[:] = [] if is_marked else [each for each in folders if each not in _LEFT_OUT]
             place = Path(folder).relative_to(repository.root).as_posix()
             yield from () if is_marked else (f"{place}/{each}" for each in files)

@@ -48,6 +48,9 @@ def with_builds(
         wanted = _lines(check.definition, digests.get(name), environment)
         if _last_run(workspace, name) != wanted or not _has_its_outputs(workspace, name):
             asked[name] = build
+    # A build may clean or overwrite what a later one made of its output.
+    later = [name for name in others if not asked.keys().isdisjoint(builds_of(policy, name))]
+    asked |= {each.name: each for each in named_requests(policy, later)}
     order = (name for each in requests for name in (*builds_of(policy, each.name), each.name))
     return [asked[name] for name in dict.fromkeys(order) if name in asked]
 
@@ -67,7 +70,10 @@ def forget_build(workspace: Workspace, request: RunRequest) -> None:
 
 def watch_outputs(workspace: Workspace, request: RunRequest) -> AbstractContextManager[None]:
     path = _record(workspace, request.name)
-    if request.check.kind is CheckKind.BUILD and path and workspace.repository:
+    is_needed = request.check.kind is CheckKind.BUILD and any(
+        request.name in each.depends_on for each in workspace.policy.checks.values()
+    )
+    if is_needed and path and workspace.repository:
         return noting_outputs(workspace.repository, path.with_suffix(_OUTPUTS))
     return nullcontext()
 

@@ -53,6 +53,30 @@ def test_an_output_that_was_replaced_or_cleaned_is_built_again(checkout, by_hand
     assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
 
 
+def test_an_output_is_built_again_when_its_record_is_damaged(checkout, tmp_path):
+    (record,) = (tmp_path / "one/.git/truegreen-builds").glob("*.outputs")
+    record.write_text("{")
+    assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+def test_a_program_in_cargos_folder_is_an_output(checkout):
+    policy = FILES[POLICY].replace(" built", " target/built")
+    checkout.commit({POLICY: policy, ".gitignore": "built\ntarget/\n"})
+    checkout.write({"target/CACHEDIR.TAG": ""})
+    ran(checkout, "core-build")
+    checkout.write({"target/built": None})
+    assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+def test_a_build_runs_again_after_one_that_overwrites_its_output(checkout):
+    policy = FILES[POLICY].replace("grep good", "grep signed").replace("core-build}", "sign}")
+    sign = "  sign: {run: echo signed >>built, kind: build, depends-on: core-build}\n"
+    checkout.commit({POLICY: policy + sign})
+    everything = [("core-build", "pass"), ("sign", "pass"), ("app", "pass")]
+    assert ran(checkout, "app") == everything
+    assert ran(checkout, "app") == everything
+
+
 def test_another_ignored_file_is_no_output(checkout):
     checkout.commit({".gitignore": "built\nnotes/\n"})
     checkout.write({"notes/today": "one"})
