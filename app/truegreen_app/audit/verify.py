@@ -1,10 +1,10 @@
 """Verifies a whole ledger, a stretch at a time, while the App goes on writing to it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
 from truegreen_app.audit.entries import verify_stretch
 from truegreen_app.audit.problems import Problem
@@ -16,10 +16,12 @@ from truegreen_app.store.ledger.checkpoints import CheckpointRow
 from truegreen_app.store.ledger.figures import FigureRow
 from truegreen_app.store.ledger.flaky_checks import incidents_by_day
 from truegreen_app.store.ledger.ledger import LedgerRow, ledger_head
+from truegreen_app.store.ledger.words import WordsRow
 from truegreen_core.history.chain import GENESIS, ChainHead
 from truegreen_core.history.listing import Figure
 
 MAX_LISTED = 50
+_BACKFILLED = (Figure.SAVED_MS, Figure.FLAKY_CHECKS)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Verification:
 def verify_ledger(
     database: Database, repository_id: int, anchors: Iterable[Anchor] = ()
 ) -> Verification:
-    end, stored_sums = _head_and_sums(database, repository_id)
+    end, stored_sums, unsettled = _head_and_sums(database, repository_id)
     result, head, recount = Verification(end), ChainHead(), Recount(repository_id)
     while head.sequence < end.sequence:
         with database.reading() as session:
@@ -63,7 +65,7 @@ def verify_ledger(
     if head.hash and head != end:
         result.add([Problem("head-differs", "The recorded head is another.", end.sequence)])
     if result.is_intact:  # otherwise the sums are off for a reason that is told already
-        result.add(_compare_sums(recount.sums, stored_sums))
+        result.add(_compare_sums(recount.sums, stored_sums, unsettled))
     with database.reading() as session:
         for anchor in anchors:
             result.anchors += 1
@@ -94,26 +96,38 @@ def check_anchor(session: Session, repository_id: int, anchor: Anchor) -> Iterat
         yield Problem("ledger-rewritten", cause, sequence)
 
 
-def _head_and_sums(database: Database, repository_id: int) -> tuple[ChainHead, Sums]:
-    """Both as of one moment: an append changes them in one transaction."""
+def _head_and_sums(database: Database, repository_id: int) -> tuple[ChainHead, Sums, Sequence[str]]:
+    """With the figures that are not complete yet. All as of one moment, since an append is one."""
     query = select(col(FigureRow.day), FigureRow.figure, FigureRow.amount)
     query = query.filter_by(repository_id=repository_id)
     while True:
         with database.reading() as session:
-            head, rows = ledger_head(session, repository_id), session.exec(query).all()
+            head = ledger_head(session, repository_id)
+            unsettled = _BACKFILLED if _awaits_backfill(session, repository_id, head) else ()
+            rows = session.exec(query).all()
             flakes = incidents_by_day(session, repository_id, date.min)
         with database.reading() as session:
             if ledger_head(session, repository_id) == head:
                 # The charts take this one from the incidents, whatever an earlier release summed.
                 flaky = Figure.FLAKY_CHECKS.value
                 sums = {(day, figure): amount for day, figure, amount in rows if figure != flaky}
-                return head, Sums(sums | {(day, flaky): n for day, n in flakes.items()})
+                return head, Sums(sums | {(day, flaky): n for day, n in flakes.items()}), unsettled
 
 
-def _compare_sums(counted: Sums, stored: Sums) -> Iterator[Problem]:
+def _awaits_backfill(session: Session, repository_id: int, head: ChainHead) -> bool:
+    """Whether a replica of an earlier release has appended since the last sweep."""
+    checkpoint = session.get(CheckpointRow, repository_id)
+    swept = checkpoint.sequence if checkpoint else 0
+    listed = select(func.count()).where(
+        WordsRow.repository_id == repository_id, WordsRow.sequence > swept
+    )
+    return session.exec(listed).one() < head.sequence - swept
+
+
+def _compare_sums(counted: Sums, stored: Sums, unsettled: Sequence[str]) -> Iterator[Problem]:
     for key in sorted(counted.keys() | stored.keys()):
         day, figure = key
-        if counted[key] != stored[key]:
+        if counted[key] != stored[key] and figure not in unsettled:
             cause = (
                 f"The charts have {stored[key]} for {figure} on {day}, the ledger {counted[key]}."
             )

@@ -1,8 +1,11 @@
 """The figures that depend on several entries come out the same when the ledger is verified."""
 
+from sqlalchemy import text
+
 from tests.support.stages import files, merge_proven
 from tests.support.submissions import FILES, reuse_of, run_check
 from tests.support.trails import hand_in
+from truegreen_app.audit.background import advance_checkpoint
 from truegreen_app.audit.verify import verify_ledger
 from truegreen_app.store.ledger.figures import figures_by_day
 
@@ -24,6 +27,21 @@ def test_each_failure_in_ci_beside_a_pass_is_one_flake(gate):
         gate.settle()
     run_check(repo.open_pull_request({"src/app.py": "a = 2\n"}, fork=True), "fail")
     assert verified(gate, repo, "flaky_checks") == 3
+
+
+def test_a_flake_that_an_older_replica_appended_is_no_fault_before_the_sweep(gate):
+    repo, database = gate.repository(FILES), gate.service.database
+    pull = repo.open_pull_request({"src/app.py": "a = 2\n"})
+    for outcome in ("fail", "pass"):
+        run_check(pull, outcome)
+        gate.settle()
+    with database.writing() as session:
+        for table in ("ledger_words", "ledger_word_blocks", "check_flakes", "ledger_checkpoints"):
+            session.execute(text(f"DELETE FROM {table}"))
+    assert verify_ledger(database, repo.id).problems == []
+
+    advance_checkpoint(database, repo.id, gate.github.clock.now())
+    assert verified(gate, repo, "flaky_checks") == 1
 
 
 def test_a_job_and_a_released_commit_each_save_the_time_once(gate):
