@@ -8,6 +8,7 @@ from tests.support.developer import Developer
 from tests.support.service import CI, CI_PATH
 from truegreen_app.audit.bypasses import GRACE, LONGEST_API_LAG
 from truegreen_app.audit.verify import verify_ledger
+from truegreen_app.background.triggers import evaluation
 from truegreen_app.store.ledger.figures import figures_by_day
 from truegreen_app.store.views.history import recent_bypasses
 
@@ -246,6 +247,8 @@ def test_the_push_of_a_merge_is_no_bypass_while_the_api_lags(gate, monkeypatch):
             second = gate.github.clock.stamp()
             patch.setattr(gate.github.clock, "stamp", lambda: second)
             pull.merge("squash")
+            with gate.service.queue.transaction() as transaction:  # as any late event would
+                transaction.enqueue(evaluation(repo.id, pull.head))
             assert gate.check(pull).state == "in_progress"
         gate.advance(GRACE.total_seconds())
     gate.advance(LONGEST_API_LAG.total_seconds())
