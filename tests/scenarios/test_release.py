@@ -259,6 +259,18 @@ def test_the_sweep_heals_lost_webhooks_and_then_costs_nothing(gate, repo):
     assert list(calls) == calls.not_modified
 
 
+def test_the_first_sweep_finds_every_recent_tag_and_no_old_one(gate):
+    with gate.github.webhooks.lost():
+        repo = gate.github.create_repository("tagged/project", files())
+        repo.tag("v0")
+        gate.github.clock.advance(8 * 86_400)
+        for number in range(1, 6):
+            repo.commit("main", {f"{number}.py": ""})
+            repo.tag(f"v{number}")
+    gate.sweep()
+    assert [bool(repo.check_history(f"v{number}")) for number in range(6)] == [False] + [True] * 5
+
+
 def test_a_pass_is_withdrawn_when_its_rerun_cannot_be_read(gate, repo):
     repo.tag("v1")
     run = run_on(repo, "v1")

@@ -1,7 +1,8 @@
 """Finds the tags, runs and deployments whose webhooks were lost. Every read is conditional."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from truegreen_app.background.context import Context
 from truegreen_app.background.job import Transaction
@@ -19,8 +20,7 @@ from truegreen_app.store.gates.deployments import DeploymentRow, deployments_on
 from truegreen_app.store.gates.stage_gates import TagListRow, stage_gates_on
 from truegreen_core.facts.runs import WorkflowRun
 
-# A repository's first listing cannot tell a missed tag from an old one. Its newest few are tried.
-FIRST_TAGS = 3
+OLD_TAGS_IN_A_FIRST_LISTING = 3
 MAX_NEW_TAGS = 20  # for one sweep
 RECENT_RUNS = 100
 _FIRST_NOTE = "Truegreen is looking at this commit's evidence."
@@ -49,7 +49,7 @@ def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
     if before:
         new = [tag for tag, commit in listed.items() if before.commits.get(tag) != commit]
     else:
-        new = [tag for tag in list(listed)[:FIRST_TAGS] if _is_recent(context, client, listed[tag])]
+        new = list(_recent_tags(context, client, listed))
     left = set(new[MAX_NEW_TAGS:])
     seen = {tag: commit for tag, commit in listed.items() if tag not in left}
     with context.queue.transaction() as transaction:
@@ -58,6 +58,18 @@ def _reconcile_tags(context: Context, client: RepositoryClient) -> None:
         ).commits = seen
         for tag in reversed(new[:MAX_NEW_TAGS]):
             note_tag(transaction, client.id, tag, listed[tag])
+
+
+def _recent_tags(
+    context: Context, client: RepositoryClient, listed: Mapping[str, str]
+) -> Iterator[str]:
+    """In a first listing, only its commit's age tells a missed tag from an old one."""
+    old = 0
+    for tag, commit in islice(listed.items(), MAX_NEW_TAGS):
+        if _is_recent(context, client, commit):
+            yield tag
+        elif (old := old + 1) == OLD_TAGS_IN_A_FIRST_LISTING:
+            return
 
 
 def _is_recent(context: Context, client: RepositoryClient, commit: str) -> bool:
