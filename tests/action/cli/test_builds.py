@@ -1,5 +1,7 @@
 """A build under `depends-on` runs before its dependant, unless this checkout has it already."""
 
+import os
+
 import pytest
 
 from tests.support.repository import POLICY, Checkout
@@ -51,6 +53,18 @@ def test_a_proven_build_runs_again_after_a_branch_built_another(checkout):
 def test_an_output_that_was_replaced_or_cleaned_is_built_again(checkout, by_hand):
     checkout.write({"built": by_hand})
     assert ran(checkout, "app") == [("core-build", "pass"), ("app", "pass")]
+
+
+@pytest.mark.parametrize(
+    ("change", "builds"),
+    [(bytes, []), (bytes.swapcase, [("core-build", "pass")])],
+    ids=["the same bytes", "others of the same size"],
+)
+def test_an_output_that_was_written_again_is_judged_by_its_bytes(checkout, change, builds):
+    output = checkout.root / "built"
+    output.write_bytes(change(output.read_bytes()))
+    os.utime(output, (1, 1))
+    assert ran(checkout, "app") == [*builds, ("app", "pass")]
 
 
 def test_an_output_is_built_again_when_its_record_is_damaged(checkout, tmp_path):
