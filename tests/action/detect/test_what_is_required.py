@@ -42,6 +42,24 @@ def test_only_what_ci_runs_is_required(tmp_path, files, required):
     assert [set(policy.gate(each)) for each in ("task", "completion", "merge")] == [required] * 3
 
 
+@pytest.mark.parametrize(
+    ("lock", "in_ci", "install"),
+    [
+        ("package-lock.json", "npm install", "npm install && git checkout -- package-lock.json"),
+        ("package-lock.json", "npm ci --legacy-peer-deps", "npm ci --legacy-peer-deps"),
+        ("package-lock.json", "npm install\nnpm ci", "npm ci"),
+        ("package-lock.json", "npm install -g npm\nnpm install --omit=dev", "npm ci"),
+        ("package-lock.json", "cd site && npm install", "npm ci"),
+        ("yarn.lock", "yarn", "yarn && git checkout -- yarn.lock"),
+        ("pnpm-lock.yaml", "pnpm i", "pnpm i"),
+    ],
+)
+def test_the_workflow_installs_as_ci_does(tmp_path, lock, in_ci, install):
+    files = scripts(test="jest") | {lock: "{}"} | workflow(in_ci, "npm test")
+    checkout, _, _ = initialised(tmp_path, files, "--workflow")
+    assert written_workflow(checkout)["jobs"]["test"]["steps"][-2] == {"run": install}
+
+
 def test_the_trunk_is_green_beside_a_check_that_nobody_runs(tmp_path):
     checkout, _policy, said = initialised(tmp_path, MAKE | workflow("make test"))
     assert "Not required: `build`, `lint`, because the project's own CI does not run it." in said

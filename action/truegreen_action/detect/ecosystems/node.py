@@ -22,6 +22,13 @@ _LOCK_FILES = {
     "package-lock.json": ("npm", "npm ci"),
     "npm-shrinkwrap.json": ("npm", "npm ci"),
 }
+# An install of the whole project. Other flags may leave out what a check needs.
+_WHOLE_INSTALL = re.compile(
+    r"(?:p?npm (?:install|i|ci)|yarn(?: install)?)(?: --(?:(?:no-)?frozen-lockfile|immutable|force"
+    r"|legacy-peer-deps|ignore-engines|prefer-offline|no-audit|no-fund|no-save))*"
+)
+_KEEPS_THE_LOCK = re.compile(r"npm ci|--frozen-lockfile|--immutable|^pnpm (?!.*--no-frozen)")
+_CHANGES_FOLDER = re.compile(r"\b(?:cd|pushd) ")
 # For each check, the scripts that may serve, best first.
 _SCRIPTS = (
     ("build", CheckKind.BUILD, ("build",)),
@@ -121,6 +128,7 @@ def detect(project: Project, ci: OwnCi, home: Project | None = None) -> list[Can
     scratch = ["**/node_modules/**", "**/coverage/**", "**/.nyc_output/**"]
     scratch += _BUILD_OUTPUT if "build" in scripts else []
     scratch += [name for name, each in _LOCK_FILES.items() if install == f"{each[0]} install"][:1]
+    install = _installation_in(ci, home, manager) or install
     setup = [_setup_node(home, ci), *_setup_manager(home, manager), run_step(install, home)]
     checks = placed(
         checks, home, family="node", toolchain="node --version", scratch=scratch, setup=setup
@@ -162,6 +170,19 @@ def _installation(home: Project) -> tuple[str, str]:
             return manager, "yarn install --immutable" if is_modern_yarn else install
     manager = named or ("pnpm" if home.has("pnpm-workspace.yaml") else "npm")
     return manager, f"{manager} install"
+
+
+def _installation_in(ci: OwnCi, home: Project, manager: str) -> str | None:
+    """CI's way is known to work, where a strict install may refuse a stale lock file."""
+    here = (e for e in ci.commands if (e.words[0], e.directory) == (manager, home.directory))
+    lines = (" ".join(each.words) for each in here if not _CHANGES_FOLDER.search(each.step))
+    installs = [each for each in lines if _WHOLE_INSTALL.fullmatch(each)]
+    if strict := next(filter(_KEEPS_THE_LOCK.search, installs), None):
+        return strict
+    locks = [name for name, each in _LOCK_FILES.items() if each[0] == manager and home.has(name)]
+    # A pass beside a rewritten lock file would not count for the commit.
+    restore = f" && git checkout -- {locks[0]}" if locks else ""
+    return installs[0] + restore if installs else None
 
 
 def _setup_manager(home: Project, manager: str) -> list[Step]:
