@@ -47,7 +47,7 @@ def test_only_what_ci_runs_is_required(tmp_path, files, required):
     [
         ("package-lock.json", "npm install", "npm install && git checkout -- package-lock.json"),
         ("package-lock.json", "npm ci --legacy-peer-deps", "npm ci --legacy-peer-deps"),
-        ("package-lock.json", "npm install\nnpm ci", "npm ci"),
+        ("package-lock.json", "npm ci\nnpm i", "npm i && git checkout -- package-lock.json"),
         ("package-lock.json", "npm install -g npm\nnpm install --omit=dev", "npm ci"),
         ("package-lock.json", "cd site && npm install", "npm ci"),
         ("yarn.lock", "yarn", "yarn && git checkout -- yarn.lock"),

@@ -177,12 +177,14 @@ def _installation_in(ci: OwnCi, home: Project, manager: str) -> str | None:
     here = (e for e in ci.commands if (e.words[0], e.directory) == (manager, home.directory))
     lines = (" ".join(each.words) for each in here if not _CHANGES_FOLDER.search(each.step))
     installs = [each for each in lines if _WHOLE_INSTALL.fullmatch(each)]
-    if strict := next(filter(_KEEPS_THE_LOCK.search, installs), None):
-        return strict
+    # A strict one beside it proves nothing: it may be a release step that seldom runs.
+    lenient = [each for each in installs if not _KEEPS_THE_LOCK.search(each)]
+    if not lenient:
+        return next(iter(installs), None)
     locks = [name for name, each in _LOCK_FILES.items() if each[0] == manager and home.has(name)]
     # A pass beside a rewritten lock file would not count for the commit.
     restore = f" && git checkout -- {locks[0]}" if locks else ""
-    return installs[0] + restore if installs else None
+    return lenient[0] + restore
 
 
 def _setup_manager(home: Project, manager: str) -> list[Step]:
