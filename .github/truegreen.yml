@@ -13,5 +13,11 @@ checks:
     timeout: 20m
     env: [TRUEGREEN_TESTS_REQUIRE_ALL]
     toolchain: [.venv/bin/python --version]
+  test-slow:
+    run: make test-slow
+    cost: broad
+    timeout: 40m
+    env: [TRUEGREEN_TESTS_REQUIRE_ALL]
+    toolchain: [.venv/bin/python --version]
 gates:
-  merge: [lint, test]
+  merge: [lint, test, test-slow]

@@ -12,7 +12,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 60
     permissions:
       contents: read
       id-token: write
@@ -32,10 +32,11 @@ jobs:
         run: |
           make install
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+          npm install --global --ignore-scripts vitest@3.2.7 jest@29.7.0
           pg_config --bindir >>"$GITHUB_PATH"
       - uses: ./
         env:
           TRUEGREEN_TESTS_REQUIRE_ALL: "1"
         with:
-          check: lint, test
+          check: lint, test, test-slow
           app-url: ${{ vars.TRUEGREEN_APP_URL }}
