@@ -68,7 +68,7 @@ def test_all_that_the_step_can_import_is_pinned():
 
 
 def test_the_projects_policy_gates_on_lint_and_tests():
-    assert read_policy(ROOT).gate("merge") == ("lint", "test")
+    assert read_policy(ROOT).gate("merge") == ("lint", "test", "test-slow")
 
 
 def actionlint(folder, workflows):
