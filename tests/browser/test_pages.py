@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.browser import sign_in
+from tests.support.browser import sign_in, sign_out
 from tests.support.pages import gate_path
 from tests.support.service import CI_PATH
 from tests.support.submissions import (
@@ -54,7 +54,7 @@ def test_sign_in_from_the_checks_link_and_out_again(gate, page):
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
 
-    page.get_by_role("button", name="Sign out").click()
+    sign_out(page)
     page.goto(gate.url + gate_path(pull))
     expect(heading(page)).to_have_text("Sign in to Truegreen")
 
@@ -112,6 +112,7 @@ def test_open_evidence_and_explain_why(gate, page):
     finding.get_by_role("link", name="Open evidence").click()
     expect(page.get_by_role("region", name="Output")).to_have_text(receipt.output_tail)
 
+    page.wait_for_load_state()
     page.go_back()
     finding.get_by_role("link", name="Explain why").click()
     expect(page.get_by_role("main")).to_contain_text("the changed file src/app.py is among")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import sign_in
+from tests.support.browser import sign_in, sign_out
 from tests.support.pages import allow_sign_in, gate_path
 from tests.support.stages import files, merge_proven
 from tests.support.submissions import reuse_of
@@ -48,7 +48,7 @@ def test_a_tab_from_an_earlier_session_signs_out(gate, page):
     later = page.context.new_page()
     sign_in(later, f"{gate.url}/", "author")
 
-    page.get_by_role("button", name="Sign out").click()
+    sign_out(page)
 
     for tab in (page, later):
         tab.reload()
@@ -66,6 +66,7 @@ def test_every_bypass_is_accounted_for_on_a_phone(gate, page):
     expect(page.get_by_role("link", name="5 more in 30 days")).to_be_visible()
 
     page.get_by_role("link", name="Trends", exact=True).click()
+    page.wait_for_url("**/trends*")
     page.locator("#table-verified summary").click()
     cell = page.locator("#table-verified td[data-name=Bypassed]:visible").first.bounding_box()
     assert cell["x"] + cell["width"] <= PHONE["width"]

@@ -31,3 +31,10 @@ def sign_in(page, url, login):
     page.get_by_role("link", name="Sign in with GitHub").click()
     page.get_by_role("button", name=login, exact=True).click()
     page.wait_for_url(url)
+
+
+def sign_out(page):
+    """A click returns before its page has loaded, and another navigation would cut that short."""
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("link", name="Sign in with GitHub").wait_for()
+    page.wait_for_load_state()
