@@ -53,6 +53,11 @@ class WorkflowRun(Frozen):
     def is_finished(self) -> bool:
         return self.status == "completed" or self.deleted
 
+    @property
+    def jobs_by_attempt(self) -> list[JobReceipt]:
+        """The earliest attempt's first."""
+        return sorted(self.jobs, key=lambda job: job.attempt)
+
 
 class ExternalCheck(Frozen):
     """Another provider's check run or, with `COMMIT_STATUSES` for its App, a commit status."""

@@ -37,7 +37,7 @@ class _Cancellations:
         self._unexpanded: set[int] = set()
         matcher = Matcher(expectation)
         for run in runs:
-            for _, attempt in groupby(sorted(run.jobs, key=_attempt), key=_attempt):
+            for _, attempt in groupby(run.jobs_by_attempt, key=lambda job: job.attempt):
                 self._identify(matcher, list(attempt))
 
     def counted(self, run: WorkflowRun) -> Iterator[JobReceipt]:
@@ -100,7 +100,3 @@ def _ancestors(keys: Keys, planned: Mapping[Keys, PlannedJob]) -> Iterator[Keys]
         for key in planned[keys[: depth + 1]].ancestors:
             if (ancestor := (*keys[:depth], key)) in planned:
                 yield ancestor
-
-
-def _attempt(job: JobReceipt) -> int:
-    return job.attempt

@@ -50,7 +50,7 @@ class ObservedJobs:
         self._by_slot: dict[Slot, list[ObservedJob]] = {}
         self._slots: dict[PlannedLeg | None, list[Slot]] = {}
         for run in runs:
-            for _, attempt in groupby(_by_attempt(run), key=lambda job: job.attempt):
+            for _, attempt in groupby(run.jobs_by_attempt, key=lambda job: job.attempt):
                 for slot, job in matcher.match(attempt):
                     self._add(slot, run, job)
 
@@ -105,7 +105,9 @@ class ObservedJobs:
         if newest.job.attempt < run.attempt and any(j.conclusion == "skipped" for j in latest):
             return False  # The whole job was skipped, which replaces no pass.
         # GitHub has been seen to list only the repeated jobs of a partial re-run.
-        before = {job.name: job.conclusion for job in _by_attempt(run) if job.attempt < run.attempt}
+        before = {
+            job.name: job.conclusion for job in run.jobs_by_attempt if job.attempt < run.attempt
+        }
         return any(before.get(job.name) == "success" for job in latest)
 
     def may_be_replaced(self, slot: Slot, observed_job: ObservedJob) -> bool:
@@ -126,10 +128,6 @@ class ObservedJobs:
         earlier = self._by_slot.setdefault(slot, [])
         copied = earlier[-1] if earlier and _is_copy(job, run, earlier[-1]) else None
         earlier.append(ObservedJob(run, job, copied.execution if copied else job))
-
-
-def _by_attempt(run: WorkflowRun) -> list[JobReceipt]:
-    return sorted(run.jobs, key=lambda job: job.attempt)
 
 
 def _is_copy(job: JobReceipt, run: WorkflowRun, earlier: ObservedJob) -> bool:

@@ -64,7 +64,7 @@ def _is_own(run: WorkflowRun, other_pulls: Sequence[OtherPull]) -> bool:
 
 
 def _leaves_a_job_to(run: WorkflowRun, older: Sequence[WorkflowRun]) -> bool:
-    latest = {job.name: job.conclusion for job in sorted(run.jobs, key=lambda job: job.attempt)}
+    latest = {job.name: job.conclusion for job in run.jobs_by_attempt}
     if older and "cancelled" in (run.conclusion, *latest.values()):
         return True
     skipped = {job.name for job in run.jobs if job.conclusion == "skipped"}
