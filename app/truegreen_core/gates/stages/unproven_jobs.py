@@ -109,8 +109,10 @@ class UnprovenJobs:
     ) -> Iterator[UnprovenJob]:
         """Legs that never started, because a job that they need did not succeed."""
         for run in (each for each in runs if each.is_finished and _may_give(each, check)):
-            legs = self._legs(run)
             started = list(self._latest_executions([run]))
+            if all(each.job.conclusion == "success" for each in started):
+                continue
+            legs = self._legs(run)
             endings = [
                 (each.job.key, latest.job.conclusion)
                 for each in legs
@@ -199,10 +201,12 @@ class UnprovenJobs:
             and each.receipt.check == name
             and (each.producer.workflow, each.producer.event) == (run.path, run.event)
         }
+        if latest.job.name in senders:
+            return True
         hidden = [e for e in self._legs(run) if not (e.job.job.uses or any(self._steps(e)))]
         # Nor do they show which legs of such a job leave it out.
         keys = {each.job.key for each in hidden if any(map(each.leg.name.matches, senders))}
-        return latest.job.name in senders or any(
+        return any(
             each.job.key in keys and each.leg.name.matches(latest.job.name) for each in hidden
         )
 
