@@ -11,6 +11,7 @@ import subprocess
 
 import httpx
 
+from tests.support.evidence import SETUP
 from truegreen_core.exchange.submission import (
     ARTIFACT_FILE,
     ARTIFACT_PREFIX,
@@ -23,7 +24,7 @@ from truegreen_core.policy.inputs.digest import input_digests, whole_tree_digest
 from truegreen_core.policy.inputs.listing import TreeFile
 from truegreen_core.policy.load import load_policy
 from truegreen_core.policy.policy import DEFAULT_PATH, Check
-from truegreen_core.receipts.receipt import RunReceipt, Setup
+from truegreen_core.receipts.receipt import RunReceipt
 from truegreen_core.receipts.test_set import TestSet
 
 WORKFLOW_PATH = ".github/workflows/ci.yml"
@@ -103,7 +104,7 @@ def receipt_of(job, outcome="pass", *, check=None, at=None, **changes):
         "tree_before": tree,
         "tree_after": tree,
         "inputs_digest": digest_of(repository, commit, check) if check else whole_tree_digest(tree),
-        "setup": Setup(digest="5" * 64, is_constant=True) if check else None,
+        "setup": SETUP if check else None,
     }
     return RunReceipt(**fields | changes)
 
